@@ -1,0 +1,1 @@
+"""Records, task schemas, dataset folders and validation. Imports nothing else of ours."""

@@ -1,0 +1,44 @@
+"""The errors that recast raises on purpose, and the limits past which it refuses input."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from pydantic import ValidationError
+
+MAX_LINE_LENGTH = 10_000_000
+MAX_SENTENCE_CHARACTERS = 20_000
+MAX_SENTENCE_WORDS = 2_000
+MAX_TREE_DEPTH = 200
+
+
+class RecastError(Exception):
+    """Base of the errors below. The message is one line, fit to show a user."""
+
+
+class InputError(RecastError):
+    """A bad call or an unreadable input. The command exits 2."""
+
+
+class DataError(RecastError):
+    """The data was read, but failed a validation or a check. The command exits 1."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    names = list(known)
+    hint = "".join(f" (did you mean {close!r}?)" for close in get_close_matches(name, names, n=1))
+    return InputError(f"unknown {kind} {name!r}{hint}; choose from: {', '.join(names)}")
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:300]
+
+
+def describe(error: ValidationError) -> str:
+    """Pydantic's findings on one line."""
+    problems = ((".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")) for e in error.errors())
+    return "; ".join(f"{where}: {what}" if where else what for where, what in problems)
+
+
+def require_version(found: object, supported: int, where: object) -> None:
+    if found != supported:
+        raise InputError(f"{where}: format version {found!r}, but this recast reads {supported}; upgrade recast")

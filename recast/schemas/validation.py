@@ -1,0 +1,104 @@
+"""Streams a dataset once, checking each record and what holds between records."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from recast.schemas.dataset import Dataset
+from recast.schemas.findings import ERRORS, Finding
+from recast.schemas.groups import FirstSeen, sharing_keys
+from recast.schemas.records import Record, numbered_lines
+from recast.schemas.rules import Problem, record_problems, shape_problem
+
+IMBALANCE = 0.95
+ARTICLES = frozenset({"a", "an", "the"})
+RecordCheck = Callable[[Record], Iterable[Problem]]
+
+
+class _Neighbours:
+    """Finds what a record shares with those before it."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._names = [file.name for file in dataset.files.values()]
+        self._seen = FirstSeen()
+
+    def _earlier(self, key: str, split: int, line: int, *, other_split: bool = False) -> str | None:
+        place = self._seen.add(key, line * len(self._names) + split)
+        if place is None or (other_split and place % len(self._names) == split):
+            return None
+        return f"{self._names[place % len(self._names)]}:{place // len(self._names)}"
+
+    def id_problems(self, record_id: str, split: int, line: int) -> Iterator[Problem]:
+        if earlier := self._earlier(f"id {record_id}", split, line):
+            yield "id-duplicate", f"the id {record_id!r} is also at {earlier}"
+
+    def text_problems(self, record: Record, split: int, line: int) -> Iterator[Problem]:
+        if earlier := self._earlier(f"text {record.text}", split, line):
+            yield "text-duplicate", f"the same text is at {earlier}"
+        if len(self._names) == 1:
+            return
+        leaks = [self._earlier(f"key {key}", split, line, other_split=True) for key in sharing_keys(record)]
+        bags = (sorted(set(re.findall(r"\w+", " ".join(side).casefold())) - ARTICLES) for side in record.sides)
+        near = [self._earlier(f"bag {bag}", split, line, other_split=True) for bag in bags if bag]
+        if earlier := next(filter(None, leaks), None):
+            yield "split-leak", f"shares a sentence, template, fragment or document with {earlier}"
+        elif earlier := next(filter(None, near), None):
+            yield "near-duplicate", f"a sentence has the same words as one at {earlier}"
+
+
+def dataset_findings(dataset: Dataset, extra: RecordCheck | None = None) -> Iterator[Finding]:
+    neighbours = _Neighbours(dataset)
+    labels: dict[str, Counter[str]] = {split: Counter() for split in dataset.files}
+    sizes: Counter[str] = Counter()
+
+    def problems(line: bytes, split: str, number: int) -> Iterator[Problem]:
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            yield "json-invalid", str(error)
+            return
+        if wrong := shape_problem(row):
+            yield "record-shape", wrong
+            return
+        index = list(dataset.files).index(split)
+        own = list(record_problems(row, dataset.schema))
+        broken = any(code in ERRORS for code, _ in own)
+        yield from own
+        yield from neighbours.id_problems(row["id"], index, number)
+        if broken:
+            info = {k: v for k, v in row.get("info", {}).items() if k != "boundary" or type(v) is int}
+            yield from neighbours.text_problems(Record(row["id"], row["text"], [], info), index, number)
+        elif record := dataset.corrections.apply(Record.from_json(row)):
+            yield from neighbours.text_problems(record, index, number)
+            yield from extra(record) if extra else ()
+            labels[split].update(target.label for target in record.targets)
+
+    for split, file in dataset.files.items():
+        for number, line in numbered_lines(file):
+            sizes[split] += 1
+            for code, message in problems(line, split, number):
+                yield Finding(code, str(file), number, message)
+    yield from _count_findings(dataset, sizes, labels)
+    if dataset.path.is_dir():
+        yield from dataset.corrections.findings()
+
+
+def _count_findings(dataset: Dataset, sizes: Counter[str], labels: dict[str, Counter[str]]) -> Iterator[Finding]:
+    if not sizes:
+        yield Finding("dataset-empty", str(dataset.path), 0, "there is no record")
+        return
+    overall = sum(labels.values(), Counter())
+    promised = dataset.manifest.get("counts", {}).get("splits", {})
+    for split in promised if dataset.path.is_dir() else dataset.files:
+        if promised.get(split, sizes[split]) != sizes[split]:
+            message = f"the manifest counts {promised[split]} records, the file has {sizes[split]}"
+            yield Finding("count-stale", str(dataset.folder / f"{split}.jsonl"), 0, message)
+    for split, file in dataset.files.items():
+        if not sizes[split]:
+            yield Finding("split-empty", str(file), 0, "the split has no record")
+        elif missing := sorted(overall.keys() - labels[split].keys()):
+            yield Finding("label-missing", str(file), 0, f"no target is labelled {', '.join(missing)}")
+    for label, count in overall.most_common(1):
+        if (share := count / overall.total()) > IMBALANCE:
+            yield Finding("label-imbalance", str(dataset.path), 0, f"{share:.1%} of the targets are {label!r}")

@@ -1,0 +1,1 @@
+"""Files and Hugging Face datasets, streamed as typed examples."""

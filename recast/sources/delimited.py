@@ -1,0 +1,105 @@
+"""CSV and TSV files, as corpora distribute them and as spreadsheets save them."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from recast.schemas.errors import MAX_LINE_LENGTH, InputError
+from recast.sources.examples import ReadOptions
+from recast.sources.layouts import Layout, plain, recognise, unrecognised
+from recast.sources.text import read_lines, suffix
+
+SEPARATORS = "\t,;|"
+MAX_TITLE_LINES = 30
+MAX_LINES_IN_CELL = 50
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+_OPEN_CELL = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+$')
+Header = tuple[int, str, list[str], Layout]  # its line, the separator, the columns, their layout
+
+
+def _headers(lines: list[str], options: ReadOptions) -> Iterator[Header]:
+    for number, line in enumerate(lines, 1):
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            try:
+                columns = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
+            except csv.Error:
+                continue
+            if layout := recognise(filter(None, columns), options.columns):
+                yield number, separator, columns, layout
+
+
+def find_header(path: Path, options: ReadOptions) -> Header | None:
+    """The header among the first lines: the widest, so that a title such as "Text" is passed over."""
+    lines = list(islice(read_lines(path, options.encoding), MAX_TITLE_LINES))
+    headers = list(_headers(lines, options))
+    if suffix(path) not in (".csv", ".tsv"):  # In plain text, "Read the note, text, or call" is no header.
+        headers = [h for h in headers if len(h[3].columns) > 1 or (h[1] == "\t" and len(h[2]) > 1) or options.columns]
+    return max(headers, key=lambda header: (len(header[3].columns), -header[0]), default=None)
+
+
+def delimited_rows(path: Path, options: ReadOptions) -> Iterator[tuple[int, dict[str, str], Layout]]:
+    lines = read_lines(path, options.encoding)
+    if not (header := find_header(path, options)):
+        first = next((line for line in lines if line.strip()), "").strip()
+        raise unrecognised(f"{path}:1", first.split(max(SEPARATORS, key=first.count)), options.columns)
+    start, separator, columns, layout = header
+    for column in layout.columns.values():
+        if [plain(other) for other in columns].count(plain(column)) > 1:
+            raise InputError(f"{path}:{start}: two columns are named {column!r}; rename one")
+    all_quoted = next(islice(lines, start - 1, None)).startswith('"')
+    if separator == "\t" and not all_quoted:
+        rows = _tab_rows(lines, start, len(columns), layout.bare_quotes)
+    else:
+        rows = _quoted_rows(lines, start, separator, path)
+    for number, cells in rows:
+        if any(cell.strip() for cell in cells[len(columns) :]):
+            cure = f"quote any cell that holds {separator!r}"
+            raise InputError(f"{path}:{number}: {len(cells)} cells under {len(columns)} columns; {cure}")
+        if any(cell.strip() for cell in cells) and [cell.strip() for cell in cells] != columns:
+            yield number, dict(zip(columns, cells)), layout
+
+
+def _quoted_rows(lines: Iterable[str], start: int, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    csv.field_size_limit(MAX_LINE_LENGTH)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    number = start + 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = start + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}:{number}: {error}; close the quoted cell, and double any quote inside it") from error
+
+
+def _tab_rows(lines: Iterator[str], start: int, width: int, bare_quotes: bool) -> Iterator[tuple[int, list[str]]]:
+    """Corpora leave quotes bare in TSV and spreadsheets add them, so a cell is unquoted only if it needed quoting."""
+    needs_quoting = '"\n' if bare_quotes else '"\n,;'
+    numbered = enumerate(lines, start + 1)
+    read_ahead: deque[tuple[int, str]] = deque()
+
+    def next_line() -> tuple[int, str] | None:
+        return read_ahead.popleft() if read_ahead else next(numbered, None)
+
+    while row := next_line():
+        number, line = row
+        if line.count("\t") < width and _OPEN_CELL.search(line):
+            taken: list[tuple[int, str]] = []
+            joined = line
+            while _OPEN_CELL.search(joined) and len(taken) < MAX_LINES_IN_CELL and (more := next_line()):
+                taken.append(more)
+                joined += more[1]
+            cells = joined.rstrip("\n").split("\t")
+            if len(cells) == width and all(_QUOTED_CELL.fullmatch(cell) for cell in cells if "\n" in cell):
+                line = joined
+            else:
+                read_ahead.extendleft(reversed(taken))
+        yield number, [_unquote(cell, needs_quoting) for cell in line.rstrip("\n").split("\t")]
+
+
+def _unquote(cell: str, needs_quoting: str) -> str:
+    if cell[:1] == '"' and _QUOTED_CELL.fullmatch(cell) and any(mark in cell[1:-1] for mark in needs_quoting):
+        return cell[1:-1].replace('""', '"')
+    return cell

@@ -1,0 +1,173 @@
+"""From the sources that a user names to one stream of examples with unique ids."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count as count_from
+from pathlib import Path
+
+from recast.schemas.dataset import file_hash
+from recast.schemas.errors import MAX_SENTENCE_CHARACTERS, MAX_SENTENCE_WORDS, InputError
+from recast.schemas.groups import FirstSeen
+from recast.schemas.records import Json, Rejection
+from recast.sources import structured, treebanks, winogender
+from recast.sources.delimited import delimited_rows, find_header
+from recast.sources.examples import Example, ReadOptions
+from recast.sources.layouts import Layout, plain, read_label, recognise, unrecognised
+from recast.sources.text import is_text, read_lines, suffix
+
+Source = str | Path
+TREE_SUFFIXES = (".mrg", ".tree", ".trees", ".ptb", ".penn", ".parse")
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
+SUFFIXES = (*TABLE_SUFFIXES, *TREE_SUFFIXES, ".conllu", ".conll", ".txt")
+ENOUGH_DOCUMENTS = 10
+_NOT_DATA = re.compile(r"readme|licen[cs]e|copying|changelog", re.IGNORECASE)
+_TREE_START = re.compile(r"\s*\(\s*(\(|[A-Z][^\s()]*\s*(\(|$)|$)")
+
+
+def as_sources(sources: Source | Iterable[Source]) -> list[Source]:
+    return [sources] if isinstance(sources, str | Path) else list(sources)
+
+
+def expand(sources: Iterable[Source]) -> list[Source]:
+    """Files and `hf:` names, with folders opened."""
+    found: list[Source] = []
+    for source in sources:
+        path = Path(source)
+        if str(source).startswith("hf:"):
+            found.append(str(source))
+        elif str(source).startswith("nltk:"):
+            found += treebanks.nltk_treebank(str(source).removeprefix("nltk:"))
+        elif path.is_dir():
+            inside = [
+                file
+                for file in sorted(path.rglob("*"))
+                if file.is_file() and suffix(file) in SUFFIXES and not _NOT_DATA.match(file.name)
+                if not any(part.startswith(".") for part in file.relative_to(path).parts)
+            ]
+            if not inside:
+                raise InputError(f"{source}: holds no file that ends in {', '.join(SUFFIXES)}")
+            found += inside
+        elif path.is_file():
+            found.append(path)
+        else:
+            raise InputError(f"{source}: no such file or folder")
+    return list(dict.fromkeys(found))
+
+
+@dataclass
+class SourceReader:
+    """Iterate it once. `described` then holds each source's name, hash, layout and credit, for the manifest."""
+
+    sources: Sequence[Source]
+    options: ReadOptions = field(default_factory=ReadOptions)
+    described: list[Json] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.sources = expand(self.sources)
+
+    def __iter__(self) -> Iterator[Example]:
+        taken = FirstSeen()
+        for source in self.sources:
+            if isinstance(source, Path):
+                self.described.append({"name": source.name, "sha256": file_hash(source), "rows": 0})
+                examples = self._file_examples(source)
+            else:
+                self.described.append({"name": source, "rows": 0})
+                examples = (e for name, rows in structured.hub_splits(source) for e in self._keyed(rows, name, name))
+            for example in examples:
+                for candidate in _id_candidates(example):
+                    if taken.add(candidate) is None:
+                        example.id = candidate
+                        break
+                example.texts = tuple(" ".join(text.split()) for text in example.texts)
+                example.rejection = example.rejection or unusable(example)
+                self.described[-1]["rows"] += 1
+                yield example
+
+    def _file_examples(self, path: Path) -> Iterator[Example]:
+        kind, encoding = suffix(path), self.options.encoding
+        if kind in (".xlsx", ".xls", ".ods", ".zip", ".docx", ".pdf"):
+            raise InputError(f"{path}: {kind} files are not read; save or unpack the data as CSV or plain text")
+        if kind == ".parquet":
+            return self._keyed(structured.parquet_rows(path), path.name, str(path))
+        if kind in (".jsonl", ".ndjson"):
+            return self._keyed(structured.json_lines(path, encoding, numbers_as_text=True), path.name, str(path))
+        if kind == ".json":
+            return self._keyed(structured.json_rows(path, encoding), path.name, str(path))
+        first = next((line for line in read_lines(path, encoding) if line.strip() and line[0] != "#"), "")
+        if kind in (".conllu", ".conll") or (kind not in TABLE_SUFFIXES and re.match(r"1(-\d+)?(\t[^\t]*){9}", first)):
+            self._note(Layout("conllu"))
+            return treebanks.conllu_examples(path, encoding)
+        if kind in TREE_SUFFIXES or (kind not in TABLE_SUFFIXES and _TREE_START.match(first)):
+            self._note(Layout("trees"))
+            return treebanks.tree_examples(path, encoding, by_document=len(self.sources) >= ENOUGH_DOCUMENTS)
+        if kind in TABLE_SUFFIXES or self.options.columns or find_header(path, self.options):
+            return self._table(delimited_rows(path, self.options), path.name)
+        self._note(Layout("plain-text"))
+        lines = ((number, line) for number, line in enumerate(read_lines(path, encoding), 1) if line.strip())
+        return (Example(str(n), (line,), f"{path.name}:{number}") for n, (number, line) in enumerate(lines, 1))
+
+    def _note(self, layout: Layout) -> None:
+        self.described[-1].update(layout=layout.name, credit=layout.credit, licence=layout.licence)
+
+    def _keyed(self, rows: Iterable[structured.Row], name: str, where: str) -> Iterator[Example]:
+        """Rows that carry their own column names, which may differ from one row to the next."""
+
+        def with_layouts() -> Iterator[tuple[int, Json, Layout]]:
+            columns, layout = None, None
+            for number, row in rows:
+                if row.keys() != columns:
+                    columns, layout = row.keys(), recognise(row, self.options.columns) or layout
+                if layout is None:
+                    raise unrecognised(f"{where}:{number}", row, self.options.columns)
+                yield number, row, layout
+
+        return self._table(with_layouts(), name)
+
+    def _table(self, rows: Iterable[tuple[int, Json, Layout]], name: str) -> Iterator[Example]:
+        for count, (number, row, layout) in enumerate(rows, 1):
+            if count == 1:
+                self._note(layout)
+            example = self._example(row, layout, str(count), f"{name}:{number}")
+            if layout.name == "winogender-templates":
+                yield from winogender.expand_template(example)
+            else:
+                yield winogender.with_answer(example) if layout.name == "winogender" else example
+
+    def _example(self, row: Json, layout: Layout, ordinal: str, source: str) -> Example:
+        cells = {role: _cell(row.get(column)) for role, column in layout.columns.items()}
+        texts = (cells.pop("text"),) if "text" in cells else (cells.pop("premise"), cells.pop("hypothesis"))
+        name, group = cells.pop("id", "").strip() or ordinal, cells.pop("group", "").strip()
+        label = read_label(cells.pop("label", self.options.default_label or ""), self.options.label_names)
+        others = {plain(k): _cell(v) for k, v in row.items() if k not in layout.columns.values()}
+        fields = {key: value.strip() for key, value in (others | cells).items() if value}
+        example = Example(name, texts, source, label, fields, (f"group:{group}",) if group else ())
+        if not is_text("".join([name, group, label or "", *texts, *fields.values()])):
+            return Example(ordinal, ("",), source, rejection=Rejection("not-text", "holds half of a surrogate pair"))
+        if any(isinstance(row.get(layout.columns.get(r, "")), list | dict) for r in ("text", "premise", "hypothesis")):
+            example.rejection = Rejection("not-text", "the text is a list or an object, not a string")
+        return example
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        return "|".join(map(str, value))
+    return "" if value is None else str(value)
+
+
+def _id_candidates(example: Example) -> Iterator[str]:
+    yield example.id
+    yield f"{example.source.rpartition(':')[0]}:{example.id}"
+    yield f"{example.source}:{example.id}"
+    yield from (f"{example.source}:{example.id}#{copy}" for copy in count_from(2))
+
+
+def unusable(example: Example) -> Rejection | None:
+    for text in example.texts:
+        if not text:
+            return Rejection("empty-text", "a text is empty")
+        if len(text) > MAX_SENTENCE_CHARACTERS or text.count(" ") >= MAX_SENTENCE_WORDS:
+            limits = f"{MAX_SENTENCE_WORDS:,} words or {MAX_SENTENCE_CHARACTERS:,} characters"
+            return Rejection("too-long", f"a text is past the limit of {limits}")
+    return None

@@ -1,0 +1,88 @@
+"""JSON, JSON Lines, Parquet and Hugging Face datasets, as numbered rows."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import ijson
+import jsonlines
+
+from recast.schemas.errors import InputError, first_line
+from recast.schemas.records import Json
+from recast.sources.text import open_bytes, read_lines
+
+Row = tuple[int, Json]
+
+
+def json_lines(path: Path, encoding: str, *, numbers_as_text: bool = False) -> Iterator[Row]:
+    """With `numbers_as_text`, a sentence or id such as 1e5 keeps its spelling."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str) if numbers_as_text else json.JSONDecoder()
+    reader = jsonlines.Reader(read_lines(path, encoding), loads=lambda line: line.strip() and decoder.decode(line) or None)
+    number = 0
+    try:
+        for number, row in enumerate(reader.iter(type=dict, allow_none=True), 1):
+            if row:
+                yield number, row
+    except (jsonlines.InvalidLineError, RecursionError) as error:
+        raise InputError(f"{path}:{number + 1}: {first_line(error)}; each line must be one JSON object") from error
+
+
+def json_rows(path: Path, encoding: str) -> Iterator[Row]:
+    """The objects of a JSON array, or objects one after another; numbered by their place."""
+    number = 0
+    with open_bytes(path, encoding) as raw:
+        stream = codecs.EncodedFile(raw, "utf-8", encoding)
+        is_array = stream.read(4096).lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"[")
+    with open_bytes(path, encoding) as raw:
+        stream = codecs.EncodedFile(raw, "utf-8", encoding)
+        try:
+            for number, row in enumerate(ijson.items(stream, "item" if is_array else "", multiple_values=True), 1):
+                if not isinstance(row, dict):
+                    raise InputError(f"{path}: item {number} is not an object; expected a list of rows")
+                yield number, row
+        except (ijson.JSONError, ArithmeticError) as error:
+            raise InputError(f"{path}: item {number + 1} is not valid JSON ({first_line(error)})") from error
+
+
+def _resolve_classes(rows: Iterator[Json], names: dict[str, list[str]]) -> Iterator[Row]:
+    for number, row in enumerate(rows, 1):
+        for column, labels in names.items():
+            if isinstance(row.get(column), int) and 0 <= row[column] < len(labels):
+                row[column] = labels[row[column]]
+        yield number, row
+
+
+def parquet_rows(path: Path) -> Iterator[Row]:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.parquet.ParquetFile(path) as table:
+            described = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
+            features = described.get("info", {}).get("features", {})
+            names = {column: feature["names"] for column, feature in features.items() if "names" in feature}
+            yield from _resolve_classes((row for batch in table.iter_batches(1024) for row in batch.to_pylist()), names)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{path}: not a readable Parquet file ({first_line(error)})") from error
+
+
+def hub_splits(source: str) -> Iterator[tuple[str, Iterator[Row]]]:
+    """The splits of `hf:NAME[:SPLIT]`, where NAME is on the Hub or a folder and may end in `#CONFIG`."""
+    import datasets
+
+    name, _, split = source.removeprefix("hf:").partition(":")
+    name, _, config = name.partition("#")
+    try:
+        saved = any((Path(name) / marker).exists() for marker in ("dataset_dict.json", "state.json"))
+        loaded: Any = datasets.load_from_disk(name) if saved else datasets.load_dataset(name, config or None, streaming=True)
+    except Exception as error:  # The library raises many kinds, for a missing name, file or network.
+        raise InputError(f"{source}: cannot be loaded ({first_line(error)}); check the name, or give a folder") from error
+    splits = dict(loaded) if isinstance(loaded, dict) else {split or "train": loaded}
+    if split and split not in splits:
+        raise InputError(f"{source}: no split {split!r}; it has {', '.join(splits)}")
+    for key in [split] if split else splits:
+        features = splits[key].features or {}
+        names = {column: feature.names for column, feature in features.items() if hasattr(feature, "names")}
+        yield f"hf:{Path(name).name if Path(name).exists() else name}:{key}", _resolve_classes(iter(splits[key]), names)

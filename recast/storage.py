@@ -1,0 +1,115 @@
+"""Files that appear whole or not at all, the cache folder, and progress reports."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from recast.schemas.errors import InputError, unknown_name
+from recast.schemas.records import Json
+
+# Called with the name of a stage, the units done, and their total if known.
+Progress = Callable[[str, int, int | None], None]
+CACHE_PARTS = ("parses", "features", "models")
+
+
+def silent(stage: str, done: int, total: int | None) -> None:
+    """The progress of a caller that asked for none."""
+
+
+def cache_folder(part: str) -> Path:
+    return Path(os.environ.get("RECAST_CACHE") or platformdirs.user_cache_dir("recast")) / part
+
+
+def cache_sizes() -> dict[str, int]:
+    """Bytes in each part of the cache."""
+    return {
+        part: sum(file.stat().st_size for file in cache_folder(part).rglob("*") if file.is_file())
+        for part in CACHE_PARTS
+    }
+
+
+def clear_cache(parts: Iterable[str] = CACHE_PARTS) -> None:
+    for part in parts:
+        if part not in CACHE_PARTS:
+            raise unknown_name("part of the cache", part, CACHE_PARTS)
+        if cache_folder(part).exists():
+            shutil.rmtree(cache_folder(part))
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yields a path to write, which replaces `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
+        yield Path(scratch) / path.name
+        os.replace(Path(scratch) / path.name, path)
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole_file(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, content: Json) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+@contextmanager
+def whole_folder(path: Path, *, force: bool, marker: str, owns: Callable[[str], bool]) -> Iterator[Path]:
+    """Yields an empty folder, which takes the place of `path` only if the block ends well.
+
+    `force` replaces only a folder that holds `marker`, and of its entries only those that `owns` claims or that the
+    block wrote anew. The others, such as corrections and a user's notes, carry over.
+    """
+    path = path.resolve()
+    draft, retired, lock = (path.with_name(f".{path.name}.{role}") for role in ("draft", "retired", "lock"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(lock, timeout=0).acquire()
+    except TimeoutError as error:
+        raise InputError(f"{path}: another recast is writing this folder; wait for it to end") from error
+    with held:
+        try:
+            if retired.exists() and not path.exists():  # A kill fell between the two renames below.
+                retired.rename(path)
+            _refuse_to_replace(path, force, marker)
+            for leftover in (draft, retired):
+                shutil.rmtree(leftover, ignore_errors=True)
+            draft.mkdir()
+            yield draft
+            if path.exists():
+                _carry_over(path, draft, owns)
+                path.rename(retired)
+            draft.rename(path)
+        finally:
+            if retired.exists() and not path.exists():
+                retired.rename(path)
+            for leftover in (draft, retired):
+                shutil.rmtree(leftover, ignore_errors=True)
+            lock.unlink(missing_ok=True)
+
+
+def _refuse_to_replace(path: Path, force: bool, marker: str) -> None:
+    if path.is_file():
+        raise InputError(f"{path}: is a file; name a folder to write")
+    if path.exists() and any(path.iterdir()):
+        if not (path / marker).exists():
+            raise InputError(f"{path}: is not empty and has no {marker}, so recast will not replace it; name another")
+        if not force:
+            raise InputError(f"{path}: already exists; pass --force to replace it")
+
+
+def _carry_over(old: Path, new: Path, owns: Callable[[str], bool]) -> None:
+    for entry in old.iterdir():
+        if not owns(entry.name) and not (new / entry.name).exists():
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.copytree(entry, new / entry.name, symlinks=True)
+            else:
+                shutil.copy2(entry, new / entry.name, follow_symlinks=False)
