@@ -1,46 +1,17 @@
-"""Files that appear whole or not at all, the cache folder, and progress reports."""
+"""Files and folders that appear whole or not at all."""
 
 import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
-from recast.schemas.errors import InputError, unknown_name
+from recast.schemas.errors import InputError
 from recast.schemas.records import Json
-
-# Called with the name of a stage, the units done, and their total if known.
-Progress = Callable[[str, int, int | None], None]
-CACHE_PARTS = ("parses", "features", "models")
-
-
-def silent(stage: str, done: int, total: int | None) -> None:
-    """The progress of a caller that asked for none."""
-
-
-def cache_folder(part: str) -> Path:
-    return Path(os.environ.get("RECAST_CACHE") or platformdirs.user_cache_dir("recast")) / part
-
-
-def cache_sizes() -> dict[str, int]:
-    """Bytes in each part of the cache."""
-    return {
-        part: sum(file.stat().st_size for file in cache_folder(part).rglob("*") if file.is_file())
-        for part in CACHE_PARTS
-    }
-
-
-def clear_cache(parts: Iterable[str] = CACHE_PARTS) -> None:
-    for part in parts:
-        if part not in CACHE_PARTS:
-            raise unknown_name("part of the cache", part, CACHE_PARTS)
-        if cache_folder(part).exists():
-            shutil.rmtree(cache_folder(part))
 
 
 @contextmanager

@@ -1,0 +1,27 @@
+"""What the benchmarks share."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+RECAST = [sys.executable, "-m", "recast"]
+
+
+def corpora() -> Path:
+    if "RECAST_CORPORA" not in os.environ:
+        sys.exit("Set RECAST_CORPORA to the folder of corpora (see docs/measurements.md).")
+    return Path(os.environ["RECAST_CORPORA"]).resolve()
+
+
+def measure(*command: object, **environment: str) -> tuple[float, float]:
+    """Wall seconds and peak megabytes of a command, which must succeed."""
+    start = time.monotonic()
+    process = subprocess.Popen(
+        list(map(str, command)), env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return time.monotonic() - start, usage.ru_maxrss / 1024

@@ -1,0 +1,38 @@
+"""A pair of clashing phrases, and the word lists that find them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from recast.parsing.lexicon import word_lists
+from recast.parsing.sentence import Sentence, Word
+
+CUES = word_lists(str(Path(__file__).with_name("cues")))
+_SYNONYM_OF = {word: group.split("/")[0] for group in CUES["harmless"]["synonyms"] for word in group.split("/")}
+
+
+@dataclass(frozen=True)
+class Clash:
+    first: Collection[int]
+    second: Collection[int]
+    kind: str
+    rule: str
+    doubt: str | None = None
+
+    def flipped(self) -> "Clash":
+        return replace(self, first=self.second, second=self.first)
+
+
+def meaning(word: Word) -> str:
+    """The lemma, with synonyms made equal."""
+    return _SYNONYM_OF.get(word.lemma, word.lemma)
+
+
+def same_word(one: Word, other: Word) -> bool:
+    return one.lower == other.lower or meaning(one) == meaning(other)
+
+
+def with_particle(sentence: Sentence, verb: Word) -> int:
+    """The end of a verb, past the particle in "jumping off"."""
+    after = verb.index + 1
+    return after + (after < len(sentence) and sentence[after].xpos == "RP")

@@ -1,0 +1,45 @@
+"""Testing a mark against the NLI label of a pair that differs by one edit of known direction."""
+
+from recast.annotators import wordnet
+from recast.annotators.edits import changed_spans
+from recast.annotators.task import NLI_LABELS, Item
+from recast.parsing.sentence import Sentence
+from recast.sources.examples import ENTAILMENT
+
+_RESTRICTING = frozenset({"amod", "compound", "nmod", "obl", "acl", "advmod"})
+# Modifiers that do not narrow what they modify.
+_NOT_NARROWING = frozenset(
+    {"not", "n't", "never", "no", "or", "almost", "nearly", "hardly", "only", "fake", "former", "alleged", "possibly",
+     "maybe", "perhaps", "rarely", "seldom", "few", "many", "most", "least", "more", "less"}
+)  # fmt: skip
+
+
+def _modified_word(sentence: Sentence, span: tuple[int, int]) -> int | None:
+    """The word that the span narrows, if the span is one whole modifier."""
+    words = [word for word in sentence.words[slice(*span)] if not word.is_punctuation]
+    tops = [word for word in words if not span[0] <= word.head < span[1]]
+    if not tops or any(word.lower in _NOT_NARROWING for word in words):
+        return None
+    whole = all(span[0] <= below.index < span[1] or below.is_punctuation for top in tops for below in top.subtree())
+    one_head = len({top.head for top in tops}) == 1
+    return tops[0].head if whole and one_head and all(top.relation in _RESTRICTING for top in tops) else None
+
+
+def label_check(item: Item, marks: list[list[str]]) -> str | None:
+    """ "agrees" or "disagrees"; None where the pair does not test a mark."""
+    if len(item.sentences) != 2 or item.example.label not in NLI_LABELS:
+        return None
+    premise, hypothesis = item.sentences
+    old, new = changed_spans(premise.tokens, hypothesis.tokens)
+    if old[0] == old[1] and (word := _modified_word(hypothesis, new)) is not None:
+        mark, entails_under = marks[1][word], "antitone"
+    elif new[0] == new[1] and (word := _modified_word(premise, old)) is not None:
+        mark, entails_under = marks[0][word], "monotone"
+    elif item.options.wordnet and old[1] - old[0] == new[1] - new[0] == 1:
+        relation = wordnet.relation(premise[old[0]].lemma, hypothesis[new[0]].lemma)
+        if relation not in ("hypernym", "hyponym"):
+            return None
+        mark, entails_under = marks[0][old[0]], "monotone" if relation == "hypernym" else "antitone"
+    else:
+        return None
+    return "agrees" if (mark == entails_under) == (item.example.label == ENTAILMENT) else "disagrees"

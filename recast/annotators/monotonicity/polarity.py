@@ -1,0 +1,160 @@
+"""Composing polarity: each operator acts on a region, and a word's mark is the product of all that cover it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from recast.annotators.monotonicity import regions
+from recast.annotators.monotonicity.operators import Direction, Match, OperatorTable
+from recast.parsing.sentence import Sentence, Word
+
+MARKS = {"up": "monotone", "down": "antitone", "none": "none"}
+
+
+@dataclass(frozen=True)
+class Effect:
+    name: str
+    direction: Direction
+    region: set[int]
+
+
+def compose(effects: list[Effect]) -> Direction:
+    if any(effect.direction == "none" for effect in effects):
+        return "none"
+    return "down" if sum(effect.direction == "down" for effect in effects) % 2 else "up"
+
+
+def operator_chains(sentence: Sentence, table: OperatorTable) -> list[list[Effect]]:
+    """For each word, the operators that act on it, widest first."""
+    matches = list(table.matches(sentence))
+    effects = list(_constructions(sentence, matches))
+    # Whether "any" is a polarity item or free choice depends on the other operators, so it comes last.
+    for match in sorted(matches, key=lambda match: match.operator.when == "unlicensed"):
+        if _applies(sentence, match, effects):
+            effects += [effect for effect in _effects(sentence, match, matches) if effect.direction != "up"]
+    chains: list[list[Effect]] = [[] for _ in sentence]
+    for effect in sorted(effects, key=lambda effect: -len(effect.region)):
+        for index in effect.region:
+            chains[index].append(effect)
+    return chains
+
+
+def _applies(sentence: Sentence, match: Match, effects: list[Effect]) -> bool:
+    word, condition = match.words[-1], match.operator.when
+    if condition == "unlicensed":
+        return sentence.tokens[-1] != "?" and not any(word.index in effect.region for effect in effects)
+    clause = sentence.head(word)
+    if condition is None or clause is None:
+        return condition is None
+    past = any(verb.xpos == "VBD" for verb in (clause, *clause.dependents("aux", "cop")))
+    if condition == "not-past":
+        return clause.relation == "advcl" and not past
+    asked = clause.head >= 0 and sentence[clause.head].lemma in ("know", "wonder", "ask", "see", "check", "doubt", "sure")
+    return not (clause.relation == "ccomp" and clause.head < word.index) and not (asked and clause.head == word.index - 1)
+
+
+def _effects(sentence: Sentence, match: Match, matches: list[Match]) -> Iterator[Effect]:
+    operator, name, last = match.operator, match.name, match.words[-1]
+    if operator.kind in ("determiner", "pronoun"):
+        yield from _quantifier(sentence, match, matches)
+    elif operator.kind == "negation":
+        if name != "nor" or not any(word.lower == "neither" for word in sentence.words[: last.index]):
+            yield Effect(f"{name} (scope)", operator.scope, regions.negation_scope(sentence, last) - _own(match))
+    elif operator.kind in ("subordinator", "exceptive"):
+        yield Effect(f"{name} (restrictor)", operator.restrictor, regions.introduced(sentence, last))
+    elif operator.kind == "predicate":
+        yield Effect(f"{name} (complement)", operator.scope, _complements(last, operator.complements))
+    elif operator.kind == "focus" and last.relation != "amod" and last.index + 1 < len(sentence):
+        focus = regions.quantified_noun(sentence, sentence[last.index + 1])
+        if focus.upos in ("VERB", "AUX"):
+            yield Effect(f"{name} (focus)", operator.restrictor, regions.negation_scope(sentence, last) - _own(match))
+        else:
+            yield Effect(f"{name} (focus)", operator.restrictor, regions.restrictor(sentence, focus, after=last.index))
+            yield Effect(f"{name} (scope)", operator.scope, regions.quantifier_scope(sentence, focus) - _own(match))
+
+
+def _own(match: Match) -> set[int]:
+    return {word.index for word in match.words}
+
+
+def _complements(predicate: Word, kinds: tuple[str, ...]) -> set[int]:
+    """`kinds` names relations, and prepositions that introduce a complement."""
+    region: set[int] = set()
+    hosts = [predicate, *predicate.dependents("obj")]
+    for child in (child for host in hosts for child in host.children):
+        introducers = child.dependents("case", "mark")
+        if (child.head == predicate.index and child.deprel in kinds) or any(w.lower in kinds for w in introducers):
+            region |= regions.indices(child) - {word.index for word in introducers}
+        elif "xcomp" in kinds and child.relation == "advcl" and any(w.lower == "to" for w in introducers):
+            region |= regions.indices(child) if predicate.upos == "ADJ" else set()
+    return region
+
+
+def _is_definite_within(sentence: Sentence, match: Match, matches: list[Match]) -> bool:
+    """In "all the dogs" and "few of the dogs", "the" only names the set that the quantifier ranges over."""
+    before = match.words[0].index - 1
+    before -= before > 0 and sentence[before].lower == "of"
+    return any(other.words[-1].index == before and other.operator.kind == "determiner" for other in matches)
+
+
+def _quantifier(sentence: Sentence, match: Match, matches: list[Match]) -> Iterator[Effect]:
+    operator, name, last = match.operator, match.name, match.words[-1]
+    if name in ("the", "these", "those") and _is_definite_within(sentence, match, matches):
+        return
+    head = sentence.head(last)
+    if last.relation in ("discourse", "intj") or last.upos == "INTJ":
+        return
+    if len(match.words) == 1 and last.upos == "ADV" and name in ("most", "less", "all", "any"):  # "less happy"
+        return
+    if name == "neither" and any(word.lower == "nor" for word in sentence.words[last.index :]) and head:
+        yield Effect("neither ... nor", "down", {i for i in regions.indices(head) if i > last.index})
+        if head.upos != "VERB" and not head.dependent("cop"):
+            yield Effect("neither ... nor (scope)", "down", regions.quantifier_scope(sentence, head))
+        return
+    if last.deprel == "cc:preconj":  # "both ... and"
+        return
+    noun = last if operator.kind == "pronoun" else regions.quantified_noun(sentence, last)
+    inside = regions.restrictor(sentence, noun, after=last.index)
+    scope = regions.quantifier_scope(sentence, noun) - _own(match) - inside if operator.scope != "up" else set()
+    exception = _exception(sentence, noun, last) if operator.exception != "up" else set()
+    yield Effect(f"{name} (number)", operator.number, {word.index for word in match.words if word.upos == "NUM"})
+    yield Effect(f"{name} (restrictor)", operator.restrictor, inside - exception)
+    yield Effect(f"{name} (scope)", operator.scope, scope - exception)
+    # "Nothing but water" affirms the water; "everything but water" allows no replacement.
+    if operator.exception == "none":
+        yield Effect(f"{name} ... but", "none", exception)
+
+
+def _exception(sentence: Sentence, noun: Word, last: Word) -> set[int]:
+    for word in sentence.words[max(noun.index, last.index) + 1 : noun.index + 2]:
+        if word.lower == "but" and word.head > word.index and not sentence[word.head].dependent("nsubj"):
+            return regions.indices(sentence[word.head]) - {word.index}
+    return set()
+
+
+def _constructions(sentence: Sentence, matches: list[Match]) -> Iterator[Effect]:
+    """Operators that are forms, not words: generic bare plurals, superlatives, and "too ... to"."""
+    operator_words = {word.index for match in matches for word in match.words}
+    for word in sentence:
+        if word.xpos == "NNS" and word.relation == "nsubj" and _is_generic(sentence, word, operator_words):
+            yield Effect("bare plural (generic)", "down", regions.restrictor(sentence, word, after=-1))
+        elif word.xpos == "JJS" and word.relation == "amod" and word.index not in operator_words:
+            yield Effect(f"{word.lower} (superlative)", "none", regions.restrictor(sentence, sentence[word.head], after=word.index))
+        elif word.lower == "too" and word.head > word.index:
+            adjective = sentence[word.head]
+            for clause in adjective.dependents("xcomp", "advcl"):
+                if any(marker.lower == "to" for marker in clause.dependents("mark")):
+                    yield Effect("too ... to", "down", regions.indices(clause))
+
+
+def _is_generic(sentence: Sentence, noun: Word, operator_words: set[int]) -> bool:
+    """A bare plural speaks of the whole kind when its verb is in the simple present."""
+    clause = sentence[noun.head]
+    modifiers = [word for word in noun.subtree() if word.index < noun.index]
+    if any(w.index in operator_words or w.relation in ("det", "nummod") or w.deprel == "nmod:poss" for w in modifiers):
+        return False
+    if noun.subtree()[0].index - 1 in operator_words or clause.dependent("expl") or clause.xpos == "VBG":
+        return False
+    if clause.dependent("case") or clause.dependent("aux:pass") or any(w.lower in ("more", "other") for w in modifiers):
+        return False
+    tensed = [*clause.dependents("aux", "cop"), clause][0]
+    return tensed.xpos == "VBP" and not (tensed.lemma == "have" and tensed is not clause)

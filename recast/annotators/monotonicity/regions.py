@@ -1,0 +1,113 @@
+"""Which words form an operator's restrictor and scope. Scope follows surface order."""
+
+from recast.parsing.doubts import heads_clause, is_finite
+from recast.parsing.sentence import NOMINAL, Sentence, Word
+
+_QUANTIFYING = ("det", "nummod")
+
+
+def indices(word: Word) -> set[int]:
+    return {below.index for below in word.subtree()}
+
+
+def _after_comma(sentence: Sentence, word: Word) -> bool:
+    first = word.subtree()[0]
+    return first.form in (",", ";", ":") or (first.index > 0 and sentence[first.index - 1].form in (",", ";", ":"))
+
+
+def quantified_noun(sentence: Sentence, last: Word) -> Word:
+    """The noun of the determiner that ends in `last`; in "few of them", the determiner's own word."""
+    word = last
+    while word.head > word.index and word.relation in ("det", "amod", "nummod", "advmod", "compound", "cc", "case"):
+        if sentence[word.head].upos in ("VERB", "AUX") and word.relation == "advmod":
+            break
+        word = sentence[word.head]
+    if word is last and last.relation in ("conj", "fixed") and last.head < last.index:  # "two or more dogs"
+        return quantified_noun(sentence, sentence[last.head])
+    return word
+
+
+def restrictor(sentence: Sentence, noun: Word, *, after: int) -> set[int]:
+    """The noun phrase after its determiner, without asides or conjuncts that have a determiner of their own."""
+    region = {noun.index}
+    for child in noun.children:
+        own_phrase = child.relation == "conj" and (child.dependent(*_QUANTIFYING) or heads_clause(child))
+        aside = child.relation in ("appos", "acl") and _after_comma(sentence, child)
+        of_clause = child.relation in ("nsubj", "cop", "aux", "advcl", "obl", "parataxis", "punct", "ccomp")
+        if not (own_phrase or aside or of_clause):
+            region |= indices(child)
+    return {index for index in region if index > after}
+
+
+def _stands_apart(sentence: Sentence, clause: Word, child: Word) -> bool:
+    """Is this dependent asserted on its own, out of reach of the operators in its clause?"""
+    if child.relation in ("parataxis", "discourse", "vocative", "mark", "cc", "punct"):
+        return True
+    if child.relation == "conj":
+        conjunction = child.dependent("cc")
+        contrast = conjunction is not None and conjunction.lower in ("but", "yet", "so", "nor")
+        return contrast or child.dependent("nsubj", "expl") is not None
+    if child.relation == "advcl":
+        conditional = any(w.lower in ("if", "unless", "when", "whenever") for w in child.dependents("mark", "advmod"))
+        return conditional or child.index < clause.index or _after_comma(sentence, child)
+    return child.relation == "ccomp" and child.index < clause.index
+
+
+def clause_scope(sentence: Sentence, clause: Word, after: int, *, of_subject: bool = False) -> set[int]:
+    """The predicate, what follows position `after` in its clause, and any fronted prepositional phrase."""
+    region = {clause.index}
+    for child in clause.children:
+        # A conjunct with its own tense shares the subject, but not the first verb's negation.
+        own_tense = child.relation == "conj" and heads_clause(child) and is_finite(child) and not of_subject
+        if not (own_tense or _stands_apart(sentence, clause, child)):
+            fronted = child.relation == "obl" and child.index < min(after, clause.index) and child.dependent("case")
+            region |= {index for index in indices(child) if index > after or fronted}
+    return region
+
+
+def quantifier_scope(sentence: Sentence, noun: Word) -> set[int]:
+    phrase = noun
+    while head := sentence.head(phrase):
+        case = phrase.dependent("case")
+        embedded = phrase.deprel == "nmod:poss" or (phrase.relation == "conj" and not heads_clause(phrase))
+        if not (embedded or (phrase.relation == "nmod" and case and case.lower == "of" and head.upos == "NUM")):
+            break
+        phrase = head
+    clause = sentence.head(phrase)
+    possessed = restrictor(sentence, phrase, after=noun.subtree()[-1].index) if noun.deprel == "nmod:poss" else set()
+    if phrase.dependent("cop"):  # "is no fool": the predicate is the phrase itself.
+        return clause_scope(sentence, phrase, phrase.index) - restrictor(sentence, phrase, after=-1)
+    if clause is None or phrase.relation not in ("nsubj", "obj", "iobj", "obl", "advmod", "xcomp"):
+        return possessed
+    region = clause_scope(sentence, clause, phrase.index, of_subject=phrase.relation == "nsubj")
+    return (region - indices(phrase)) | possessed
+
+
+def negation_scope(sentence: Sentence, cue: Word) -> set[int]:
+    head = sentence.head(cue)
+    if head is None:
+        return {index for index in indices(cue) if index > cue.index}
+    following = sentence[min(cue.index + 1, len(sentence) - 1)]
+    noun = quantified_noun(sentence, following)
+    before_subject = noun.relation == "nsubj" and noun.subtree()[0].index >= cue.index  # "Not every dog barks"
+    if before_subject and cue.index < noun.head:
+        return clause_scope(sentence, sentence[noun.head], cue.index, of_subject=True)
+    if head.relation in ("aux", "cop", "advmod", "det", "case", "mark") and head.head >= 0:
+        head = sentence[head.head]
+    if head.upos in NOMINAL and not heads_clause(head):
+        return {index for index in indices(head) if index > cue.index}
+    return clause_scope(sentence, head, cue.index) - ({head.index} if head.lemma == "be" else set())
+
+
+def introduced(sentence: Sentence, last: Word) -> set[int]:
+    """The clause or phrase that a subordinator or preposition introduces."""
+    word = last
+    while word.relation == "fixed":
+        word = sentence[word.head]
+    phrase = sentence[word.head] if word.head > last.index else word
+    if phrase.head < 0 and word.relation != "case":  # The parser made it the main clause: stop at the comma.
+        end = next((w.index for w in sentence.words[last.index :] if w.form == ","), len(sentence))
+        return set(range(last.index + 1, end))
+    if word.relation == "advmod" and phrase.upos not in ("VERB", "AUX") and not phrase.dependent("cop"):
+        return set()
+    return {index for index in indices(phrase) if index > last.index}

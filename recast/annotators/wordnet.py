@@ -1,0 +1,48 @@
+"""How two words are related in WordNet. Used only where the user passes `--wordnet`."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+from recast.schemas.errors import InputError
+
+SENSES = 3  # Rarer senses relate almost everything.
+
+
+@cache
+def load_wordnet() -> Any:
+    from nltk.corpus import wordnet
+
+    try:
+        wordnet.ensure_loaded()
+    except LookupError as error:
+        raise InputError("--wordnet needs WordNet: run `python -m nltk.downloader wordnet`, or set NLTK_DATA") from error
+    return wordnet
+
+
+@lru_cache(maxsize=20_000)
+def _senses(phrase: str) -> frozenset:
+    name = phrase.lower().replace(" ", "_")
+    return frozenset(sense for pos in "nvar" for sense in load_wordnet().synsets(name, pos)[:SENSES])
+
+
+def _parents(senses: frozenset) -> set:
+    return {parent for sense in senses for parent in sense.hypernyms() + sense.instance_hypernyms() + sense.similar_tos()}
+
+
+def _ancestors(senses: frozenset) -> set:
+    return {ancestor for sense in senses for path in sense.hypernym_paths() for ancestor in path[:-1]}
+
+
+@lru_cache(maxsize=20_000)
+def relation(old: str, new: str) -> str | None:
+    """What `new` is to `old`: its synonym, antonym, hypernym, hyponym or co-hyponym; or None."""
+    first, second = _senses(old), _senses(new)
+    if {opposite.synset() for sense in first for lemma in sense.lemmas() for opposite in lemma.antonyms()} & second:
+        return "antonym"
+    if first & second:
+        return "synonym"
+    if _ancestors(first) & second:
+        return "hypernym"
+    if _ancestors(second) & first:
+        return "hyponym"
+    return "co-hyponym" if _parents(first) & _parents(second) else None

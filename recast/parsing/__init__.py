@@ -1,0 +1,1 @@
+"""spaCy, Stanza and CoNLL-U as one Universal Dependencies sentence type; semantic roles; the parse cache."""

@@ -1,0 +1,25 @@
+"""Signs that a tree is wrong."""
+
+from recast.parsing.sentence import FINITE_TAGS, Sentence, Word
+
+
+def heads_clause(word: Word) -> bool:
+    return word.upos in ("VERB", "AUX") or word.dependent("cop") is not None
+
+
+def is_finite(word: Word) -> bool:
+    return any(verb.xpos in FINITE_TAGS for verb in (word, *word.dependents("aux", "cop")))
+
+
+def parse_doubts(sentence: Sentence) -> list[str]:
+    doubts = [f"parse-{repair}" for repair in sentence.repairs]
+    if not all(map(heads_clause, sentence.roots)):
+        doubts.append("parse-no-verbal-root")
+    if any(not root.subtree()[-1].is_punctuation for root in sentence.roots[:-1]):
+        doubts.append("parse-split-sentence")
+    for word in sentence:
+        if word.deprel == "dep":
+            doubts.append("parse-unknown-relation")
+        if len(word.children) > 1 and len(word.dependents("nsubj")) > 1:
+            doubts.append("parse-two-subjects")
+    return list(dict.fromkeys(doubts))

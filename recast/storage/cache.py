@@ -1,0 +1,76 @@
+"""The cache folder, and a store in it that takes a damaged entry for a missing one."""
+
+import os
+import shutil
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+import platformdirs
+from filelock import FileLock
+
+from recast.schemas.errors import unknown_name
+from recast.schemas.groups import digest
+
+CACHE_PARTS = ("parses", "features", "models")
+T = TypeVar("T")
+
+
+def cache_folder(part: str) -> Path:
+    return Path(os.environ.get("RECAST_CACHE") or platformdirs.user_cache_dir("recast")) / part
+
+
+def cache_sizes() -> dict[str, int]:
+    """Bytes in each part of the cache."""
+    return {
+        part: sum(file.stat().st_size for file in cache_folder(part).rglob("*") if file.is_file())
+        for part in CACHE_PARTS
+    }
+
+
+def clear_cache(parts: Iterable[str] = CACHE_PARTS) -> None:
+    for part in parts:
+        if part not in CACHE_PARTS:
+            raise unknown_name("part of the cache", part, CACHE_PARTS)
+        if cache_folder(part).exists():
+            shutil.rmtree(cache_folder(part))
+
+
+class CheckedStore:
+    """Bytes by text key, each with a checksum. Processes may share it."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._path, self._lock = path, FileLock(path.with_suffix(".lock"))
+
+    def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        with self._lock:
+            try:
+                return self._transaction(work)
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                    raise OSError(None, str(error), str(self._path)) from error
+                self._path.unlink()
+                return self._transaction(work)
+
+    def _transaction(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        with closing(sqlite3.connect(self._path)) as db, db:
+            db.execute("PRAGMA synchronous = OFF")  # What a power cut damages is rebuilt.
+            db.execute("CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, checksum INTEGER, value BLOB)")
+            return work(db)
+
+    def get(self, keys: Iterable[str]) -> dict[str, bytes]:
+        def read(db: sqlite3.Connection) -> dict[str, bytes]:
+            query = "SELECT checksum, CAST(value AS BLOB) FROM entries WHERE key = ?"
+            rows = ((key, db.execute(query, (hashed,)).fetchone()) for key, hashed in wanted.items())
+            return {key: row[1] for key, row in rows if row and row[0] == zlib.crc32(row[1] or b"")}
+
+        wanted = {key: digest(key) for key in keys}
+        return self._run(read)
+
+    def put(self, entries: Mapping[str, bytes]) -> None:
+        rows = [(digest(key), zlib.crc32(value), value) for key, value in entries.items()]
+        self._run(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows).close())
