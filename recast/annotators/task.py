@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 from recast.parsing.doubts import parse_doubts
 from recast.parsing.sentence import Sentence
+from recast.schemas.dataset import Dataset
+from recast.schemas.findings import Finding
 from recast.schemas.groups import digest
 from recast.schemas.records import Json, Record, Rejection, Target
 from recast.schemas.task_schema import TaskSchema
-from recast.schemas.validation import RecordCheck
 from recast.sources.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED, Example
 
 NLI_LABELS = (ENTAILMENT, CONTRADICTION, NEUTRAL, NOT_ENTAILED)
@@ -92,7 +93,7 @@ class Task:
     reads: Literal["parse", "text", "tree"] = "parse"
     prepare: Callable[[Iterable[Example], AnnotatorOptions], Iterator[Example]] | None = None
     sidecars: Mapping[str, Callable[[Record], Iterable[Json]]] = field(default_factory=dict)
-    check: RecordCheck | None = None
+    check: Callable[[Dataset], Iterable[Finding]] | None = None
     tallies: tuple[str, ...] = ()
 
     def screen(self, example: Example) -> Rejection | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from recast.annotators.registry import load_task, task_names
@@ -24,11 +24,9 @@ class Validation:
         return all(finding.severity != "error" for finding in self.findings)
 
 
-def installed_task(dataset: Dataset) -> Task | None:
-    """The task that built this dataset, if it is built in or installed."""
-    if dataset.schema.name not in task_names() or "imported" in dataset.manifest:
-        return None
-    return load_task(dataset.schema.name)
+def installed_task(schema: TaskSchema) -> Task | None:
+    """The built-in or installed task of this schema's name, if there is one."""
+    return load_task(schema.name) if schema.name in task_names() else None
 
 
 def iter_findings(
@@ -43,8 +41,8 @@ def iter_findings(
         if code not in ERRORS | WARNINGS:
             raise unknown_name("finding", code, ERRORS | WARNINGS)
     opened = Dataset(dataset.path if isinstance(dataset, Dataset) else dataset, schema=schema or getattr(dataset, "schema", None))
-    task = installed_task(opened)
-    findings = dataset_findings(opened, task.check if task else None)
+    task = installed_task(opened.schema)
+    findings = chain(dataset_findings(opened), task.check(opened) if task and task.check else ())
     return (finding for finding in findings if finding.code not in ignore and (not select or finding.code in select))
 
 

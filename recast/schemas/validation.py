@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 
 from recast.schemas.dataset import Dataset
 from recast.schemas.findings import ERRORS, Finding
@@ -13,7 +13,6 @@ from recast.schemas.rules import Problem, record_problems, shape_problem
 
 IMBALANCE = 0.95
 ARTICLES = frozenset({"a", "an", "the"})
-RecordCheck = Callable[[Record], Iterable[Problem]]
 
 
 class _Neighbours:
@@ -47,7 +46,7 @@ class _Neighbours:
             yield "near-duplicate", f"a sentence has the same words as one at {earlier}"
 
 
-def dataset_findings(dataset: Dataset, extra: RecordCheck | None = None) -> Iterator[Finding]:
+def dataset_findings(dataset: Dataset) -> Iterator[Finding]:
     neighbours = _Neighbours(dataset)
     labels: dict[str, Counter[str]] = {split: Counter() for split in dataset.files}
     sizes: Counter[str] = Counter()
@@ -71,7 +70,6 @@ def dataset_findings(dataset: Dataset, extra: RecordCheck | None = None) -> Iter
             yield from neighbours.text_problems(Record(row["id"], row["text"], [], info), index, number)
         elif record := dataset.corrections.apply(Record.from_json(row)):
             yield from neighbours.text_problems(record, index, number)
-            yield from extra(record) if extra else ()
             labels[split].update(target.label for target in record.targets)
 
     for split, file in dataset.files.items():

@@ -1,0 +1,1 @@
+"""WH gaps in bracketed trees: finding them, and models that predict them (Higgins 2003)."""

@@ -1,0 +1,136 @@
+"""What our model sees of one action: categories, head words, and what the clause is missing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from recast.gaps.dependencies import Site
+from recast.gaps.phrases import Phrase
+
+_BE = frozenset({"be", "is", "are", "was", "were", "been", "being", "am", "'s", "'re", "'m", "get", "got"})
+_CLAUSES = ("S", "SQ", "SINV")
+_PUNCTUATION = frozenset({",", ".", ":", "``", "''", "-LRB-", "-RRB-", "HYPH"})
+
+
+def stem(word: str) -> str:
+    if word in _BE:
+        return "be"
+    for ending in ("ing", "ed", "es", "s", "e"):
+        if word.endswith(ending) and len(word) > len(ending) + 2:
+            return word.removesuffix(ending)
+    return word
+
+
+def _is_passive(node: Phrase) -> bool:
+    if not node.verb or node.verb.cat != "VBN":
+        return False
+    above = node.parent
+    while above and above.cat == "VP" and not above.verb:
+        above = above.parent
+    return not (above and above.verb) or above.verb.lower in _BE
+
+
+def verb_frames(trees: Iterable[Phrase]) -> dict[str, str]:
+    """For each verb, how often it takes an object and a clause, each on a scale from 0 to 3."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for node in (node for tree in trees for node in tree.descendants()):
+        if node.cat == "VP" and node.verb:
+            cats = {child.cat for child in node.children}
+            counts[stem(node.verb.lower)].update(
+                all=1, object=int("NP" in cats or _is_passive(node)), clause=int(bool(cats & {"S", "SBAR"}))
+            )
+    return {
+        verb: "".join(str(min(3, 4 * count[kind] // count["all"])) for kind in ("object", "clause"))
+        for verb, count in counts.items()
+        if count["all"] > 1
+    }
+
+
+def _lacks(node: Phrase) -> str:
+    cats = [child.cat for child in node.children]
+    if node.cat in _CLAUSES and "VP" in cats:
+        verb = node.children[cats.index("VP")].leaves()[0]
+        finite = "finite" if verb.cat in ("VBZ", "VBP", "VBD", "MD", "RB") else verb.cat
+        return f"{'nothing' if {'NP', 'S', 'SBAR'} & set(cats[: cats.index('VP')]) else 'subject'}/{finite}"
+    if node.cat == "PP":
+        return "nothing" if any(child.children for child in node.children) else "object"
+    if node.cat == "VP":
+        if "VP" in cats:
+            return "auxiliary" if node.verb else "coordination"
+        complements = "".join(dict.fromkeys(cat for cat in cats if cat in ("NP", "S", "SBAR", "ADJP")))
+        return ("passive/" if _is_passive(node) else "") + (complements or "object")
+    if node.cat == "SBAR":
+        return node.children[0].lower or node.children[0].cat
+    return ""
+
+
+def _shape(phrase: Phrase | None) -> str:
+    if phrase is None:
+        return "edge"
+    return "V" if phrase.cat.startswith("VB") else phrase.cat
+
+
+def _signature(phrase: Phrase | None) -> str:
+    """The category, with the word that says most about the kind of phrase."""
+    if phrase and phrase.cat in ("PP", "SBAR", "ADVP", "PRT"):
+        return f"{phrase.cat}:{phrase.leaves()[0].lower}"
+    return f"S:{_lacks(phrase)}" if phrase and phrase.cat == "S" else _shape(phrase)
+
+
+def action_features(site: Site, node: Phrase, frames: Mapping[str, str]) -> Iterator[tuple[str, list[str]]]:
+    """Each legal action at the node, with its features."""
+    below = node.lineage()[len(site.clause.lineage()) :]
+    clauses = [phrase for phrase in below if phrase.cat in _CLAUSES]
+    route = f"{min(len(clauses), 3)}/{_lacks(clauses[0]) if clauses else ''}"
+    wh = f"{site.cat}{'' if site.phrase else '0'}"
+    word = f"{site.word}/{site.phrase.leaves()[0].lower if site.phrase and site.cat == 'WHPP' else site.cat}"
+    verb = stem((node.verb or node.head).lower)
+    here = f"{node.cat}/{_lacks(node)}"
+    frame = frames.get(verb, "?") if node.cat == "VP" else ""
+    above = site.clause.parent
+    outside = f"{above.cat}/{site.clause.cat}" if above else ""
+    antecedent = stem(above.head.lower) if above else ""
+    daughters = node.children
+    for action in site.moves(node):
+        kind, _, number = action.partition("-")
+        n = int(number)
+        if kind == "RECURSE":
+            child, left = daughters[n - 1], daughters[n - 2] if n > 1 else None
+            what = f"R {node.cat}>{child.cat}"
+            rank = sum(other.cat == child.cat for other in daughters[: n - 1])
+            own = [
+                f"{_lacks(node)} {_signature(child)}",
+                f"{_lacks(child)} {route}",
+                f"{_shape(left)} {min(rank, 2)} {n == len(daughters)}",
+                f"{verb} {_signature(child)}",
+                f"{frame} {_lacks(child)}",
+                f"{stem((child.verb or child.head).lower)}",
+                f"{_shape(left)} {_signature(child)}",
+            ]
+            shared = [verb, _signature(child)]
+        else:
+            left, right = daughters[n - 1] if n else None, daughters[n] if n < len(daughters) else None
+            rest = [_shape(child) for child in daughters[n:] if child.cat not in _PUNCTUATION]
+            what = f"G {node.cat}"
+            sides = f"{_shape(left)}_{_shape(right)}"
+            own = [
+                f"{here} {sides}",
+                f"{here} {route} {not rest}",
+                f"{here} {frame} {_shape(left)}",
+                f"{_signature(left)}_",
+                f"_{_signature(right)}",
+                f"{_shape(left)}_{_signature(right)}",
+                f"{verb} {_shape(left)}",
+                f"{verb} {_lacks(node)}",
+                f"{verb} _{_signature(right)}",
+                f"{verb} {_signature(left)}_",
+                f"{' '.join(rest[:3])} {len(daughters) == n}",
+                f"{' '.join(map(_shape, daughters[max(0, n - 3) : n]))}_{not rest}",
+                f"{here} {node.parent.cat if node.parent else ''} {outside}",
+                f"{right and min(right.end - right.start, 12) // 3} {_shape(right)}",
+            ]
+            shared = [sides, here, f"_{_signature(right)}", f"{not rest}", verb]
+        features = [f"{what} {wh}", f"{what} {wh} a {antecedent}"]
+        features += [f"{what} {site.cat} {i} {text}" for i, text in enumerate(own)]
+        features += [f"{what} {wh == 'WHNP' or wh == 'WHNP0'} g{i} {text}" for i, text in enumerate(own[:6])]
+        features += [f"{what} {word} w{i} {text}" for i, text in enumerate(shared)]
+        yield action, features
