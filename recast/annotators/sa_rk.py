@@ -11,7 +11,9 @@ from recast.sources.examples import ENTAILMENT
 MAX_MENTIONS = 6
 MAX_ENTITIES = 4
 LONG_SPAN = 25
-RELATION_REACH = 4
+RELATION_REACH = 10
+VERB_REACH = 4
+_BEFORE_NOUN = ("compound", "amod", "nummod", "nmod:poss")
 _SMALL_WORDS = frozenset({"of", "the", "a", "an", "in", "and", "for", "on", "de", "to", "'s", "-", "&", "is", "was"})
 
 
@@ -43,7 +45,7 @@ def _mentions(entity: list[Word], premise: Sentence) -> list[tuple[Span, float]]
 def _cost(mentions: tuple[tuple[Span, float], ...]) -> float:
     spans = sorted(span for span, _ in mentions)
     overlapping = sum(first[1] > second[0] for first, second in zip(spans, spans[1:]))
-    return max(end for _, end in spans) - spans[0][0] + 40 * sum(lacking for _, lacking in mentions) + 15 * overlapping
+    return max(end for _, end in spans) - spans[0][0] + 40 * sum(lacking for _, lacking in mentions) + 30 * overlapping
 
 
 def _relation_words(premise: Sentence, hypothesis: Sentence, span: Span) -> list[Word]:
@@ -55,14 +57,16 @@ def _relation_words(premise: Sentence, hypothesis: Sentence, span: Span) -> list
     return [w for w in near if w.lemma in stated or (outer_heads.count(w.index) > 1 and w.upos in ("NOUN", "PROPN"))]
 
 
-def _whole_names(premise: Sentence, span: Span) -> Span:
-    """A span that ends inside a name takes the rest of it, and one that starts at a noun takes its article."""
+def _whole_phrases(premise: Sentence, span: Span) -> Span:
+    """Grow the span until it cuts no noun phrase: "Kim 's" takes "letter", "Paris" takes "in", a subject its verb."""
     start, end = span
-    while start and start <= premise[start - 1].head < end and premise[start - 1].relation in ("compound", "det", "amod"):
+    while start and start <= premise[start - 1].head < end and premise[start - 1].relation in ("compound", "amod", "det", "case"):
         start -= 1
-    while end < len(premise) and premise[end - 1].relation == "compound" and premise[end].form[0].isupper():
-        end += 1
-    return start, end
+    last = premise[end - 1]
+    while last.deprel in _BEFORE_NOUN and last.head > last.index:
+        last = premise[last.head]
+    has_near_verb = last.relation == "nsubj" and 0 < last.head - last.index <= VERB_REACH
+    return start, (last.head if has_near_verb else last.index) + 1
 
 
 def annotate(item: Item) -> Record | Rejection:
@@ -77,7 +81,7 @@ def annotate(item: Item) -> Record | Rejection:
     chosen = min(product(*options), key=_cost)
     core = min(span[0] for span, _ in chosen), max(span[1] for span, _ in chosen)
     related = [word.index for word in _relation_words(premise, hypothesis, core)]
-    start, end = _whole_names(premise, (min([core[0], *related]), max([core[1], *(index + 1 for index in related)])))
+    start, end = _whole_phrases(premise, (min([core[0], *related]), max([core[1], *(index + 1 for index in related)])))
     marked = {index: ("aligned1", "phrase") for index in range(start, end)}
     marked |= {index: ("aligned1", "between-entities") for index in range(*core)}
     marked |= {index: ("aligned1", "relation-word") for index in related}

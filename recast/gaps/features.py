@@ -51,6 +51,8 @@ def _lacks(node: Phrase) -> str:
         verb = node.children[cats.index("VP")].leaves()[0]
         finite = "finite" if verb.cat in ("VBZ", "VBP", "VBD", "MD", "RB") else verb.cat
         return f"{'nothing' if {'NP', 'S', 'SBAR'} & set(cats[: cats.index('VP')]) else 'subject'}/{finite}"
+    if node.cat in _CLAUSES and node.verb is None:
+        return "coordination" if cats.count("S") > 1 else "verb" if "NP" in cats[:-1] else "subject/verbless"
     if node.cat == "PP":
         return "nothing" if any(child.children for child in node.children) else "object"
     if node.cat == "VP":
@@ -63,6 +65,16 @@ def _lacks(node: Phrase) -> str:
     return ""
 
 
+def _hole_below(node: Phrase) -> str:
+    """The plainest sign of a gap at or under the node, short of another WH clause: a missing subject or object."""
+    if node.cat == "PP" and _lacks(node) == "object":
+        return "stranded"
+    if _lacks(node) == "subject/finite":
+        return "subject"
+    open_to_us = (c for c in node.children if c.children and not c.children[0].cat.startswith("WH") and c.cat != "PRN")
+    return next(filter(None, map(_hole_below, open_to_us)), "")
+
+
 def _shape(phrase: Phrase | None) -> str:
     if phrase is None:
         return "edge"
@@ -71,6 +83,10 @@ def _shape(phrase: Phrase | None) -> str:
 
 def _signature(phrase: Phrase | None) -> str:
     """The category, with the word that says most about the kind of phrase."""
+    if phrase and phrase.cat == "PP" and _lacks(phrase) == "object":
+        return "PP:stranded"
+    if phrase and phrase.cat == "PRN":  # A citation stays outside the clause's meaning; other asides need not.
+        return f"PRN:{phrase.leaves()[0].lower}{phrase.leaves()[:2][-1].cat}"
     if phrase and phrase.cat in ("PP", "SBAR", "ADVP", "PRT"):
         return f"{phrase.cat}:{phrase.leaves()[0].lower}"
     return f"S:{_lacks(phrase)}" if phrase and phrase.cat == "S" else _shape(phrase)
@@ -89,7 +105,7 @@ def action_features(site: Site, node: Phrase, frames: Mapping[str, str]) -> Iter
     above = site.clause.parent
     outside = f"{above.cat}/{site.clause.cat}" if above else ""
     antecedent = stem(above.head.lower) if above else ""
-    daughters = node.children
+    daughters, hole = node.children, _hole_below(node)
     for action in site.moves(node):
         kind, _, number = action.partition("-")
         n = int(number)
@@ -97,6 +113,7 @@ def action_features(site: Site, node: Phrase, frames: Mapping[str, str]) -> Iter
             child, left = daughters[n - 1], daughters[n - 2] if n > 1 else None
             what = f"R {node.cat}>{child.cat}"
             rank = sum(other.cat == child.cat for other in daughters[: n - 1])
+            general = [f"{hole} {_hole_below(child)}", f"{_lacks(child)}"]
             own = [
                 f"{_lacks(node)} {_signature(child)}",
                 f"{_lacks(child)} {route}",
@@ -112,6 +129,7 @@ def action_features(site: Site, node: Phrase, frames: Mapping[str, str]) -> Iter
             rest = [_shape(child) for child in daughters[n:] if child.cat not in _PUNCTUATION]
             what = f"G {node.cat}"
             sides = f"{_shape(left)}_{_shape(right)}"
+            general = [hole, f"{not rest} {_lacks(node)}"]
             own = [
                 f"{here} {sides}",
                 f"{here} {route} {not rest}",
@@ -126,11 +144,15 @@ def action_features(site: Site, node: Phrase, frames: Mapping[str, str]) -> Iter
                 f"{' '.join(rest[:3])} {len(daughters) == n}",
                 f"{' '.join(map(_shape, daughters[max(0, n - 3) : n]))}_{not rest}",
                 f"{here} {node.parent.cat if node.parent else ''} {outside}",
+                f"{_signature(right)} {stem(right.children[-1].head.lower) if right and right.children else ''}",
+                f"{_shape(right)} {_signature(daughters[n + 1]) if n + 1 < len(daughters) else ''}",
                 f"{right and min(right.end - right.start, 12) // 3} {_shape(right)}",
             ]
             shared = [sides, here, f"_{_signature(right)}", f"{not rest}", verb]
         features = [f"{what} {wh}", f"{what} {wh} a {antecedent}"]
+        features += [f"{kind} {site.cat} h{i} {text}" for i, text in enumerate(general)]
+        features += [f"{kind} h {general[0]}"]
         features += [f"{what} {site.cat} {i} {text}" for i, text in enumerate(own)]
-        features += [f"{what} {wh == 'WHNP' or wh == 'WHNP0'} g{i} {text}" for i, text in enumerate(own[:6])]
+        features += [f"{what} {site.cat == 'WHNP'} g{i} {text}" for i, text in enumerate(own[:6])]
         features += [f"{what} {word} w{i} {text}" for i, text in enumerate(shared)]
         yield action, features

@@ -64,9 +64,9 @@ class Dataset:
         for name in self.files if split is None else [split]:
             yield from filter(None, map(self.corrections.apply, self.uncorrected(name)))
 
-    def fingerprint(self) -> str:
+    def fingerprint(self, *, corrections: bool = True) -> str:
         """Changes whenever a record or a correction does, so that stale results can be told from fresh ones."""
-        files = [*self.files.values(), self.corrections.path]
+        files = [*self.files.values(), *[self.folder / CORRECTIONS_FILE] * corrections]
         return digest(*(f"{file.name}:{file_hash(file)}" for file in files if file.exists())).hex()
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from recast.schemas.errors import MAX_LINE_LENGTH, MAX_TREE_DEPTH, InputError
 
-# The first choice is a leaf whose word is a bare bracket, as in `(-LRB- ()`.
-_PIECES = re.compile(r"\(\s*(-[LR]RB-|SYM|PUNCT|NFP)\s+([()])\s*\)|\(\s*([^\s()]*)|(\))|([^\s()]+)")
+# The first choice is a leaf whose word is a bare bracket, as in `(-LRB- ()`. Only ASCII space ends a word: CRAFT has
+# thin spaces inside words.
+_PIECES = re.compile(r"\(\s*(-[LR]RB-|SYM|PUNCT|NFP)\s+([()])\s*\)|\(\s*([^\s()]*)|(\))|([^\s()]+)", re.ASCII)
 BRACKET_WORDS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 
@@ -30,7 +31,7 @@ class Tree:
 
     def words(self) -> list[str]:
         """The words that are pronounced."""
-        return [leaf.word for leaf in self.leaves() if leaf.word and leaf.label != "-NONE-"]
+        return ["".join(leaf.word.split()) for leaf in self.leaves() if leaf.word and leaf.label != "-NONE-"]
 
 
 def read_trees(lines: Iterable[str], where: object) -> Iterator[tuple[int, Tree]]:
@@ -71,7 +72,7 @@ def read_trees(lines: Iterable[str], where: object) -> Iterator[tuple[int, Tree]
 
 
 def parse_tree(text: str) -> Tree:
-    trees = list(read_trees(text.splitlines(), "the tree"))
+    trees = list(read_trees(text.split("\n"), "the tree"))
     if len(trees) != 1:
         raise InputError(f"expected one bracketed tree, found {len(trees)}")
     return trees[0][1]

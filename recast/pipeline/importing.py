@@ -1,0 +1,156 @@
+"""`import`: jiant edge-probing files, our own exports and Chen & Gao's released files, as a dataset folder."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from recast.pipeline import released
+from recast.pipeline.build import BuildResult
+from recast.pipeline.outcomes import Outcome
+from recast.pipeline.splits import parse_split
+from recast.pipeline.validate import installed_task
+from recast.pipeline.writer import DatasetWriter, corrected, dataset_folder
+from recast.schemas.corrections import CORRECTIONS_FILE, Corrections
+from recast.schemas.dataset import UNSPLIT, file_hash
+from recast.schemas.errors import MAX_LINE_LENGTH, InputError, require_version
+from recast.schemas.groups import FirstSeen
+from recast.schemas.inference import infer_schema
+from recast.schemas.records import Json, Record, Rejection, Span, Target
+from recast.schemas.rules import shape_problem
+from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema, read_settings
+from recast.sources.structured import json_lines, parquet_rows
+from recast.sources.text import suffix
+
+EXPORT_FILE = "recast-export.json"
+EXPORT_VERSION = 1
+_SPLIT_OF_WORD = {"train": "train", "val": "val", "valid": "val", "validation": "val", "dev": "val", "development": "val", "test": "test", "all": UNSPLIT}
+
+
+def _split_files(path: Path) -> dict[str, Path]:
+    if path.is_file():
+        return {UNSPLIT: path}
+    if not path.is_dir():
+        raise InputError(f"{path}: no such file or folder")
+    files: dict[str, Path] = {}
+    for file in sorted(path.iterdir()):
+        named = [_SPLIT_OF_WORD[word] for word in re.split(r"[\W_]+", file.name.lower()) if word in _SPLIT_OF_WORD]
+        if named and suffix(file) in (".json", ".jsonl") and files.setdefault(named[0], file) != file:
+            raise InputError(f"{path}: {files[named[0]].name} and {file.name} are both {named[0]} files; move one away")
+    if not files:
+        raise InputError(f"{path}: holds no .json or .jsonl file named train, val, dev or test; name one file instead")
+    return files
+
+
+def _span(value: Any, changes: Counter[str]) -> Span:
+    start, end = value
+    if not isinstance(value, list) or not all(re.fullmatch(r"-?[0-9]+", str(i)) and abs(int(i)) < MAX_LINE_LENGTH for i in value):
+        raise ValueError(f"the span {value!r} is not two integers")
+    changes["span written as strings made integers"] += isinstance(start, str) or isinstance(end, str)
+    return int(start), int(end)
+
+
+def _info(row: Json, known: tuple[str, ...]) -> Json:
+    """Keys that we have no field for are kept under `info`."""
+    return {key: value for key, value in row.items() if key not in (*known, "info")} | dict(row.get("info") or {})
+
+
+def _record(row: Json, fallback_id: str, changes: Counter[str]) -> Record:
+    targets = []
+    for target in row["targets"]:
+        changes["span renamed span1"] += "span1" not in target
+        span1 = _span(target["span1"] if "span1" in target else target["span"], changes)
+        span2 = _span(target["span2"], changes) if target.get("span2") is not None else None
+        labels = target["label"] if isinstance(target["label"], list) else [target["label"]]
+        changes["list of labels made one target each"] += isinstance(target["label"], list)
+        targets += [Target(span1, str(label), span2, _info(target, ("span", "span1", "span2", "label"))) for label in labels]
+    info, text = _info(row, ("id", "text", "targets")), " ".join(row["text"].split())
+    changes["white space in the text normalised"] += text != row["text"]
+    name = row.get("id", info.get("id"))
+    changes["id added or made a string"] += not isinstance(row.get("id"), str)
+    record = Record(fallback_id if name is None else str(name), text, targets, info)
+    if wrong := shape_problem(record.to_json()) or (type(record.boundary) not in (int, type(None)) and "bad boundary"):
+        raise ValueError(wrong)
+    return record
+
+
+def _rows(file: Path, labels: list[str], encoding: str) -> Iterator[tuple[int, Json]]:
+    if file.suffix != ".parquet":
+        yield from json_lines(file, encoding)
+        return
+    for number, row in parquet_rows(file):
+        if not labels:
+            raise InputError(f"{file}: import the export's whole folder, which names the labels")
+        targets = [t | {"label": labels[t["label"]], "info": json.loads(t["info"])} for t in row["targets"]]
+        yield number, {"id": row["id"], "text": row["text"], "targets": targets, "info": json.loads(row["info"])}
+
+
+def read_records(files: dict[str, Path], changes: Counter[str], labels: list[str], encoding: str) -> Iterator[tuple[str, Record] | Outcome]:
+    for split, file in files.items():
+        for number, row in _rows(file, labels, encoding):
+            try:
+                yield split, _record(row, str(number), changes)
+            except (KeyError, TypeError, ValueError, AttributeError) as error:
+                why = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+                text = str(row.get("text", "")).encode(errors="replace").decode()
+                yield Outcome.rejected(str(number), f"{file.name}:{number}", text, Rejection("not-a-record", why))
+
+
+def _records_only(files: dict[str, Path], encoding: str) -> Iterator[Record]:
+    return (item[1] for item in read_records(files, Counter(), [], encoding) if isinstance(item, tuple))
+
+
+def draft_schema(path: str | Path, *, name: str = "custom", encoding: str = "utf-8-sig") -> TaskSchema:
+    """The tightest schema that the records of a file or folder satisfy."""
+    return infer_schema(_records_only(_split_files(Path(path)), encoding), name=name)
+
+
+def import_dataset(
+    path: str | Path,
+    out: str | Path,
+    *,
+    schema: str | Path | TaskSchema | None = None,
+    split: str | None = None,
+    seed: int = 0,
+    encoding: str = "utf-8-sig",
+    force: bool = False,
+) -> BuildResult:
+    """The files' own splits are kept, unless `split` deals them anew. `manifest["imported"]` counts each change.
+
+    Faults of content, such as two labels on one edge, are kept for `validate` to name.
+    """
+    path, out = Path(path), Path(out)
+    exported = read_settings(path / EXPORT_FILE) if (path / EXPORT_FILE).is_file() else {}
+    if exported:
+        require_version(exported.get("format_version"), EXPORT_VERSION, path / EXPORT_FILE)
+        if exported["format"] == "csv":
+            raise InputError(f"{path}: a CSV export lacks the records' info; import an hf or jiant export")
+    files = {name: path / file for name, file in exported["files"].items()} if exported else _split_files(path)
+    own = parse_schema(exported["schema"], path / EXPORT_FILE) if exported else None
+    if not (chosen := load_schema(schema) if schema else own):
+        drafted = infer_schema(_records_only(files, encoding), name="imported")
+        chosen = released.recognise_task(set(drafted.labels), drafted.kind) or drafted
+    changes: Counter[str] = Counter()
+
+    def outcomes(schema: TaskSchema) -> Iterator[Outcome]:
+        taken = FirstSeen()
+        for count, item in enumerate(read_records(files, changes, list(own.labels) if own else [], encoding)):
+            if isinstance(item, Outcome):
+                yield item
+                continue
+            name, record = item
+            while taken.add(record.id) is not None:
+                record.id = f"{name}:{count}:{record.id}"
+                changes["repeated id made unique"] += 1
+            released.complete(record, schema, changes)
+            yield Outcome.kept(record, None if split else name)
+
+    task, corrections = installed_task(chosen), Corrections(out / CORRECTIONS_FILE, chosen)
+    with dataset_folder(out, force=force) as folder:
+        writer = DatasetWriter(folder, chosen, task.sidecars if task else {})
+        writer.write(corrected(outcomes(chosen), corrections), parse_split(split or "none"), seed=seed)
+        sources = exported.get("sources") or [{"name": file.name, "sha256": file_hash(file)} for file in files.values()]
+        manifest = writer.write_manifest(sources=sources, imported=dict(+changes), seed=seed, options={"split": split})
+    return BuildResult(out, manifest, list(corrections.findings()))

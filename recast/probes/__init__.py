@@ -1,0 +1,1 @@
+"""Frozen encoders, the feature cache, probe heads, baselines, statistics and the verdict."""

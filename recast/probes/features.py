@@ -1,0 +1,111 @@
+"""The feature cache: each distinct text is encoded once, and every probe reads its vectors through a memory map."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from recast.probes.encoders import Encoded, Encoder
+from recast.probes.table import Table
+from recast.schemas.errors import InputError
+from recast.schemas.groups import digest
+from recast.storage.cache import CheckedStore, cache_folder
+from recast.storage.progress import Progress, silent
+
+TEXTS_A_CHUNK = 256
+
+
+@dataclass(frozen=True)
+class Features:
+    """`spans[target, n]` is the first and the end row in `matrix` of the subwords of the target's span n."""
+
+    matrix: np.ndarray
+    spans: np.ndarray
+
+
+@dataclass(frozen=True)
+class Extraction:
+    by_layer: dict[int, Features]
+    encoded_texts: int
+    windowed_texts: int
+
+
+class _LayerCache:
+    """An append-only file of float16 rows, and an index from a text to its rows."""
+
+    def __init__(self, folder: Path) -> None:
+        self._index, self._file = CheckedStore(folder / "index.sqlite"), folder / "vectors.f16"
+
+    def entries(self, texts: Sequence[str]) -> dict[str, dict]:
+        """The entries whose vectors are intact."""
+        found = {text: json.loads(entry) for text, entry in self._index.get(texts).items()}
+        with self._file.open("a+b") as vectors:
+
+            def intact(entry: dict) -> bool:
+                vectors.seek(entry["row"] * entry["width"] * 2)
+                return zlib.crc32(vectors.read(entry["starts"][-1] * entry["width"] * 2)) == entry["checksum"]
+
+            return {text: entry for text, entry in found.items() if intact(entry)}
+
+    def add(self, texts: Sequence[str], encoded: Sequence[Encoded], layer: int) -> None:
+        entries = {}
+        with FileLock(self._file.with_suffix(".lock")), self._file.open("ab") as vectors:
+            for text, item in zip(texts, encoded):
+                data, width = item.vectors[layer].tobytes(), item.vectors.shape[2]
+                vectors.write(bytes(-vectors.tell() % (width * 2)))  # A killed writer may have left part of a row.
+                place = {"row": vectors.tell() // (width * 2), "width": width, "checksum": zlib.crc32(data)}
+                entries[text] = json.dumps(place | {"starts": item.starts, "windowed": item.windowed}).encode()
+                vectors.write(data)
+        self._index.put(entries)
+
+    def matrix(self, width: int) -> np.ndarray:
+        return np.memmap(self._file, np.float16, "r", shape=(self._file.stat().st_size // (width * 2), width))
+
+
+def resolve_layers(encoder: Encoder, layers: str | Sequence[int]) -> list[int]:
+    """From "last", "all", "4,8,12" or a list. Layer 0 is the embeddings; -1 is the last."""
+    count = encoder.last_layer + 1
+    if layers == "last" or count == 1:
+        return [count - 1]
+    try:
+        asked = range(count) if layers == "all" else [int(n) for n in (layers.split(",") if isinstance(layers, str) else layers)]
+        return sorted({range(count)[layer] for layer in asked})
+    except (ValueError, IndexError) as error:
+        raise InputError(f"layers {layers!r}: give last, all, or numbers from 0 to {count - 1}, such as 4,8") from error
+
+
+def middle_layer(encoder: Encoder) -> int:
+    """Two thirds up. The last layers serve a model's own training task; these keep more about each word."""
+    return ceil(encoder.last_layer * 2 / 3)
+
+
+def extract(encoder: Encoder, table: Table, layers: Sequence[int], progress: Progress = silent) -> Extraction:
+    root = cache_folder("features") / digest(json.dumps(encoder.identity, sort_keys=True)).hex()
+    caches = {layer: _LayerCache(root / f"layer-{layer}") for layer in layers}
+    spans = {layer: np.empty_like(table.spans, np.int64) for layer in layers}
+    first_target = np.searchsorted(table.record, np.arange(len(table.texts) + 1))
+    order = sorted(range(len(table.texts)), key=lambda record: len(table.texts[record]))
+    encoded, windowed, width = 0, set(), 0
+    for done in range(0, len(order), TEXTS_A_CHUNK):
+        records = order[done : done + TEXTS_A_CHUNK]
+        texts = list(dict.fromkeys(table.texts[record] for record in records))
+        entries = {layer: cache.entries(texts) for layer, cache in caches.items()}
+        if missing := [text for text in texts if any(text not in found for found in entries.values())]:
+            progress(f"Encoding with {encoder.name}", done, len(order))
+            vectors = encoder.encode(missing, layers)
+            encoded += len(missing)
+            for position, (layer, cache) in enumerate(caches.items()):
+                cache.add(missing, vectors, position)
+                entries[layer] |= cache.entries(missing)
+        for layer in layers:
+            for record in records:
+                entry, targets = entries[layer][table.texts[record]], slice(*first_target[record : record + 2])
+                spans[layer][targets] = entry["row"] + np.array(entry["starts"])[table.spans[targets]]
+                width = entry["width"]
+                windowed.update([table.texts[record]] if entry["windowed"] else [])
+    return Extraction({layer: Features(caches[layer].matrix(width), spans[layer]) for layer in layers}, encoded, len(windowed))

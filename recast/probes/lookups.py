@@ -1,0 +1,43 @@
+"""What a probe must beat: the label prior, and tables that know only a target's words or only its position."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from recast.probes.table import Table
+
+
+def numbered(*columns: np.ndarray) -> np.ndarray:
+    """One number for each distinct row of the columns."""
+    return np.unique(np.column_stack(columns), axis=0, return_inverse=True)[1].ravel()
+
+
+def _counts(table: Table, keys: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    counts = np.zeros((keys.max() + 1, len(table.label_names)), np.float32)
+    np.add.at(counts, (keys[train], table.label[train]), 1)
+    return counts[keys[test]]
+
+
+def _smoothed(counts: np.ndarray, fallback: np.ndarray) -> np.ndarray:
+    return (counts + fallback / fallback.sum(1, keepdims=True)) / (counts.sum(1, keepdims=True) + 1)
+
+
+def _lookup(table: Table, whole: np.ndarray, parts: Sequence[np.ndarray], prior: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """Where training never showed the whole key, its parts vote, as in naive Bayes."""
+    fallback = prior.astype(float)
+    for part in parts:
+        fallback = fallback * _smoothed(_counts(table, part, train, test), prior) / prior
+    return _smoothed(_counts(table, whole, train, test), fallback).argmax(1)
+
+
+def lookup_predictions(table: Table, train: np.ndarray, test: np.ndarray) -> dict[str, np.ndarray]:
+    sides, words, places = table.sides, table.words, table.places
+    prior = _smoothed(_counts(table, numbered(sides), train, test), np.ones((len(test), len(table.label_names))))
+    edge = words.shape[1] == 2
+    single_words = [numbered(sides, words[:, n]) for n in (0, 1)] if edge else []
+    distance = [numbered(sides, places[:, 1] - places[:, 0])] if edge else []
+    return {
+        "prior": prior.argmax(1),
+        "words": _lookup(table, numbered(sides, words), single_words, prior, train, test),
+        "position": _lookup(table, numbered(sides, places), distance, prior, train, test),
+    }
