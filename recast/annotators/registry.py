@@ -52,5 +52,7 @@ def _task_in_file(path: Path) -> Task:
         return module.TASK
     schemas = [file for file in (path.with_suffix(".toml"), path.with_suffix(".json")) if file.exists()]
     if not schemas or not callable(getattr(module, "annotate", None)):
-        raise InputError(f"{path}: define annotate(item), with a schema in {path.stem}.toml, or TASK = recast.Task(...)")
+        raise InputError(
+            f"{path}: define annotate(item), with a schema in {path.stem}.toml, or TASK = recast.Task(...)"
+        )
     return Task(load_schema(schemas[0]), module.annotate)

@@ -37,7 +37,11 @@ def _best_mention(sentence: Sentence, phrase: str, pronoun: Word) -> Span | None
     mentions = _mentions(sentence, phrase)
     return min(
         mentions,
-        key=lambda m: (m[0] > pronoun.index, sentence[m[1] - 1].relation in ("compound", "amod"), abs(pronoun.index - m[0])),
+        key=lambda m: (
+            m[0] > pronoun.index,
+            sentence[m[1] - 1].relation in ("compound", "amod"),
+            abs(pronoun.index - m[0]),
+        ),
         default=None,
     )
 
@@ -73,7 +77,9 @@ def annotate(item: Item) -> Record | Rejection:
     pronoun = next((word for word in pronouns if word.index >= mentions[0][1]), pronouns[0])
     referent = _best_mention(sentence, fields["answer"], pronoun) or mentions[0]
     if "candidates" in fields:
-        named = (_best_mention(sentence, name.strip(), pronoun) for name in fields["candidates"].split("|") if name.strip())
+        named = (
+            _best_mention(sentence, name.strip(), pronoun) for name in fields["candidates"].split("|") if name.strip()
+        )
         others, rule = [span for span in dict.fromkeys(named) if span and span != referent], "named-candidate"
     else:
         others, rule = _noun_phrases(sentence, pronoun, referent), "noun-phrase"

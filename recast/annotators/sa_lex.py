@@ -35,9 +35,16 @@ def note_replaceable_words(examples: Iterable[Example], options: AnnotatorOption
 def _substitutions(premise: Sentence, hypothesis: Sentence) -> list[tuple[Span, Span]]:
     """One edit, or the same edit made at several places. Empty if the sentences differ in more."""
     old, new = changed_spans(premise.tokens, hypothesis.tokens)
-    a, b = (["a" if w.lower == "an" else w.lower for w in s.words[slice(*span)]] for s, span in ((premise, old), (hypothesis, new)))
+    a, b = (
+        ["a" if w.lower == "an" else w.lower for w in s.words[slice(*span)]]
+        for s, span in ((premise, old), (hypothesis, new))
+    )
     edits = [op[1:] for op in SequenceMatcher(None, a, b, autojunk=False).get_opcodes() if op[0] != "equal"]
-    if len(edits) > 1 and len({(*a[i:j], "", *b[k:m]) for i, j, k, m in edits}) == 1 and all(i < j and k < m for i, j, k, m in edits):
+    if (
+        len(edits) > 1
+        and len({(*a[i:j], "", *b[k:m]) for i, j, k, m in edits}) == 1
+        and all(i < j and k < m for i, j, k, m in edits)
+    ):
         return [((old[0] + i, old[0] + j), (new[0] + k, new[0] + m)) for i, j, k, m in edits]
     if not edits or max(len(a), len(b)) > MAX_PHRASE_WORDS:
         return []
@@ -67,7 +74,12 @@ def _negatives(item: Item, edit: tuple[Span, Span], edits: list[tuple[Span, Span
     def unlikeness(word: Word, side: int) -> float:
         distance = abs(word.index - ends[side].index)
         content = word.upos in _CONTENT or word.upos == ends[side].upos
-        return 4 * (not content) + 3 * (word.lower not in replaceable) + 2 * (word.upos != ends[side].upos) + min(distance, 10) / 10
+        return (
+            4 * (not content)
+            + 3 * (word.lower not in replaceable)
+            + 2 * (word.upos != ends[side].upos)
+            + min(distance, 10) / 10
+        )
 
     ranked = sorted(
         (unlikeness(word, side) + item.rng.random() / 2, side, word.index)
@@ -100,7 +112,9 @@ def annotate(item: Item) -> Record | Rejection:
         first, second = pair[0].index, cut + pair[1].index
         targets.append(Target((first, first + 1), "unaligned", (second, second + 1), {"rule": "unrelated-words"}))
         flags += ["long-edit"] * (max(old[1] - old[0], new[1] - new[0]) > 3)
-    return item.record(sorted(targets, key=lambda target: target.spans), flags=flags + ["repeated-edit"] * (len(edits) > 1))
+    return item.record(
+        sorted(targets, key=lambda target: target.spans), flags=flags + ["repeated-edit"] * (len(edits) > 1)
+    )
 
 
 TASK = Task(load_schema("sa-lex"), annotate, prepare=note_replaceable_words)

@@ -26,7 +26,9 @@ def _entities(hypothesis: Sentence, premise: Sentence) -> list[list[Word]]:
         return [run for run in found if any(w.lower in known and w.lower not in _SMALL_WORDS for w in run)]
 
     named = [word.form[0].isupper() or word.form[0].isdigit() or word.form == "-" for word in hypothesis]
-    nominal = [name or (word.upos in ("NOUN", "PROPN") and word.lower in known) for name, word in zip(named, hypothesis)]
+    nominal = [
+        name or (word.upos in ("NOUN", "PROPN") and word.lower in known) for name, word in zip(named, hypothesis)
+    ]
     return runs(named) if len(runs(named)) >= 2 else runs(nominal)
 
 
@@ -51,7 +53,9 @@ def _cost(mentions: tuple[tuple[Span, float], ...]) -> float:
 def _relation_words(premise: Sentence, hypothesis: Sentence, span: Span) -> list[Word]:
     """Words just outside the span that state the relation: the hypothesis's own, or the head that joins the span."""
     inside = premise.words[slice(*span)]
-    stated = {w.lemma for w in hypothesis if w.upos in ("VERB", "NOUN") and w.form.islower()} - {w.lemma for w in inside}
+    stated = {w.lemma for w in hypothesis if w.upos in ("VERB", "NOUN") and w.form.islower()} - {
+        w.lemma for w in inside
+    }
     near = [w for w in premise if span[0] - RELATION_REACH <= w.index < span[1] + RELATION_REACH and w not in inside]
     outer_heads = [word.head for word in inside if not word.is_punctuation]
     return [w for w in near if w.lemma in stated or (outer_heads.count(w.index) > 1 and w.upos in ("NOUN", "PROPN"))]
@@ -60,7 +64,11 @@ def _relation_words(premise: Sentence, hypothesis: Sentence, span: Span) -> list
 def _whole_phrases(premise: Sentence, span: Span) -> Span:
     """Grow the span until it cuts no noun phrase: "Kim 's" takes "letter", "Paris" takes "in", a subject its verb."""
     start, end = span
-    while start and start <= premise[start - 1].head < end and premise[start - 1].relation in ("compound", "amod", "det", "case"):
+    while (
+        start
+        and start <= premise[start - 1].head < end
+        and premise[start - 1].relation in ("compound", "amod", "det", "case")
+    ):
         start -= 1
     last = premise[end - 1]
     while last.deprel in _BEFORE_NOUN and last.head > last.index:
@@ -73,7 +81,9 @@ def annotate(item: Item) -> Record | Rejection:
     premise, hypothesis = item.sentences
     count = len(premise) + len(hypothesis)
     if item.example.label != ENTAILMENT:
-        return item.record(token_targets(count, dict.fromkeys(range(count), ("unaligned", "not-entailed")), otherwise=""))
+        return item.record(
+            token_targets(count, dict.fromkeys(range(count), ("unaligned", "not-entailed")), otherwise="")
+        )
     entities = _entities(hypothesis, premise)[:MAX_ENTITIES]
     if not entities:
         return Rejection("no-entity", "the premise names none of the hypothesis's entities")
@@ -82,9 +92,9 @@ def annotate(item: Item) -> Record | Rejection:
     core = min(span[0] for span, _ in chosen), max(span[1] for span, _ in chosen)
     related = [word.index for word in _relation_words(premise, hypothesis, core)]
     start, end = _whole_phrases(premise, (min([core[0], *related]), max([core[1], *(index + 1 for index in related)])))
-    marked = {index: ("aligned1", "phrase") for index in range(start, end)}
-    marked |= {index: ("aligned1", "between-entities") for index in range(*core)}
-    marked |= {index: ("aligned1", "relation-word") for index in related}
+    marked = dict.fromkeys(range(start, end), ("aligned1", "phrase"))
+    marked |= dict.fromkeys(range(*core), ("aligned1", "between-entities"))
+    marked |= dict.fromkeys(related, ("aligned1", "relation-word"))
     marked |= {index: ("aligned1", "entity") for span, _ in chosen for index in range(*span)}
     last = len(hypothesis) - (len(hypothesis) > 1 and hypothesis[-1].form in (".", "!", "?"))
     marked |= {len(premise) + index: ("aligned2", "hypothesis") for index in range(last)}
@@ -94,7 +104,9 @@ def annotate(item: Item) -> Record | Rejection:
         "repeated-mention": any(sum(not lacking for _, lacking in mentions) > 1 for mentions in options),
         "long-span": end - start > LONG_SPAN,
     }
-    return item.record(token_targets(count, marked, otherwise="unaligned"), flags=[d for d, found in doubts.items() if found])
+    return item.record(
+        token_targets(count, marked, otherwise="unaligned"), flags=[d for d, found in doubts.items() if found]
+    )
 
 
 TASK = Task(load_schema("sa-rk"), annotate, labels=NLI_LABELS)

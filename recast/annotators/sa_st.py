@@ -119,11 +119,17 @@ def annotate(item: Item) -> Record | Rejection:
     end = len(claim) - (claim[-1] in ".!")
     marked |= {len(premise) + i: (f"{stance(own.positive)}2", "predicate") for i in range(start, end)}
     flags = ["mixed-sentiment"] * bool(lent and same_topic and lent["positive"] != own.positive)
-    flags += ["off-topic-speech"] * any(own.mentions(t) and not own.mentions(own.topic) for t in _TOPICS if t != own.topic)
+    flags += ["off-topic-speech"] * any(
+        own.mentions(t) and not own.mentions(own.topic) for t in _TOPICS if t != own.topic
+    )
     targets = token_targets(len(premise) + len(claim), marked, otherwise="unaligned")
     return item.record(targets, flags=flags, sides=[premise, claim], added=[added_start, added_start + len(added)])
 
 
 TASK = Task(
-    load_schema("sa-st"), annotate, labels=(ENTAILMENT, NOT_ENTAILED, CONTRADICTION), reads="text", prepare=lend_fragments
+    load_schema("sa-st"),
+    annotate,
+    labels=(ENTAILMENT, NOT_ENTAILED, CONTRADICTION),
+    reads="text",
+    prepare=lend_fragments,
 )

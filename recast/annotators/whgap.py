@@ -41,9 +41,14 @@ def annotate(item: Item) -> Record | Rejection:
         for (span, word), (label, rule) in sorted(labels.items())
         if not span[0] <= word < span[1]
     ]
-    gaps = [{"actions": dependency.actions, "join": dependency.join.address, "at": dependency.position} for dependency in dependencies]
+    gaps = [
+        {"actions": dependency.actions, "join": dependency.join.address, "at": dependency.position}
+        for dependency in dependencies
+    ]
     counted = {"untraced_wh_phrases": untraced} if untraced else {}
-    return item.record(targets, flags=["wh-without-trace"] * bool(untraced), sides=[tree.words()], tree=str(tree), gaps=gaps, **counted)
+    return item.record(
+        targets, flags=["wh-without-trace"] * bool(untraced), sides=[tree.words()], tree=str(tree), gaps=gaps, **counted
+    )
 
 
 def _dependencies(record_id: str, tree: str) -> dict[str, Dependency]:
@@ -93,5 +98,10 @@ def replay_paths(dataset: Dataset) -> Iterator[Finding]:
 
 
 TASK = Task(
-    load_schema("whgap"), annotate, reads="tree", sidecars={"paths": paths}, check=replay_paths, tallies=("untraced_wh_phrases",)
+    load_schema("whgap"),
+    annotate,
+    reads="tree",
+    sidecars={"paths": paths},
+    check=replay_paths,
+    tallies=("untraced_wh_phrases",),
 )

@@ -15,7 +15,9 @@ def load_wordnet() -> Any:
     try:
         wordnet.ensure_loaded()
     except LookupError as error:
-        raise InputError("--wordnet needs WordNet: run `python -m nltk.downloader wordnet`, or set NLTK_DATA") from error
+        raise InputError(
+            "--wordnet needs WordNet: run `python -m nltk.downloader wordnet`, or set NLTK_DATA"
+        ) from error
     return wordnet
 
 
@@ -26,7 +28,9 @@ def _senses(phrase: str) -> frozenset:
 
 
 def _parents(senses: frozenset) -> set:
-    return {parent for sense in senses for parent in sense.hypernyms() + sense.instance_hypernyms() + sense.similar_tos()}
+    return {
+        parent for sense in senses for parent in sense.hypernyms() + sense.instance_hypernyms() + sense.similar_tos()
+    }
 
 
 def _ancestors(senses: frozenset) -> set:

@@ -24,6 +24,11 @@ def export(dataset: str | Path | Dataset, out: str | Path, *, to: str, force: bo
     require_valid(dataset)
     with whole_folder(Path(out), force=force, marker=EXPORT_FILE, owns=_OWN_ENTRIES.__contains__) as folder:
         files = _WRITERS[to](dataset, folder)
-        described = {"format": to, "files": files, "schema": dataset.schema.to_json(), "sources": dataset.manifest.get("sources", [])}
+        described = {
+            "format": to,
+            "files": files,
+            "schema": dataset.schema.to_json(),
+            "sources": dataset.manifest.get("sources", []),
+        }
         write_json(folder / EXPORT_FILE, {"format_version": EXPORT_VERSION, **described})
     return Path(out)

@@ -11,7 +11,9 @@ from recast.storage.results import load_result
 
 def _table(header: list[str], rows: list[list[object]]) -> str:
     def line(cells: list) -> str:
-        return "| " + " | ".join(re.sub(r"([\\|<>\[\]`*])", r"\\\1", " ".join(str(cell).split())) for cell in cells) + " |"
+        return (
+            "| " + " | ".join(re.sub(r"([\\|<>\[\]`*])", r"\\\1", " ".join(str(cell).split())) for cell in cells) + " |"
+        )
 
     return "\n".join(map(line, [header, ["---"] * len(header), *rows]))
 
@@ -20,7 +22,10 @@ def _verdict(dataset: Dataset) -> str:
     if not (check := load_result(dataset, "check")):
         return "`recast check` has not been run on these records."
     summary = f"**{check['verdict']}**: {check['reason']} (encoder `{check['encoder']}`)."
-    rows = [[name, f"{a['value']:.1f}", f"{a['low']:.1f} to {a['high']:.1f}"] for name, a in check.get("accuracy", {}).items()]
+    rows = [
+        [name, f"{a['value']:.1f}", f"{a['low']:.1f} to {a['high']:.1f}"]
+        for name, a in check.get("accuracy", {}).items()
+    ]
     return f"{summary}\n\n{_table(['system', 'accuracy', '95% interval'], rows)}" if rows else summary
 
 
@@ -31,7 +36,11 @@ def dataset_card(dataset: Dataset, configs: list[Json], sizes: Counter[str], lab
     imported = "imported" in manifest
     front = {"pretty_name": schema.name, "language": ["en"], "tags": ["probing", "recast"], "configs": configs}
     front |= {} if imported else {"annotations_creators": ["machine-generated"]}
-    parser = f", over parses by {manifest['parser']['name']} {manifest['parser']['version']}" if manifest.get("parser") else ""
+    parser = (
+        f", over parses by {manifest['parser']['name']} {manifest['parser']['version']}"
+        if manifest.get("parser")
+        else ""
+    )
     origin = f"**The labels are automatic.** They were derived by rules in recast {manifest.get('recast_version', '')}{parser}."
     unstated = "not known to recast: see the source"
     sources = [[s["name"], s.get("credit") or "", s.get("licence") or unstated] for s in manifest.get("sources", [])]
@@ -45,7 +54,10 @@ def dataset_card(dataset: Dataset, configs: list[Json], sizes: Counter[str], lab
         _table(["source", "credit", "licence"], sources),
         "## Counts",
         _table(["split", "records"], [list(item) for item in sizes.items()]),
-        _table(["label", "targets", "meaning"], [[n, labels[n], own.description] for n, own in schema.labels.items() if labels[n]]),
+        _table(
+            ["label", "targets", "meaning"],
+            [[n, labels[n], own.description] for n, own in schema.labels.items() if labels[n]],
+        ),
         "## Can it be learned?",
         _verdict(dataset),
         "## Fields",

@@ -26,11 +26,23 @@ def _records(dataset: Dataset) -> Configuration:
     spans = {key: [Value("int32")] for key in (("span1", "span2") if dataset.schema.kind == "edge" else ("span1",))}
     # A Python list, not `Sequence`, which would turn the targets into a dict of lists.
     targets = [spans | {"label": ClassLabel(names=names), "info": Value("string")}]
-    columns = {"id": Value("string"), "text": Value("string"), "boundary": Value("int32"), "targets": targets, "info": Value("string")}
+    columns = {
+        "id": Value("string"),
+        "text": Value("string"),
+        "boundary": Value("int32"),
+        "targets": targets,
+        "info": Value("string"),
+    }
 
     def rows(record: Record) -> Iterator[Json]:
         own = [t.to_json() | {"label": names.index(t.label), "info": json.dumps(t.info)} for t in record.targets]
-        yield {"id": record.id, "text": record.text, "boundary": record.boundary, "targets": own, "info": json.dumps(record.info)}
+        yield {
+            "id": record.id,
+            "text": record.text,
+            "boundary": record.boundary,
+            "targets": own,
+            "info": json.dumps(record.info),
+        }
 
     return Features(columns), rows
 
@@ -38,8 +50,15 @@ def _records(dataset: Dataset) -> Configuration:
 def _tokens(dataset: Dataset) -> Configuration:
     from datasets import ClassLabel, Features, Value
 
-    names = list(dict.fromkeys([*dataset.schema.labels, *([] if dataset.schema.constraints.every_token else [UNLABELLED])]))
-    columns = {"id": Value("string"), "tokens": [Value("string")], "labels": [ClassLabel(names=names)], "boundary": Value("int32")}
+    names = list(
+        dict.fromkeys([*dataset.schema.labels, *([] if dataset.schema.constraints.every_token else [UNLABELLED])])
+    )
+    columns = {
+        "id": Value("string"),
+        "tokens": [Value("string")],
+        "labels": [ClassLabel(names=names)],
+        "boundary": Value("int32"),
+    }
 
     def rows(record: Record) -> Iterator[Json]:
         label_of = {index: target.label for target in record.targets for index in range(*target.span1)}

@@ -20,7 +20,9 @@ def write_csv(path: Path, rows: Iterable[Json]) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream)
         for number, row in enumerate(rows):
-            writer.writerows(map(as_text, cells) for cells in ([row.values()] if number else [row.keys(), row.values()]))
+            writer.writerows(
+                map(as_text, cells) for cells in ([row.values()] if number else [row.keys(), row.values()])
+            )
 
 
 def _target_rows(record: Record) -> Iterator[Json]:
@@ -36,5 +38,7 @@ def write(dataset: Dataset, folder: Path) -> dict[str, str]:
     task = installed_task(dataset.schema)
     for name, rows_of in {"data": _target_rows, **(task.sidecars if task else {})}.items():
         for split in dataset.files:
-            write_csv(folder / name / f"{split}.csv", (row for record in dataset.records(split) for row in rows_of(record)))
+            write_csv(
+                folder / name / f"{split}.csv", (row for record in dataset.records(split) for row in rows_of(record))
+            )
     return {split: f"data/{split}.csv" for split in dataset.files}

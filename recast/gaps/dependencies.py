@@ -87,7 +87,11 @@ def _index(label: str) -> str | None:
 
 def _trace_indices(empty: Tree, mother_label: str = "") -> Iterator[str]:
     """WSJ and MASC put the index on the trace, CRAFT on the phrase above it."""
-    if empty.word and (trace := re.fullmatch(r"\*T\*(?:-(\d+))?", empty.word)) and (index := trace[1] or _index(mother_label)):
+    if (
+        empty.word
+        and (trace := re.fullmatch(r"\*T\*(?:-(\d+))?", empty.word))
+        and (index := trace[1] or _index(mother_label))
+    ):
         yield index
     for child in empty.children:
         yield from _trace_indices(child, empty.label)

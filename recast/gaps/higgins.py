@@ -23,7 +23,9 @@ MAX_EPOCHS = 300
 def _features(site: Site, node: Phrase) -> list[str]:
     row = step_row(site, site.clause, node, len(node.lineage()) - len(site.clause.lineage()))
     daughters = (row.pop("daughter_cats") + ["UNDEFINED"] * DAUGHTERS)[:DAUGHTERS]
-    return [f"{name}={value}" for name, value in row.items()] + [f"daughter{n}={cat}" for n, cat in enumerate(daughters, 1)]
+    return [f"{name}={value}" for name, value in row.items()] + [
+        f"daughter{n}={cat}" for n, cat in enumerate(daughters, 1)
+    ]
 
 
 class HigginsModel(StrictModel):
@@ -44,7 +46,10 @@ class HigginsModel(StrictModel):
         while True:
             active = [self.input_weights[name] for name in _features(site, node) if name in self.input_weights]
             hidden = np.append(np.tanh(np.sum([self.hidden_bias, *active], axis=0)), 1)
-            scores = {move: hidden @ self.output_weights[move] if move in self.output_weights else -np.inf for move in site.moves(node)}
+            scores = {
+                move: hidden @ self.output_weights[move] if move in self.output_weights else -np.inf
+                for move in site.moves(node)
+            }
             actions.append(max(scores, key=scores.__getitem__))
             if actions[-1].startswith("GAP"):
                 return actions
@@ -74,7 +79,11 @@ def train_higgins(cases: Sequence[Case], seed: int) -> HigginsModel:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # About batches larger than the data.
             network.partial_fit(inputs[~validation], actions[~validation], classes=np.unique(actions))
         if (score := network.score(inputs[validation], actions[validation])) > best_score:
-            best_score, best_epoch, best = score, epoch, [array.copy() for array in network.coefs_ + network.intercepts_]
+            best_score, best_epoch, best = (
+                score,
+                epoch,
+                [array.copy() for array in network.coefs_ + network.intercepts_],
+            )
         elif epoch - best_epoch >= PATIENCE:
             break
     first, second, hidden_bias, output_bias = best

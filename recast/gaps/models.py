@@ -36,7 +36,9 @@ class RuleBaseline:
         if site.cat == "WHNP" and node.cat in ("S", "SQ") and "VP" in cats and "NP" not in cats[: cats.index("VP")]:
             return ["GAP-0"]
         for n, child in enumerate(node.children, 1):
-            if child.cat in (("S", "SQ", "SINV") if node is site.clause else ("VP",)) and f"RECURSE-{n}" in site.moves(node):
+            if child.cat in (("S", "SQ", "SINV") if node is site.clause else ("VP",)) and f"RECURSE-{n}" in site.moves(
+                node
+            ):
                 return [f"RECURSE-{n}", *self.predict(site, child)]
         return [f"GAP-{1 if site.cat == 'WHNP' and node.cat == 'VP' else len(cats)}"]
 
@@ -56,9 +58,15 @@ def train_gap_model(
     if out and Path(out).exists() and not force:
         raise InputError(f"{out}: already exists; pass --force to replace it")
     treebank = read_treebank(treebanks, encoding)
-    model = train_higgins(treebank.cases, seed) if kind == "higgins" else train_ranker(treebank.cases, verb_frames(treebank.trees))
+    model = (
+        train_higgins(treebank.cases, seed)
+        if kind == "higgins"
+        else train_ranker(treebank.cases, verb_frames(treebank.trees))
+    )
     if out:
-        write_text(Path(out), json.dumps({"format_version": MODEL_VERSION, **model.model_dump()}, default=sorted) + "\n")
+        write_text(
+            Path(out), json.dumps({"format_version": MODEL_VERSION, **model.model_dump()}, default=sorted) + "\n"
+        )
     return model
 
 
@@ -70,4 +78,6 @@ def load_gap_model(model: "str | Path | GapModel") -> GapModel:
         require_version(stored.pop("format_version"), MODEL_VERSION, model)
         return _STORED.validate_python(stored)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, ValidationError) as error:
-        raise InputError(f"{model}: not a gap model ({first_line(error)}); make one with `recast whgap train`") from error
+        raise InputError(
+            f"{model}: not a gap model ({first_line(error)}); make one with `recast whgap train`"
+        ) from error

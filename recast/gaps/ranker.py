@@ -18,7 +18,9 @@ MAX_ITERATIONS = 120
 Step = tuple[tuple[str, ...], list[str]]  # the path so far, and the features of its last action
 
 
-def _steps(site: Site, node: Phrase, frames: Mapping[str, str], descents: frozenset[str], path: tuple[str, ...] = ()) -> Iterator[Step]:
+def _steps(
+    site: Site, node: Phrase, frames: Mapping[str, str], descents: frozenset[str], path: tuple[str, ...] = ()
+) -> Iterator[Step]:
     """Every action within reach, each before those that follow from it."""
     for action, features in action_features(site, node, frames):
         if action.startswith("GAP"):
@@ -46,19 +48,27 @@ class PathRanker(StrictModel):
 def _incidence(columns: array, ends: array, width: int) -> Any:
     from scipy.sparse import csr_array
 
-    return csr_array((np.ones(len(columns), np.float32), np.array(columns), np.array(ends)), shape=(len(ends) - 1, width))
+    return csr_array(
+        (np.ones(len(columns), np.float32), np.array(columns), np.array(ends)), shape=(len(ends) - 1, width)
+    )
 
 
 def train_ranker(cases: Sequence[Case], frames: dict[str, str], penalty: float = PENALTY) -> PathRanker:
     """Maximise the probability of the treebank's paths among all paths of the same clause."""
     from scipy.optimize import minimize
 
-    descents = frozenset(f"{a.cat}>{b.cat}" for c in cases for gap in c.reachable for a, b in zip(gap.nodes, gap.nodes[1:]))
+    descents = frozenset(
+        f"{a.cat}>{b.cat}" for c in cases for gap in c.reachable for a, b in zip(gap.nodes, gap.nodes[1:])
+    )
     names: dict[str, int] = {}
     step_features, step_ends, path_steps, path_ends = array("i"), array("i", [0]), array("i"), array("i", [0])
     is_gold, case_starts = array("b"), []
     for case in cases:
-        gold = {tuple(gap.actions) for gap in case.reachable if all(a in case.site.moves(n) for n, a in zip(gap.nodes, gap.actions))}
+        gold = {
+            tuple(gap.actions)
+            for gap in case.reachable
+            if all(a in case.site.moves(n) for n, a in zip(gap.nodes, gap.actions))
+        }
         if not gold:
             continue
         case_starts.append(len(is_gold))

@@ -23,7 +23,15 @@ def sentence_from_conllu(block: str) -> Sentence:
     if any(token.get("head") is None or not 0 <= token["head"] <= len(tokens) for token in tokens):
         raise InputError("a word's head is missing or lies outside the sentence")
     words = [
-        Word(i, t["form"], _lemma(t["form"], t["lemma"]), t["upos"] or "X", t["xpos"] or "", t["head"] + ROOT, t["deprel"])
+        Word(
+            i,
+            t["form"],
+            _lemma(t["form"], t["lemma"]),
+            t["upos"] or "X",
+            t["xpos"] or "",
+            t["head"] + ROOT,
+            t["deprel"],
+        )
         for i, t in enumerate(tokens)
     ]
     sentence = without_spaces(words, _roles(rows))

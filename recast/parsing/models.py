@@ -46,7 +46,9 @@ def _fetch(name: str, target: Path) -> None:
 
     async def download(into: Path) -> None:
         gateway = Gateway(cache_dir=into.parent / "index")
-        found = await gateway.query(["conda-forge"], ["noarch"], [f"spacy-model-{name}=={PINNED[name]}"], recursive=False)
+        found = await gateway.query(
+            ["conda-forge"], ["noarch"], [f"spacy-model-{name}=={PINNED[name]}"], recursive=False
+        )
         package = max((record for records in found for record in records), key=lambda record: record.build_number)
         await package_streaming.download_and_extract(Client(), package.url, into, package.sha256)
 

@@ -20,7 +20,10 @@ def _verb_forms() -> dict[str, tuple[str, bool]]:
     forms = {}
     for verb in (verb for line in lines if not line.startswith("#") for verb in line.split()):
         stem = verb[:-1] + "ie" if verb[-1] == "y" and verb[-2] not in "aeiou" else verb
-        forms[verb], forms[stem + ("es" if verb.endswith(("s", "sh", "ch", "x")) else "s")] = (verb, False), (verb, True)
+        forms[verb], forms[stem + ("es" if verb.endswith(("s", "sh", "ch", "x")) else "s")] = (
+            (verb, False),
+            (verb, True),
+        )
     return forms
 
 
@@ -32,7 +35,9 @@ def _hidden_verbs(sentence: Sentence) -> Iterator[Word]:
             continue
         singular = _verb_forms()[word.lower][1]
         nouns = [w for w in sentence.words[: word.index] if w.upos in ("NOUN", "PROPN", "PRON", "VERB")]
-        agreeing = [w for w in nouns if (w.lower.endswith("s") or w.xpos == "NNS" or w.lower in _PLURAL_PRONOUNS) != singular]
+        agreeing = [
+            w for w in nouns if (w.lower.endswith("s") or w.xpos == "NNS" or w.lower in _PLURAL_PRONOUNS) != singular
+        ]
         if before in agreeing:
             yield word
         elif nouns and nouns[0] in agreeing:
@@ -81,7 +86,9 @@ def _divide_conditionals(sentences: list[Sentence], reparse: Reparse) -> list[Se
         root = trial.roots[0]
         if _is_sound(trial) and root.index > cut and root.dependent("advcl") and not trial[cut].children:
             kept = (word for word in trial if word.index != cut)
-            words = [Word(i, w.form, w.lemma, w.upos, w.xpos, w.head - (w.head > cut), w.deprel) for i, w in enumerate(kept)]
+            words = [
+                Word(i, w.form, w.lemma, w.upos, w.xpos, w.head - (w.head > cut), w.deprel) for i, w in enumerate(kept)
+            ]
             if repaired[number] is sentences[number]:
                 repaired[number] = Sentence(words, repairs=["repaired-conditional"])
     return repaired
@@ -101,7 +108,9 @@ def _restore_main_verbs(sentences: list[Sentence], reparse: Reparse) -> list[Sen
             if _is_sound(trial) and trial[verb.index].upos == "VERB":
                 stand_in = trial[verb.index]
                 lemma = _verb_forms()[verb.lower][0]
-                trial.words[verb.index] = Word(verb.index, verb.form, lemma, "VERB", stand_in.xpos, stand_in.head, stand_in.deprel)
+                trial.words[verb.index] = Word(
+                    verb.index, verb.form, lemma, "VERB", stand_in.xpos, stand_in.head, stand_in.deprel
+                )
                 repaired[number] = Sentence(trial.words, repairs=["repaired-verb-tag"])
     for number in broken:
         if repaired[number] is sentences[number]:

@@ -44,7 +44,7 @@ def understood_subject(sentence: Sentence, verb: Word) -> tuple[Word, str] | Non
             controller = head.dependent("iobj") or head.dependent("obj")
             if controller and head.lemma not in VERBS["subject_control"]:
                 return controller, rule
-        elif verb.relation == "conj" and head.upos not in NOMINAL or verb.relation == "conj" and head.dependent("cop"):
+        elif (verb.relation == "conj" and head.upos not in NOMINAL) or (verb.relation == "conj" and head.dependent("cop")):
             rule = rule or "shared-subject"
         elif verb.relation == "advcl" and verb.xpos not in FINITE_TAGS:
             rule = rule or "adjunct-control"
@@ -175,7 +175,12 @@ def _oblique_role(verb: Word, noun: Word, taken: set[str], passive: bool) -> str
     if label := _MODIFIER_OF.get(preposition):
         return label
     after = noun.index > verb.index
-    if after and "ARG1" not in taken and verb.lemma in VERBS["prepositional"] and preposition not in ("in", "with", "to"):
+    if (
+        after
+        and "ARG1" not in taken
+        and verb.lemma in VERBS["prepositional"]
+        and preposition not in ("in", "with", "to")
+    ):
         return "ARG1"
     if preposition in _LISTS["prepositions"]["place"]:
         placing = verb.lemma in ("put", "place", "sit", "stand", "lie", "base", "include", "involve", "leave", "set")

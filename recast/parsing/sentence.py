@@ -116,5 +116,7 @@ def without_spaces(words: list[Word], roles: list[Role] | None = None) -> Senten
         split.append(Word(index, first, word.lemma, word.upos, word.xpos, new_index[word.head], word.deprel))
         split += [Word(i, part, part, word.upos, word.xpos, index, "flat") for i, part in enumerate(rest, index + 1)]
     if roles is not None:
-        roles = [role._replace(predicate=new_index[role.predicate], argument=new_index[role.argument]) for role in roles]
+        roles = [
+            role._replace(predicate=new_index[role.predicate], argument=new_index[role.argument]) for role in roles
+        ]
     return Sentence(split, roles)

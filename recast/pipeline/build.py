@@ -71,7 +71,9 @@ class _Parses:
             self._cache = ParseCache(self._folder, self.identity)
         return self._cache
 
-    def attach(self, task: Task, chunks: Iterable[list[Example]], workers: Workers) -> Iterator[tuple[list[Example], dict[str, str]]]:
+    def attach(
+        self, task: Task, chunks: Iterable[list[Example]], workers: Workers
+    ) -> Iterator[tuple[list[Example], dict[str, str]]]:
         in_flight: set[str] = set()
 
         def jobs() -> Iterator[tuple[tuple[list[Example], dict[str, str], list[str], list[str]], list[str]]]:
@@ -90,7 +92,14 @@ class _Parses:
             yield chunk, known | parsed | (self._opened().get(awaited) if awaited else {})
 
 
-def _outcomes(task: Task, options: AnnotatorOptions, examples: Iterable[Example], parses: _Parses, workers: Workers, progress: Progress) -> Iterator[Outcome]:
+def _outcomes(
+    task: Task,
+    options: AnnotatorOptions,
+    examples: Iterable[Example],
+    parses: _Parses,
+    workers: Workers,
+    progress: Progress,
+) -> Iterator[Outcome]:
     stream = iter(task.prepare(examples, options) if task.prepare else examples)
     chunks = parses.attach(task, iter(lambda: list(islice(stream, CHUNK_ROWS)), []), workers)
     done = 0
@@ -127,16 +136,25 @@ def build(
     if jobs < 1 or (limit is not None and limit < 1):
         raise InputError("jobs and limit must be at least 1")
     options = _annotator_options(seed, pretokenized, wordnet, operators)
-    reading = ReadOptions(encoding=encoding, columns=dict(columns or {}), label_names=tuple(label_names), default_label=label)
+    reading = ReadOptions(
+        encoding=encoding, columns=dict(columns or {}), label_names=tuple(label_names), default_label=label
+    )
     reader = SourceReader(as_sources(sources), reading)
     with ExitStack() as stack:
         folder = stack.enter_context(dataset_folder(out, force=force))
-        parse_folder = cache_folder("parses") if cache else Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder)))
+        parse_folder = (
+            cache_folder("parses") if cache else Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder)))
+        )
         parses = _Parses(Parser(parser, pretokenized), parse_folder, progress)
         corrections = Corrections(out / CORRECTIONS_FILE, task.schema)
         workers = stack.enter_context(start_workers(jobs, scheduler))
         writer = DatasetWriter(folder, task.schema, task.sidecars, task.tallies)
-        writer.write(corrected(_outcomes(task, options, reader, parses, workers, progress), corrections), shares, seed=seed, limit=limit)
+        writer.write(
+            corrected(_outcomes(task, options, reader, parses, workers, progress), corrections),
+            shares,
+            seed=seed,
+            limit=limit,
+        )
         recorded = {
             "split": split,
             "limit": limit,
@@ -171,7 +189,9 @@ def annotate(
     tree = parse_tree(text) if task.reads == "tree" else None
     texts = [" ".join(tree.words())] if tree else [text] if hypothesis is None else [text, hypothesis]
     given = read_label(label, ()) if label else next(iter(task.labels), None)
-    example = Example("1", tuple(" ".join(t.split()) for t in texts), "", given, dict(fields or {}), tree=str(tree) if tree else None)
+    example = Example(
+        "1", tuple(" ".join(t.split()) for t in texts), "", given, dict(fields or {}), tree=str(tree) if tree else None
+    )
     example.rejection = unusable(example)
     reader = Parser(parser, pretokenized)
     if wanted := texts_to_parse(task, example):

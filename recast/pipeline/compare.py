@@ -51,7 +51,11 @@ def _pairs(first: Record, second: Record, by_token: bool) -> list[tuple[list[str
     ours, theirs = (_labels_on_units(record, cuts, by_token) for record in (first, second))
     token_at, tokens = {offset: i for i, offset in enumerate(_offsets(first))}, first.tokens
     return [
-        ([" ".join(tokens[token_at[cuts[a]] : token_at[cuts[b]]]) for a, b in units], ours.get(units, ABSENT), theirs.get(units, ABSENT))
+        (
+            [" ".join(tokens[token_at[cuts[a]] : token_at[cuts[b]]]) for a, b in units],
+            ours.get(units, ABSENT),
+            theirs.get(units, ABSENT),
+        )
         for units in sorted(ours.keys() | theirs.keys())
     ]
 
@@ -77,10 +81,14 @@ def compare(first: str | Path | Dataset, second: str | Path | Dataset) -> Compar
             raise DataError(f"record {record.id} has a span outside its text; run `recast validate`") from error
         counts.update((ours, theirs) for _, ours, theirs in pairs)
         if differing := [{"words": words, "first": a, "second": b} for words, a, b in pairs if a != b]:
-            disagreements.append({"first_id": record.id, "second_id": twin.id, "text": record.text, "targets": differing})
+            disagreements.append(
+                {"first_id": record.id, "second_id": twin.id, "text": record.text, "targets": differing}
+            )
     if not counts:
         raise DataError("the datasets share no text that has targets")
-    return Comparison(matched, only_first, sum(map(len, waiting.values())), counts.total(), *_scores(counts), disagreements)
+    return Comparison(
+        matched, only_first, sum(map(len, waiting.values())), counts.total(), *_scores(counts), disagreements
+    )
 
 
 def _scores(counts: Counter[tuple[str, str]]) -> tuple[float, float | None, dict[str, Json]]:

@@ -26,7 +26,16 @@ from recast.sources.text import suffix
 
 EXPORT_FILE = "recast-export.json"
 EXPORT_VERSION = 1
-_SPLIT_OF_WORD = {"train": "train", "val": "val", "valid": "val", "validation": "val", "dev": "val", "development": "val", "test": "test", "all": UNSPLIT}
+_SPLIT_OF_WORD = {
+    "train": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "dev": "val",
+    "development": "val",
+    "test": "test",
+    "all": UNSPLIT,
+}
 
 
 def _split_files(path: Path) -> dict[str, Path]:
@@ -46,7 +55,9 @@ def _split_files(path: Path) -> dict[str, Path]:
 
 def _span(value: Any, changes: Counter[str]) -> Span:
     start, end = value
-    if not isinstance(value, list) or not all(re.fullmatch(r"-?[0-9]+", str(i)) and abs(int(i)) < MAX_LINE_LENGTH for i in value):
+    if not isinstance(value, list) or not all(
+        re.fullmatch(r"-?[0-9]+", str(i)) and abs(int(i)) < MAX_LINE_LENGTH for i in value
+    ):
         raise ValueError(f"the span {value!r} is not two integers")
     changes["span written as strings made integers"] += isinstance(start, str) or isinstance(end, str)
     return int(start), int(end)
@@ -65,7 +76,9 @@ def _record(row: Json, fallback_id: str, changes: Counter[str]) -> Record:
         span2 = _span(target["span2"], changes) if target.get("span2") is not None else None
         labels = target["label"] if isinstance(target["label"], list) else [target["label"]]
         changes["list of labels made one target each"] += isinstance(target["label"], list)
-        targets += [Target(span1, str(label), span2, _info(target, ("span", "span1", "span2", "label"))) for label in labels]
+        targets += [
+            Target(span1, str(label), span2, _info(target, ("span", "span1", "span2", "label"))) for label in labels
+        ]
     info, text = _info(row, ("id", "text", "targets")), " ".join(row["text"].split())
     changes["white space in the text normalised"] += text != row["text"]
     name = row.get("id", info.get("id"))
@@ -87,7 +100,9 @@ def _rows(file: Path, labels: list[str], encoding: str) -> Iterator[tuple[int, J
         yield number, {"id": row["id"], "text": row["text"], "targets": targets, "info": json.loads(row["info"])}
 
 
-def read_records(files: dict[str, Path], changes: Counter[str], labels: list[str], encoding: str) -> Iterator[tuple[str, Record] | Outcome]:
+def read_records(
+    files: dict[str, Path], changes: Counter[str], labels: list[str], encoding: str
+) -> Iterator[tuple[str, Record] | Outcome]:
     for split, file in files.items():
         for number, row in _rows(file, labels, encoding):
             try:

@@ -48,14 +48,18 @@ def parse_chunk(parser: Parser, texts: Sequence[str]) -> dict[str, str]:
         return {} if len(texts) == 1 else {k: v for text in texts for k, v in parse_chunk(parser, [text]).items()}
 
 
-def annotate_example(task: Task, options: AnnotatorOptions, example: Example, parses: dict[str, str]) -> Record | Rejection:
+def annotate_example(
+    task: Task, options: AnnotatorOptions, example: Example, parses: dict[str, str]
+) -> Record | Rejection:
     if rejection := task.screen(example):
         return rejection
     texts = texts_to_parse(task, example)
     if any(text not in parses for text in texts):
         return Rejection("parser-error", "the parser failed on this text")
     try:
-        sentences = [sentence_from_conllu(example.conllu)] if example.conllu else [Sentence.loads(parses[t]) for t in texts]
+        sentences = (
+            [sentence_from_conllu(example.conllu)] if example.conllu else [Sentence.loads(parses[t]) for t in texts]
+        )
     except InputError as error:
         return Rejection("bad-tree", str(error))
     try:

@@ -26,7 +26,11 @@ def our_label(label: str, schema: TaskSchema) -> str:
 def recognise_task(labels: set[str], kind: str) -> TaskSchema | None:
     """The built-in task that has all these labels, once they are respelt."""
     for schema in (builtin_schemas()[name] for name in _GUESSING_ORDER):
-        if schema.kind == kind and len(labels) > 1 and all(our_label(label, schema) in schema.labels for label in labels):
+        if (
+            schema.kind == kind
+            and len(labels) > 1
+            and all(our_label(label, schema) in schema.labels for label in labels)
+        ):
             return schema
     return None
 
@@ -38,7 +42,11 @@ def _guess_boundary(record: Record, schema: TaskSchema) -> int | None:
     for target in record.targets:
         own = schema.labels[target.label].side if target.label in schema.labels else None
         for (start, end), side in zip(target.spans, (schema.constraints.span1_side, schema.constraints.span2_side)):
-            low, high = (max(low, end), high) if (own or side) == "premise" else (low, min(high, start) if own or side else high)
+            low, high = (
+                (max(low, end), high)
+                if (own or side) == "premise"
+                else (low, min(high, start) if own or side else high)
+            )
     ends = [cut for cut in range(low, high + 1) if re.search(r"[.?!]['\"]*$|^''$", tokens[cut - 1])]
     # A stop that stands alone is surer than one that may end an abbreviation.
     return max(ends, key=lambda cut: (not tokens[cut - 1][0].isalnum(), cut), default=high if high >= 1 else None)

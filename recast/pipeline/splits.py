@@ -17,7 +17,11 @@ def parse_split(split: str) -> dict[str, float]:
     if split.lower() == "none":
         return {UNSPLIT: 1.0}
     parts = split.split("/")
-    if len(parts) != 3 or not all(re.fullmatch(r"\d+(\.\d+)?", p) for p in parts) or abs(sum(map(float, parts)) - 100) > 0.01:
+    if (
+        len(parts) != 3
+        or not all(re.fullmatch(r"\d+(\.\d+)?", p) for p in parts)
+        or abs(sum(map(float, parts)) - 100) > 0.01
+    ):
         raise InputError(f"the split {split!r} must be three numbers that add up to 100, such as 80/10/10, or none")
     return {name: float(part) / 100 for name, part in zip(SPLITS, parts) if float(part)}
 
@@ -30,7 +34,9 @@ def assign_splits(groups: Sequence[int], shares: Sequence[float], *, seed: int, 
     kept = []
     for group in order:
         # In a sample, one giant group would crowd out all the others.
-        if sizes[group] <= room and not (limit and limit < len(groups) and sizes[group] > max(limit / 2, len(groups) / 10)):
+        if sizes[group] <= room and not (
+            limit and limit < len(groups) and sizes[group] > max(limit / 2, len(groups) / 10)
+        ):
             kept.append(group)
             room -= sizes[group]
     total = sum(sizes[group] for group in kept)

@@ -40,7 +40,9 @@ def iter_findings(
     for code in (*select, *ignore):
         if code not in ERRORS | WARNINGS:
             raise unknown_name("finding", code, ERRORS | WARNINGS)
-    opened = Dataset(dataset.path if isinstance(dataset, Dataset) else dataset, schema=schema or getattr(dataset, "schema", None))
+    opened = Dataset(
+        dataset.path if isinstance(dataset, Dataset) else dataset, schema=schema or getattr(dataset, "schema", None)
+    )
     task = installed_task(opened.schema)
     findings = chain(dataset_findings(opened), task.check(opened) if task and task.check else ())
     return (finding for finding in findings if finding.code not in ignore and (not select or finding.code in select))

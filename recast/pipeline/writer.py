@@ -58,7 +58,9 @@ class DatasetWriter:
     def _file(self, name: str) -> IO[str]:
         if name not in self._files:
             (self.folder / name).parent.mkdir(exist_ok=True)
-            self._files[name] = self._stack.enter_context((self.folder / name).open("w", encoding="utf-8", newline="\n"))
+            self._files[name] = self._stack.enter_context(
+                (self.folder / name).open("w", encoding="utf-8", newline="\n")
+            )
         return self._files[name]
 
     def _reject(self, outcome: Outcome) -> None:
@@ -80,7 +82,9 @@ class DatasetWriter:
         for name, rows_of in self.sidecars.items():
             self._file(f"{name}/{split}.jsonl").writelines(map(json_line, rows_of(Record.from_json(row))))
 
-    def write(self, outcomes: Iterable[Outcome], shares: Mapping[str, float], *, seed: int, limit: int | None = None) -> None:
+    def write(
+        self, outcomes: Iterable[Outcome], shares: Mapping[str, float], *, seed: int, limit: int | None = None
+    ) -> None:
         """An outcome that names its split goes there; the others are dealt out by group."""
         groups = Groups()
         with self._stack, tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=self.folder) as spool:
@@ -101,18 +105,26 @@ class DatasetWriter:
                     self._file(f"{prefix}{name}.jsonl")
             for line, split in zip(spool, assign_splits(members, list(shares.values()), seed=seed, limit=limit)):
                 if split == LEFT_OUT:
-                    self._reject(_rejected_record(Record.from_json(json.loads(line)), "not-sampled", f"past the limit of {limit}"))
+                    self._reject(
+                        _rejected_record(
+                            Record.from_json(json.loads(line)), "not-sampled", f"past the limit of {limit}"
+                        )
+                    )
                 else:
                     self._keep(line, names[split])
         if not self.counts["splits"].total():
-            reasons = [f"{n} {reason} ({self._details[reason]})" for reason, n in self.counts["rejections"].most_common(3)]
+            reasons = [
+                f"{n} {reason} ({self._details[reason]})" for reason, n in self.counts["rejections"].most_common(3)
+            ]
             raise DataError("no record was kept: " + ("; ".join(reasons) or "the sources hold no rows"))
 
     def write_manifest(self, **provenance: object) -> Json:
         kept, rejected = self.counts["splits"].total(), self.counts["rejections"].total()
         totals = {"rows": kept + rejected, "records": kept, "rejected": rejected}
         totals |= {"flagged": self.counts["records"]["flags"], "reviewed": self.counts["records"]["reviewed"]}
-        tallied = {key: dict(self.counts[key].most_common()) for key in ("labels", "rejections", "flags", *self.tallies)}
+        tallied = {
+            key: dict(self.counts[key].most_common()) for key in ("labels", "rejections", "flags", *self.tallies)
+        }
         manifest = {
             "format_version": DATASET_VERSION,
             "recast_version": version("recast"),

@@ -57,7 +57,9 @@ class StaticEncoder:
         if self.name == "spacy":
             found = (vector for form in (word, word.lower()) if (vector := word_vector(form)) is not None)
             return next(found, np.zeros(vector_size()))
-        return next((self._table[f] for f in (word, word.lower()) if f in self._table), np.zeros(self._table.vector_size))
+        return next(
+            (self._table[f] for f in (word, word.lower()) if f in self._table), np.zeros(self._table.vector_size)
+        )
 
     def encode(self, texts: Sequence[str], layers: Sequence[int]) -> list[Encoded]:
         vectors = {word: self._vector(word) for word in {word for text in texts for word in text.split()}}

@@ -27,7 +27,9 @@ def disagreements(dataset: Dataset, *, encoder: str = DEFAULT_ENCODER, progress:
     for done, (train, stop, test) in enumerate(folds):
         progress("Training probes on other folds", done, len(folds))
         train, stop = (np.random.default_rng(0).permutation(part)[:MAX_TRAINING_TARGETS] for part in (train, stop))
-        scores = fit(features, table.label, len(table.label_names), train, stop, Settings(head="match"), 0).log_probabilities(test)
+        scores = fit(
+            features, table.label, len(table.label_names), train, stop, Settings(head="match"), 0
+        ).log_probabilities(test)
         np.maximum.at(doubt, table.record[test], 1 - np.exp(scores[np.arange(len(test)), table.label[test]]))
     result = dict(zip(table.ids, doubt.round(6).tolist()))
     save_result(dataset, "doubts", result, fingerprint=fingerprint)

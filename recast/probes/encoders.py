@@ -67,7 +67,9 @@ class TransformerEncoder:
             return getattr(transformers, loader).from_pretrained(self.model_name, trust_remote_code=False, **options)
         except Exception as error:  # The Hub client, tokenizers and safetensors each have their own kinds.
             cure = "check the name, or download it where there is a network and pass its folder with --encoder"
-            raise InputError(f"cannot load the encoder {self.model_name} ({first_line(error)[:120]}); {cure}") from error
+            raise InputError(
+                f"cannot load the encoder {self.model_name} ({first_line(error)[:120]}); {cure}"
+            ) from error
 
     @cached_property
     def config(self) -> Any:
@@ -130,7 +132,9 @@ class TransformerEncoder:
         own = [i for i, special in enumerate(sample["special_tokens_mask"]) if not special]
         before, after = sample["input_ids"][: own[0]], sample["input_ids"][own[-1] + 1 :]
         positions = getattr(self.config, "max_position_embeddings", DEFAULT_WINDOW)
-        positions -= 2 * ("roberta" in self.config.model_type or self.config.model_type == "mpnet")  # They count from 2.
+        positions -= 2 * (
+            "roberta" in self.config.model_type or self.config.model_type == "mpnet"
+        )  # They count from 2.
         return before, after, positions - len(before) - len(after)
 
     def encode(self, texts: Sequence[str], layers: Sequence[int]) -> list[Encoded]:

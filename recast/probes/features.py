@@ -73,7 +73,11 @@ def resolve_layers(encoder: Encoder, layers: str | Sequence[int]) -> list[int]:
     if layers == "last" or count == 1:
         return [count - 1]
     try:
-        asked = range(count) if layers == "all" else [int(n) for n in (layers.split(",") if isinstance(layers, str) else layers)]
+        asked = (
+            range(count)
+            if layers == "all"
+            else [int(n) for n in (layers.split(",") if isinstance(layers, str) else layers)]
+        )
         return sorted({range(count)[layer] for layer in asked})
     except (ValueError, IndexError) as error:
         raise InputError(f"layers {layers!r}: give last, all, or numbers from 0 to {count - 1}, such as 4,8") from error
@@ -108,4 +112,6 @@ def extract(encoder: Encoder, table: Table, layers: Sequence[int], progress: Pro
                 spans[layer][targets] = entry["row"] + np.array(entry["starts"])[table.spans[targets]]
                 width = entry["width"]
                 windowed.update([table.texts[record]] if entry["windowed"] else [])
-    return Extraction({layer: Features(caches[layer].matrix(width), spans[layer]) for layer in layers}, encoded, len(windowed))
+    return Extraction(
+        {layer: Features(caches[layer].matrix(width), spans[layer]) for layer in layers}, encoded, len(windowed)
+    )

@@ -16,8 +16,13 @@ class Probe(nn.Module):
         self.features, self.settings = features, settings
         arity, width, size = features.spans.shape[1], features.matrix.shape[1], settings.projection
         # A few dimensions of most encoders dwarf the rest, which slows training badly.
-        sample = np.asarray(features.matrix[features.spans[train[:: len(train) // _NORMALISING_TARGETS + 1], :, 0].ravel()], np.float32)
-        self.mean, self.scale = torch.from_numpy(sample.mean(0)), torch.from_numpy(1 / (sample.std(0) + 0.1 * sample.std() + 1e-6))
+        sample = np.asarray(
+            features.matrix[features.spans[train[:: len(train) // _NORMALISING_TARGETS + 1], :, 0].ravel()], np.float32
+        )
+        self.mean, self.scale = (
+            torch.from_numpy(sample.mean(0)),
+            torch.from_numpy(1 / (sample.std(0) + 0.1 * sample.std() + 1e-6)),
+        )
         self.attention = nn.Parameter(torch.zeros(arity, width))
         self.projections = nn.ModuleList(nn.Linear(width, size) for _ in range(arity))
         self.comparison = nn.Linear(width, size, bias=False) if settings.head == "match" and arity == 2 else None
@@ -25,7 +30,11 @@ class Probe(nn.Module):
         self.classifier: nn.Module = nn.Linear(inputs, classes)
         if settings.head in ("mlp", "match"):
             self.classifier = nn.Sequential(
-                nn.Linear(inputs, size), nn.Tanh(), nn.LayerNorm(size), nn.Dropout(settings.dropout), nn.Linear(size, classes)
+                nn.Linear(inputs, size),
+                nn.Tanh(),
+                nn.LayerNorm(size),
+                nn.Dropout(settings.dropout),
+                nn.Linear(size, classes),
             )
         self.bilinear = nn.Parameter(torch.zeros(size, classes * size)) if settings.head == "bilinear" else None
 
@@ -52,5 +61,9 @@ class Probe(nn.Module):
         logits = self.classifier(torch.cat(spans, dim=1))
         if self.bilinear is not None:
             size = self.settings.projection
-            logits = logits + torch.einsum("bcd,bd->bc", (spans[0] @ self.bilinear).view(len(targets), -1, size), spans[1]) / size**0.5
+            logits = (
+                logits
+                + torch.einsum("bcd,bd->bc", (spans[0] @ self.bilinear).view(len(targets), -1, size), spans[1])
+                / size**0.5
+            )
         return logits

@@ -22,7 +22,9 @@ def _smoothed(counts: np.ndarray, fallback: np.ndarray) -> np.ndarray:
     return (counts + fallback / fallback.sum(1, keepdims=True)) / (counts.sum(1, keepdims=True) + 1)
 
 
-def _lookup(table: Table, whole: np.ndarray, parts: Sequence[np.ndarray], prior: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+def _lookup(
+    table: Table, whole: np.ndarray, parts: Sequence[np.ndarray], prior: np.ndarray, train: np.ndarray, test: np.ndarray
+) -> np.ndarray:
     """Where training never showed the whole key, its parts vote, as in naive Bayes."""
     fallback = prior.astype(float)
     for part in parts:

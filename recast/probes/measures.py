@@ -124,4 +124,7 @@ class Trial:
             block = order[seen:end]
             scores = self._fit(self.layer, labels, seed, order[:seen]).log_probabilities(block)
             bits -= scores[np.arange(len(block)), labels[block]].sum() / np.log(2)
-        return {"mdl_kilobits": float(bits / 1000), "mdl_compression": float(len(order) * uniform / bits) if bits else 1.0}
+        return {
+            "mdl_kilobits": float(bits / 1000),
+            "mdl_compression": float(len(order) * uniform / bits) if bits else 1.0,
+        }

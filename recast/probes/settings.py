@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+SAMPLE_SIZE = 200_000  # tokens plus targets: about a minute with the default encoder on two cores
 HEADS = ("linear", "mlp", "bilinear", "match")
 POOLINGS = ("attention", "mean")
 CONTROLS = ("type", "target", "none")
+
+
+def passes(verdict: str, *, strict: bool) -> bool:
+    return verdict == "learnable" or (verdict == "shortcut" and not strict)
 
 
 @dataclass(frozen=True)

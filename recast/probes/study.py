@@ -102,7 +102,9 @@ def probe(
         extraction = extract(model, table, asked[name], progress)
         warnings += [_decoder_warning(name, table)] * (not model.reads_ahead)
         if extraction.windowed_texts:
-            warnings.append(f"{extraction.windowed_texts} text(s) too long for {name} were encoded in overlapping windows")
+            warnings.append(
+                f"{extraction.windowed_texts} text(s) too long for {name} were encoded in overlapping windows"
+            )
             progress(warnings[-1], 1, 1)
         for done, head in enumerate(heads):
             progress(f"Probing {name}", done, len(heads))
@@ -118,17 +120,25 @@ def probe(
     lookups = lookup_predictions(table, train, test)
     figures = {
         "task": dataset.schema.name,
-        "settings": asdict(PRESETS[preset]) | {"head": heads, "pooling": pooling, "control": control, "seed": seed, "seeds": seeds},
+        "settings": asdict(PRESETS[preset])
+        | {"head": heads, "pooling": pooling, "control": control, "seed": seed, "seeds": seeds},
         "records": table.total_records,
         "records_used": len(table.texts),
         "targets": dict(zip(("train", "val", "test"), map(len, parts))),
         "test_groups": len(set(table.group[test])),
         "label_names": table.label_names,
         "label_entropy_bits": entropy_bits(table.label[test]),
-        "lookups": {name: grouped_mean(guess == table.label[test], table.group[test]) for name, guess in lookups.items()},
+        "lookups": {
+            name: grouped_mean(guess == table.label[test], table.group[test]) for name, guess in lookups.items()
+        },
         "results": results,
         "differences": [
-            {"head": head, "first": a, "second": b, "second_minus_first": grouped_mean(own[b].hits - own[a].hits, own[a].groups)}
+            {
+                "head": head,
+                "first": a,
+                "second": b,
+                "second_minus_first": grouped_mean(own[b].hits - own[a].hits, own[a].groups),
+            }
             for head, own in trials.items()
             for a, b in combinations(encoders, 2)
         ],

@@ -12,7 +12,9 @@ def align(tokenizer: Any, texts: Sequence[str]) -> list[tuple[list[int], list[in
     The whole text is tokenised at once, because a word's pieces can depend on its place. A token that the tokenizer
     drops, such as a zero-width space, gets the unknown subword, so that its target never slides to a neighbour.
     """
-    encoded = tokenizer(list(texts), add_special_tokens=False, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
+    encoded = tokenizer(
+        list(texts), add_special_tokens=False, return_offsets_mapping=True, split_special_tokens=True, verbose=False
+    )
     unknown = tokenizer.unk_token_id if tokenizer.unk_token_id is not None else tokenizer.eos_token_id
     aligned = []
     for text, ids, offsets in zip(texts, encoded["input_ids"], encoded["offset_mapping"]):

@@ -62,7 +62,9 @@ class Table:
         return folds
 
 
-def load_table(dataset: Dataset, *, max_records: int | None = None, max_size: int | None = None, seed: int = 0) -> Table:
+def load_table(
+    dataset: Dataset, *, max_records: int | None = None, max_size: int | None = None, seed: int = 0
+) -> Table:
     """`max_size` bounds tokens plus targets. A sample takes the same share of each split."""
     require_valid(dataset)
     groups, size = Groups(), 0
@@ -83,7 +85,12 @@ def load_table(dataset: Dataset, *, max_records: int | None = None, max_size: in
         tokens, cut = record.text.lower().split(), record.boundary or len(record.text)
         for spans, own in labels.items():
             label = names.setdefault("+".join(sorted(own)), len(names))  # Several labels on a target are one class.
-            for name, value in (("record", len(texts)), ("split", split), ("group", group_of[number]), ("label", label)):
+            for name, value in (
+                ("record", len(texts)),
+                ("split", split),
+                ("group", group_of[number]),
+                ("label", label),
+            ):
                 columns[name].append(value)
             for start, end in spans:
                 columns["spans"].extend((start, end))

@@ -33,7 +33,15 @@ class Fitted:
         return (_logits(self.probe, targets) / self.temperature).log_softmax(dim=1).numpy()
 
 
-def fit(features: Features, labels: np.ndarray, classes: int, train: np.ndarray, val: np.ndarray, settings: Settings, seed: int) -> Fitted:
+def fit(
+    features: Features,
+    labels: np.ndarray,
+    classes: int,
+    train: np.ndarray,
+    val: np.ndarray,
+    settings: Settings,
+    seed: int,
+) -> Fitted:
     """Keep the epoch with the best accuracy on `val`, then calibrate on `val`, so that cross-entropy is fair."""
     gold, rng = torch.from_numpy(labels).long(), np.random.default_rng(seed)
     batch_size = settings.batch_size or int(np.clip(len(train) // 40, 16, 256))
@@ -49,7 +57,10 @@ def fit(features: Features, labels: np.ndarray, classes: int, train: np.ndarray,
                 cross_entropy(probe(batch), gold[batch]).backward()
                 optimizer.step()
             logits = _logits(probe, val)
-            accuracy, loss = (logits.argmax(1) == gold[val]).float().mean().item(), cross_entropy(logits, gold[val]).item()
+            accuracy, loss = (
+                (logits.argmax(1) == gold[val]).float().mean().item(),
+                cross_entropy(logits, gold[val]).item(),
+            )
             improved = accuracy > best_accuracy + _MIN_ACCURACY_GAIN or loss < best_loss * (1 - _MIN_LOSS_GAIN)
             if accuracy > best_accuracy or (accuracy == best_accuracy and loss < best_loss):
                 best_state = {name: value.clone() for name, value in probe.state_dict().items()}

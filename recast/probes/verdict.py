@@ -10,7 +10,7 @@ import numpy as np
 from recast.probes.baselines import load_encoder
 from recast.probes.features import extract, middle_layer
 from recast.probes.lookups import lookup_predictions
-from recast.probes.settings import DEFAULT_ENCODER, Settings
+from recast.probes.settings import DEFAULT_ENCODER, SAMPLE_SIZE, Settings, passes
 from recast.probes.statistics import grouped_mean
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
@@ -20,7 +20,6 @@ from recast.schemas.records import Json
 from recast.storage.progress import Progress, silent
 from recast.storage.results import save_result
 
-SAMPLE_SIZE = 200_000  # tokens plus targets: about a minute with the default encoder on two cores
 MIN_GROUPS = 10
 ENOUGH_HELD_OUT_GROUPS = 30
 ENOUGH_HELD_OUT_TARGETS = 500
@@ -37,7 +36,7 @@ class Check:
     figures: Json
 
     def passed(self, *, strict: bool = False) -> bool:
-        return self.verdict == "learnable" or (self.verdict == "shortcut" and not strict)
+        return passes(self.verdict, strict=strict)
 
 
 def judge(over_prior: dict[str, Interval], over_lookup: dict[str, Interval], margin: float) -> tuple[str, str]:
@@ -73,7 +72,9 @@ def _compare(table: Table, encoder: str, device: str, seed: int, progress: Progr
     folds, hits = _folds(table, seed), defaultdict(list)
     for done, (train, stop, test) in enumerate(folds):
         progress("Training probes", done, len(folds))
-        probe = fit(extraction.by_layer[layer], table.label, len(table.label_names), train, stop, Settings(head="match"), seed)
+        probe = fit(
+            extraction.by_layer[layer], table.label, len(table.label_names), train, stop, Settings(head="match"), seed
+        )
         predictions = lookup_predictions(table, np.concatenate([train, stop]), test)
         for name, predicted in {"probe": probe.log_probabilities(test).argmax(1), **predictions}.items():
             hits[name].append(predicted == table.label[test])
@@ -105,7 +106,13 @@ def check(
     dataset = open_dataset(dataset)
     table = load_table(dataset, max_size=sample_size, seed=seed)
     used, groups = len(table.texts), len(set(table.group))
-    figures: Json = {"encoder": encoder, "seed": seed, "records": table.total_records, "records_used": used, "groups": groups}
+    figures: Json = {
+        "encoder": encoder,
+        "seed": seed,
+        "records": table.total_records,
+        "records_used": used,
+        "groups": groups,
+    }
     if groups < MIN_GROUPS:
         verdict, reason = "inconclusive", f"the records form only {groups} independent group(s)"
         figures["records_needed"] = ceil(used * ENOUGH_HELD_OUT_GROUPS * FOLDS / groups)
@@ -113,10 +120,14 @@ def check(
         figures |= _compare(table, encoder, device, seed, progress)
         verdict, reason = judge(figures["gain_over_prior"], figures["probe_gain_over"], figures["margin"])
         if verdict == "inconclusive":  # An interval narrower than the margin always decides; widths fall as 1/sqrt(n).
-            widest = max(g["high"] - g["low"] for key in ("gain_over_prior", "probe_gain_over") for g in figures[key].values())
+            widest = max(
+                g["high"] - g["low"] for key in ("gain_over_prior", "probe_gain_over") for g in figures[key].values()
+            )
             figures["records_needed"] = ceil(used * max(1.5, (widest / figures["margin"]) ** 2))
     if "records_needed" in figures:
-        reason += f"; about {figures['records_needed']:,} such records would do" + " (raise --sample-size)" * (used < table.total_records)
+        reason += f"; about {figures['records_needed']:,} such records would do" + " (raise --sample-size)" * (
+            used < table.total_records
+        )
     figures = {"verdict": verdict, "reason": reason, **figures}
     if save:
         save_result(dataset, "check", figures)

@@ -31,7 +31,9 @@ def accuracy_estimate(corrections: Corrections) -> Json | None:
 def describe_accuracy(corrections: Corrections) -> str:
     if not (estimate := accuracy_estimate(corrections)):
         return "No random sample has been reviewed, so the labels' accuracy is not known."
-    labels, records = (f"{e['value']:.1f}% ({e['low']:.1f} to {e['high']:.1f})" for e in (estimate["labels"], estimate["records"]))
+    labels, records = (
+        f"{e['value']:.1f}% ({e['low']:.1f} to {e['high']:.1f})" for e in (estimate["labels"], estimate["records"])
+    )
     return (
         f"In a reviewed random sample of {estimate['sample']} records, {labels} of the automatic labels were right, "
         f"and {records} of the records had no error (95% intervals)."

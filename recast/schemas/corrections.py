@@ -103,8 +103,7 @@ class Corrections:
             return record
         self._met.add(key)
         decision = next(reversed(self.current(key)), None)
-        written = self.decisions.get(record.info.get("reviewed", {}).get("decision"))
-        if decision is written:
+        if decision is self._written(record):
             return record  # A build wrote this decision into the file, and any later hand edit stands.
         if decision and decision.action == "reject":
             return None
@@ -112,12 +111,20 @@ class Corrections:
             if decision:
                 stamp = {"decision": decision.id, "reviewer": decision.reviewer, "action": decision.action}
                 return self._checked(record, decision, decision.marks, {**record.info, "reviewed": stamp})
-            if written:
-                info = {name: value for name, value in record.info.items() if name != "reviewed"}
-                return self._checked(record, written, written.automatic, info)
+            return self.automatic(record)
         except Unfit as unfit:
             self._unfit[key] = str(unfit)
         return record
+
+    def _written(self, record: Record) -> Decision | None:
+        return self.decisions.get(record.info.get("reviewed", {}).get("decision"))
+
+    def automatic(self, record: Record) -> Record:
+        """The record as it was before a build wrote a decision into it."""
+        if not (written := self._written(record)):
+            return record
+        info = {name: value for name, value in record.info.items() if name != "reviewed"}
+        return replace(lay_over(record, written, written.automatic, self.schema), info=info)
 
     def _checked(self, record: Record, decision: Decision, marks: frozenset[Mark], info: dict) -> Record:
         corrected = replace(lay_over(record, decision, marks, self.schema), info=info)

@@ -19,7 +19,9 @@ Row = tuple[int, Json]
 def json_lines(path: Path, encoding: str, *, numbers_as_text: bool = False) -> Iterator[Row]:
     """With `numbers_as_text`, a sentence or id such as 1e5 keeps its spelling."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str) if numbers_as_text else json.JSONDecoder()
-    reader = jsonlines.Reader(read_lines(path, encoding), loads=lambda line: line.strip() and decoder.decode(line) or None)
+    reader = jsonlines.Reader(
+        read_lines(path, encoding), loads=lambda line: (line.strip() and decoder.decode(line)) or None
+    )
     number = 0
     try:
         for number, row in enumerate(reader.iter(type=dict, allow_none=True), 1):
@@ -76,9 +78,13 @@ def hub_splits(source: str) -> Iterator[tuple[str, Iterator[Row]]]:
     name, _, config = name.partition("#")
     try:
         saved = any((Path(name) / marker).exists() for marker in ("dataset_dict.json", "state.json"))
-        loaded: Any = datasets.load_from_disk(name) if saved else datasets.load_dataset(name, config or None, streaming=True)
+        loaded: Any = (
+            datasets.load_from_disk(name) if saved else datasets.load_dataset(name, config or None, streaming=True)
+        )
     except Exception as error:  # The library raises many kinds, for a missing name, file or network.
-        raise InputError(f"{source}: cannot be loaded ({first_line(error)}); check the name, or give a folder") from error
+        raise InputError(
+            f"{source}: cannot be loaded ({first_line(error)}); check the name, or give a folder"
+        ) from error
     splits = dict(loaded) if isinstance(loaded, dict) else {split or "train": loaded}
     if split and split not in splits:
         raise InputError(f"{source}: no split {split!r}; it has {', '.join(splits)}")

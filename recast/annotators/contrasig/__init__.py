@@ -15,7 +15,7 @@ def annotate(item: Item) -> Record | Rejection:
         return clashes
     marked: dict[int, tuple[str, str]] = {}
     for clash in clashes:
-        marked |= {index: ("contra-sig1", clash.rule) for index in clash.first}
+        marked |= dict.fromkeys(clash.first, ("contra-sig1", clash.rule))
         marked |= {len(premise) + index: ("contra-sig2", clash.rule) for index in clash.second}
     targets = token_targets(len(premise) + len(hypothesis), marked, otherwise="none")
     return item.record(targets, flags=[clash.doubt for clash in clashes if clash.doubt], kind=clashes[0].kind)

@@ -64,7 +64,9 @@ def _swapped(premise: Sentence, hypothesis: Sentence) -> Clash | None:
 
     ours, theirs = slots(premise), slots(hypothesis)
     changed = [slot for slot in ours if slot in theirs and not same_word(ours[slot], theirs[slot])]
-    swapped = [a for a in changed if any(same_word(ours[a], theirs[b]) and same_word(ours[b], theirs[a]) for b in changed)]
+    swapped = [
+        a for a in changed if any(same_word(ours[a], theirs[b]) and same_word(ours[b], theirs[a]) for b in changed)
+    ]
     if not swapped:
         return None
     first = min(swapped, key=lambda slot: ours[slot].index)

@@ -40,7 +40,9 @@ def negation_clashes(premise: Sentence, hypothesis: Sentence) -> list[Clash]:
                 theirs.remove(twin)
                 break
     clashes = [_clash(premise, cue, hypothesis) for cue in ours[:3]]
-    return _distinct(clashes) + [clash.flipped() for clash in _distinct([_clash(hypothesis, c, premise) for c in theirs[:3]])]
+    return _distinct(clashes) + [
+        clash.flipped() for clash in _distinct([_clash(hypothesis, c, premise) for c in theirs[:3]])
+    ]
 
 
 def _distinct(clashes: list[Clash | None]) -> list[Clash]:
@@ -63,7 +65,9 @@ def _clash(negated: Sentence, cue: Word, affirmed: Sentence) -> Clash | None:
 def _verb_group(sentence: Sentence, verb: Word, cue: Word | None = None) -> range:
     """From the first auxiliary to the verb and its particle."""
     start = position = min(verb.index, cue.index) if cue else verb.index
-    while position and (_is_auxiliary(word := sentence[position - 1]) or word.upos in ("ADV", "DET") or word.lower in _VERBAL):
+    while position and (
+        _is_auxiliary(word := sentence[position - 1]) or word.upos in ("ADV", "DET") or word.lower in _VERBAL
+    ):
         position -= 1
         if _is_auxiliary(word) or word.lower in _VERBAL:
             start = position
@@ -99,7 +103,9 @@ def _clause_about(sentence: Sentence, words: list[Word]) -> tuple[int, Word | No
         subject = clause.dependent("nsubj")
         return sum(any(same_word(own, word) for word in words) for own in (clause, subject) if own)
 
-    later = [w for w in sentence if heads_clause(w) and w.dependent("nsubj") and w.relation in ("conj", "advcl", "ccomp")]
+    later = [
+        w for w in sentence if heads_clause(w) and w.dependent("nsubj") and w.relation in ("conj", "advcl", "ccomp")
+    ]
     best = max(later, key=overlap, default=None)
     if best and overlap(best) > overlap(sentence.roots[0]):
         return best.dependents("nsubj")[0].subtree()[0].index, best.dependent("cop") or best
@@ -116,9 +122,17 @@ def _subject(negated: Sentence, start: int, cue: Word, affirmed: Sentence, rule:
     doubt = None if twin or _is_auxiliary(verb) else "different-verbs"
     if _is_auxiliary(verb):  # "A cat is on the mat": the phrase ends before the place.
         subject = affirmed[max(other_start, verb.index - 1)]
-        twin = next((w for w in rest if w.lemma == "be"), None) or next((w for w in rest if same_word(w, subject)), None)
-    participles = (w for w in rest if (w.upos == "VERB" or w.lower.endswith("ing")) and w.relation not in ("amod", "aux"))
-    end = twin or next((w for w in participles if w.lemma != "be"), None) or next((w for w in rest if w.upos in NOMINAL), cue)
+        twin = next((w for w in rest if w.lemma == "be"), None) or next(
+            (w for w in rest if same_word(w, subject)), None
+        )
+    participles = (
+        w for w in rest if (w.upos == "VERB" or w.lower.endswith("ing")) and w.relation not in ("amod", "aux")
+    )
+    end = (
+        twin
+        or next((w for w in participles if w.lemma != "be"), None)
+        or next((w for w in rest if w.upos in NOMINAL), cue)
+    )
     ours, theirs = range(start, with_particle(negated, end)), range(other_start, with_particle(affirmed, verb))
     return Clash(ours, theirs, "negation", rule, doubt)
 
@@ -134,4 +148,6 @@ def _object(negated: Sentence, cue: Word, affirmed: Sentence) -> Clash | None:
         return Clash(range(cue.index, noun.index + 1), [twin.index], "negation", "negated-object")
     new = [w.index for w in affirmed if not w.is_punctuation and not any(same_word(w, own) for own in negated)]
     ours = range(cue.index, (noun if cue.lower == "no" else cue).index + 1)
-    return Clash(ours, new, "negation", "negated-object", "different-objects" if len(new) > 2 else None) if new else None
+    return (
+        Clash(ours, new, "negation", "negated-object", "different-objects" if len(new) > 2 else None) if new else None
+    )

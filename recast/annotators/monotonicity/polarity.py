@@ -48,8 +48,18 @@ def _applies(sentence: Sentence, match: Match, effects: list[Effect]) -> bool:
     past = any(verb.xpos == "VBD" for verb in (clause, *clause.dependents("aux", "cop")))
     if condition == "not-past":
         return clause.relation == "advcl" and not past
-    asked = clause.head >= 0 and sentence[clause.head].lemma in ("know", "wonder", "ask", "see", "check", "doubt", "sure")
-    return not (clause.relation == "ccomp" and clause.head < word.index) and not (asked and clause.head == word.index - 1)
+    asked = clause.head >= 0 and sentence[clause.head].lemma in (
+        "know",
+        "wonder",
+        "ask",
+        "see",
+        "check",
+        "doubt",
+        "sure",
+    )
+    return not (clause.relation == "ccomp" and clause.head < word.index) and not (
+        asked and clause.head == word.index - 1
+    )
 
 
 def _effects(sentence: Sentence, match: Match, matches: list[Match]) -> Iterator[Effect]:
@@ -138,7 +148,11 @@ def _constructions(sentence: Sentence, matches: list[Match]) -> Iterator[Effect]
         if word.xpos == "NNS" and word.relation == "nsubj" and _is_generic(sentence, word, operator_words):
             yield Effect("bare plural (generic)", "down", regions.restrictor(sentence, word, after=-1))
         elif word.xpos == "JJS" and word.relation == "amod" and word.index not in operator_words:
-            yield Effect(f"{word.lower} (superlative)", "none", regions.restrictor(sentence, sentence[word.head], after=word.index))
+            yield Effect(
+                f"{word.lower} (superlative)",
+                "none",
+                regions.restrictor(sentence, sentence[word.head], after=word.index),
+            )
         elif word.lower == "too" and word.head > word.index:
             adjective = sentence[word.head]
             for clause in adjective.dependents("xcomp", "advcl"):

@@ -1,0 +1,43 @@
+"""The `recast` command: options in, one API call, a result printed."""
+
+from typing import Any
+
+import click
+
+from recast.cli import building, datasets, probing, whgap
+from recast.cli.common import warn
+from recast.schemas.errors import DataError, InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (DataError, InputError) as error:
+            warn(f"error: {error}")
+            raise SystemExit(1 if isinstance(error, DataError) else 2) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            warn(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+            raise SystemExit(2) from error
+        except KeyboardInterrupt as error:
+            warn("interrupted; run the command again to resume from the cache")
+            raise SystemExit(130) from error
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        *(building.build, building.annotate, building.import_, building.tasks, building.cache),
+        *(datasets.validate, datasets.schema, datasets.export, datasets.compare, datasets.review),
+        *(probing.check, probing.probe, probing.report, probing.run, whgap.whgap),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 120},
+)
+@click.version_option(package_name="recast")
+def main() -> None:
+    """Recast NLI corpora and treebanks into probing datasets that can be trusted.
+
+    Exit 0: done. Exit 1: the data failed a validation or a check. Exit 2: a bad call or an unreadable input.
+    """

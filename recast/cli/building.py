@@ -1,0 +1,118 @@
+"""The commands that make records: build, annotate, import, tasks and cache."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import recast
+from recast.cli import common
+from recast.cli.common import PATH, progress_display, show
+from recast.reports.terminal import draw_record, draw_summary, table
+from recast.storage.cache import CACHE_PARTS, cache_folder
+
+
+def _show_result(result: "recast.BuildResult") -> None:
+    show(draw_summary(result.manifest, result.path), *(f"warning: {finding}" for finding in result.findings))
+
+
+@click.command()
+@click.argument("task")
+@click.argument("sources", nargs=-1, required=True)
+@common.out_option
+@click.option("--split", default="80/10/10", help="Shares of train, val and test, or none.")
+@click.option("--limit", type=click.IntRange(1), help="Keep a sample of at most this many records.")
+@common.annotator_options
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=common.key_values,
+    metavar="ROLE=NAME",
+    help="Map a column, as in text=Review.",
+)
+@click.option("--label-names", default="", help="The names of labels 0, 1, 2..., with commas between.")
+@common.encoding_option
+@common.jobs_option
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@click.option("--cache/--no-cache", default=True, help="Keep parses for later builds.")
+@common.force_option
+def build(task: str, sources: tuple[str, ...], out: Path, label_names: str, **options: Any) -> None:
+    """Recast SOURCES (files, folders, hf:NAME[:SPLIT]) into a dataset for TASK."""
+    names = [name.strip() for name in label_names.split(",") if name.strip()]
+    with progress_display() as progress:
+        result = recast.build(task, sources, out, label_names=names, progress=progress, **options)
+    _show_result(result)
+
+
+@click.command()
+@click.argument("task")
+@click.argument("text")
+@click.argument("hypothesis", required=False)
+@click.option("--explain", is_flag=True, help="Show the rule behind each label.")
+@click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    callback=common.key_values,
+    metavar="NAME=VALUE",
+    help="Another column, as in answer=nurse.",
+)
+@common.annotator_options
+@common.json_option
+def annotate(task: str, text: str, hypothesis: str | None, explain: bool, as_json: bool, **options: Any) -> None:
+    """Annotate one example, and draw it."""
+    loaded = recast.load_task(task)
+    with progress_display() as progress:
+        result = recast.annotate(loaded, text, hypothesis, progress=progress, **options)
+    if isinstance(result, recast.Rejection):
+        raise recast.DataError(f"rejected: {result.reason}" + (f": {result.detail}" if result.detail else ""))
+    if as_json:
+        common.show_json(result.to_json())
+    else:
+        show(draw_record(result, loaded.schema, explain=explain))
+
+
+@click.command("import")
+@click.argument("path", type=PATH)
+@common.out_option
+@click.option("--schema", help="A task's name or a schema file. By default it is recognised or drafted.")
+@click.option("--split", help="Deal the records anew, as in 80/10/10. By default the files' splits are kept.")
+@common.seed_option
+@common.encoding_option
+@common.force_option
+def import_(path: Path, out: Path, **options: Any) -> None:
+    """Make a dataset of jiant files, an export of ours, or Chen & Gao's files."""
+    _show_result(recast.import_dataset(path, out, **options))
+
+
+@click.command()
+def tasks() -> None:
+    """List the tasks."""
+    schemas = {name: recast.load_task(name).schema for name in recast.task_names()}
+    show(
+        table(
+            ["task", "kind", "labels", "description"],
+            ([n, s.kind, len(s.labels), s.description] for n, s in schemas.items()),
+        )
+    )
+
+
+@click.command()
+@click.option(
+    "--clear",
+    is_flag=False,
+    flag_value="all",
+    type=click.Choice([*CACHE_PARTS, "all"]),
+    help="Delete all, or one part.",
+)
+def cache(clear: str | None) -> None:
+    """Show or clear the cache of parses, features and parser models."""
+    if clear:
+        recast.clear_cache(CACHE_PARTS if clear == "all" else [clear])
+    show(
+        table(
+            ["part", "MB", "folder"],
+            ([part, f"{size / 1e6:.1f}", cache_folder(part)] for part, size in recast.cache_sizes().items()),
+        )
+    )
