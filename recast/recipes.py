@@ -48,7 +48,7 @@ class DatasetStep(_Corpus):
     wordnet: bool = False
     operators: str | None = None
     encoding: str = "utf-8-sig"
-    columns: dict[str, str] = {}
+    columns: dict[str, str] = Field(default_factory=dict)
     label_names: tuple[str, ...] = ()
     label: str | None = None
 
@@ -119,7 +119,7 @@ class _Run:
     def __init__(self, folder: Path, data: Path, out: Path, progress: Progress) -> None:
         self.folder, self.data, self.out, self.progress = folder, data, out, progress
         self._file = out / "state.json"
-        self.state = read_settings(self._file) if self._file.exists() else {"format_version": RECIPE_VERSION}
+        self.state: Json = read_settings(self._file) if self._file.exists() else {"format_version": RECIPE_VERSION}
         require_version(self.state.get("format_version"), RECIPE_VERSION, self._file)
         self.ran: list[str] = []
 
@@ -174,7 +174,8 @@ class _Run:
         from recast.probes.study import probe
         from recast.probes.verdict import check
 
-        records, shared = dataset.fingerprint(), {"device": device, "progress": self.progress}
+        records = dataset.fingerprint()
+        shared: Json = {"device": device, "progress": self.progress}
         self.step(f"validate {name}", records, True, lambda: require_valid(dataset))
         checked = load_result(dataset, "check") or {}
         figures = self.step(

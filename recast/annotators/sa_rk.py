@@ -1,6 +1,6 @@
 """Relational alignment (Chen & Gao 2022, 4.2): the stretch of the premise that relates the hypothesis's entities."""
 
-from itertools import groupby, product
+from itertools import groupby, pairwise, product
 
 from recast.annotators.task import NLI_LABELS, Item, Task, token_targets
 from recast.parsing.sentence import Sentence, Word
@@ -46,7 +46,7 @@ def _mentions(entity: list[Word], premise: Sentence) -> list[tuple[Span, float]]
 
 def _cost(mentions: tuple[tuple[Span, float], ...]) -> float:
     spans = sorted(span for span, _ in mentions)
-    overlapping = sum(first[1] > second[0] for first, second in zip(spans, spans[1:]))
+    overlapping = sum(first[1] > second[0] for first, second in pairwise(spans))
     return max(end for _, end in spans) - spans[0][0] + 40 * sum(lacking for _, lacking in mentions) + 30 * overlapping
 
 

@@ -111,7 +111,7 @@ def annotate(item: Item) -> Record | Rejection:
         return "aligned" if positive == own.claims_liking else "contradicted"
 
     marked = {own_start + i: (f"{stance(own.positive)}1", "own-speech") for i in range(len(speech))}
-    same_topic = bool(lent) and lent["topic"] == own.topic
+    same_topic = lent and lent["topic"] == own.topic
     about = (f"{stance(lent['positive'])}1", "same-topic") if lent and same_topic else ("unaligned", "other-topic")
     marked |= {added_start + own_first * len(stop) + i: about for i in range(len(fragment))}
     predicate_words = frozenset().union(*_WORDS.values())

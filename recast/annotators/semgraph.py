@@ -51,7 +51,8 @@ def _links(sentence: Sentence) -> dict[tuple[int, int], Link]:
         if role.label.startswith("R-") and argument.lower in RELATIVE_PRONOUNS:
             links.pop(pair, None)  # The noun that the pronoun stands for is linked in its place.
         elif role.label in ("ARG0", "ARG1", "ARG2") and kind_of(argument) == CONCEPT and argument is not verb:
-            if argument.head != verb.index or not argument.dependent("case"):
+            through_preposition = argument.head == verb.index and argument.dependent("case")
+            if not through_preposition:
                 links.setdefault(pair, (verb, argument, f"role:{role.label}:{role.rule}"))
     return {pair: link for pair, link in links.items() if not (link[0].is_punctuation or link[1].is_punctuation)}
 

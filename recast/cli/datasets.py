@@ -133,7 +133,8 @@ def compare(first: Path, second: Path, count: int, as_json: bool) -> None:
         for name, s in result.labels.items()
     )
     show(
-        f"{result.matched:,} records matched; {result.only_first:,} only in the first, {result.only_second:,} only in the second",
+        f"{result.matched:,} records matched; {result.only_first:,} only in the first, "
+        f"{result.only_second:,} only in the second",
         f"agreement {result.agreement:.1f}% on {result.targets:,} targets; Cohen's kappa {kappa}",
         table(["label", "precision", "recall", "F1", "in first", "in second"], rows),
         f"{len(result.disagreements):,} records disagree",

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from recast.schemas.agreement import describe_accuracy
 from recast.schemas.dataset import Dataset
@@ -10,12 +11,12 @@ from recast.storage.results import load_result
 
 
 def _table(header: list[str], rows: list[list[object]]) -> str:
-    def line(cells: list) -> str:
+    def line(cells: Sequence[object]) -> str:
         return (
             "| " + " | ".join(re.sub(r"([\\|<>\[\]`*])", r"\\\1", " ".join(str(cell).split())) for cell in cells) + " |"
         )
 
-    return "\n".join(map(line, [header, ["---"] * len(header), *rows]))
+    return "\n".join([line(header), line(["---"] * len(header)), *map(line, rows)])
 
 
 def _verdict(dataset: Dataset) -> str:
@@ -41,7 +42,8 @@ def dataset_card(dataset: Dataset, configs: list[Json], sizes: Counter[str], lab
         if manifest.get("parser")
         else ""
     )
-    origin = f"**The labels are automatic.** They were derived by rules in recast {manifest.get('recast_version', '')}{parser}."
+    version = manifest.get("recast_version", "")
+    origin = f"**The labels are automatic.** They were derived by rules in recast {version}{parser}."
     unstated = "not known to recast: see the source"
     sources = [[s["name"], s.get("credit") or "", s.get("licence") or unstated] for s in manifest.get("sources", [])]
     sections = [

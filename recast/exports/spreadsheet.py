@@ -20,9 +20,9 @@ def write_csv(path: Path, rows: Iterable[Json]) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream)
         for number, row in enumerate(rows):
-            writer.writerows(
-                map(as_text, cells) for cells in ([row.values()] if number else [row.keys(), row.values()])
-            )
+            if not number:
+                writer.writerow(map(as_text, row))
+            writer.writerow(map(as_text, row.values()))
 
 
 def _target_rows(record: Record) -> Iterator[Json]:

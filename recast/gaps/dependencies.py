@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from recast.gaps.phrases import Phrase, category, prune
 from recast.schemas.records import Json
@@ -54,7 +55,7 @@ class Dependency:
     @property
     def actions(self) -> list[str]:
         nodes = self.nodes
-        recursions = [f"RECURSE-{mother.children.index(child) + 1}" for mother, child in zip(nodes, nodes[1:])]
+        recursions = [f"RECURSE-{mother.children.index(child) + 1}" for mother, child in pairwise(nodes)]
         return [*recursions, f"GAP-{self.offset}"]
 
     @property

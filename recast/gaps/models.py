@@ -28,7 +28,7 @@ class GapModel(Protocol):
 
 
 class RuleBaseline:
-    """A subject gap if the clause has no subject; else after the verb for a noun phrase, or at the end of its phrase."""
+    """A subject gap if the clause has no subject; else after the verb for a noun phrase, or at the very end."""
 
     def predict(self, site: Site, start: Phrase | None = None) -> list[str]:
         node = start or site.clause

@@ -44,7 +44,7 @@ def understood_subject(sentence: Sentence, verb: Word) -> tuple[Word, str] | Non
             controller = head.dependent("iobj") or head.dependent("obj")
             if controller and head.lemma not in VERBS["subject_control"]:
                 return controller, rule
-        elif (verb.relation == "conj" and head.upos not in NOMINAL) or (verb.relation == "conj" and head.dependent("cop")):
+        elif verb.relation == "conj" and (head.upos not in NOMINAL or head.dependent("cop")):
             rule = rule or "shared-subject"
         elif verb.relation == "advcl" and verb.xpos not in FINITE_TAGS:
             rule = rule or "adjunct-control"

@@ -59,6 +59,6 @@ def validate(
     return Validation(list(iter_findings(dataset, schema=schema, select=select, ignore=ignore)))
 
 
-def require_valid(dataset: Dataset) -> None:
-    for finding in islice(iter_findings(dataset, select=ERRORS), 1):
+def require_valid(dataset: Dataset, *, tolerate: Collection[str] = ()) -> None:
+    for finding in islice(iter_findings(dataset, select=ERRORS, ignore=tolerate), 1):
         raise DataError(f"{finding}; the dataset is not valid, and `recast validate` lists all that is wrong")

@@ -51,7 +51,7 @@ def check_device(device: str) -> None:
 
 @dataclass
 class TransformerEncoder:
-    """`twice` feeds the text twice and reads the second copy. `untrained` keeps the architecture, with random weights."""
+    """`twice` feeds the text twice and reads the second copy. `untrained` gives the model random weights."""
 
     name: str
     model_name: str
@@ -63,6 +63,8 @@ class TransformerEncoder:
         import transformers
 
         transformers.logging.set_verbosity_error()  # Unused task heads are no news.
+        # Silences the bar for reading weights from disk. Downloads keep theirs.
+        hook = transformers.logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
         try:
             return getattr(transformers, loader).from_pretrained(self.model_name, trust_remote_code=False, **options)
         except Exception as error:  # The Hub client, tokenizers and safetensors each have their own kinds.
@@ -70,6 +72,8 @@ class TransformerEncoder:
             raise InputError(
                 f"cannot load the encoder {self.model_name} ({first_line(error)[:120]}); {cure}"
             ) from error
+        finally:
+            transformers.logging.set_tqdm_hook(hook)
 
     @cached_property
     def config(self) -> Any:

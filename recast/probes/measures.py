@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -113,14 +114,14 @@ class Trial:
         }
 
     def code_length(self) -> Json:
-        """Online code of the training labels (Voita & Titov 2020), group by group, so that no block gives the next away."""
+        """Online code of the training labels (Voita & Titov 2020), sent group by group, lest blocks overlap."""
         train, labels, seed = self.parts[0], self.table.label, self.seeds[0]
         rank = np.random.default_rng(seed).permutation(self.table.group.max() + 1)
         order = train[np.argsort(rank[self.table.group[train]], kind="stable")]
         cuts = sorted({max(1, len(order) >> n) for n in range(MDL_BLOCKS)})
         uniform = np.log2(len(self.table.label_names))
         bits = cuts[0] * uniform
-        for seen, end in zip(cuts, cuts[1:]):
+        for seen, end in pairwise(cuts):
             block = order[seen:end]
             scores = self._fit(self.layer, labels, seed, order[:seen]).log_probabilities(block)
             bits -= scores[np.arange(len(block)), labels[block]].sum() / np.log(2)

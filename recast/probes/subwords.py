@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 
@@ -32,5 +32,5 @@ def windows(length: int, size: int) -> list[tuple[int, int, int]]:
     if length <= size:
         return [(0, 0, length)]
     starts = [*range(0, length - size, max(1, size // 2)), length - size]
-    cuts = [0, *((later + earlier + size) // 2 for earlier, later in zip(starts, starts[1:])), length]
+    cuts = [0, *((later + earlier + size) // 2 for earlier, later in pairwise(starts)), length]
     return list(zip(starts, cuts, cuts[1:]))

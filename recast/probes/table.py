@@ -13,6 +13,8 @@ from recast.schemas.errors import DataError
 from recast.schemas.groups import Groups, digest, sharing_keys
 
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]  # the targets to train on, to stop on, and to test on
+# A probe sees each target alone, so rules between targets do not bear on its figures.
+_HARMLESS_TO_PROBES = ("label-requires", "inverse-missing", "self-edge")
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def load_table(
     dataset: Dataset, *, max_records: int | None = None, max_size: int | None = None, seed: int = 0
 ) -> Table:
     """`max_size` bounds tokens plus targets. A sample takes the same share of each split."""
-    require_valid(dataset)
+    require_valid(dataset, tolerate=_HARMLESS_TO_PROBES)
     groups, size = Groups(), 0
     for record in dataset.records():
         groups.add(sharing_keys(record))

@@ -1,6 +1,6 @@
 """The report's tables, in the shape of Chen & Gao's tables 3, 4 and 5, and their CSV and LaTeX forms."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,9 +25,8 @@ class ResultTable:
 
     def save(self, folder: Path) -> None:
         write_csv(folder / f"{self.name}.csv", (dict(zip(self.header, row)) for row in self.rows))
-        header, *rows = (
-            " & ".join(str(cell).translate(_LATEX) for cell in row) + r" \\" for row in (self.header, *self.rows)
-        )
+        cells: list[Sequence[object]] = [self.header, *self.rows]
+        header, *rows = (" & ".join(str(cell).translate(_LATEX) for cell in row) + r" \\" for row in cells)
         lines = [
             rf"\begin{{tabular}}{{{'l' * len(self.header)}}}",
             r"\hline",

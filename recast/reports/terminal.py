@@ -118,7 +118,8 @@ def draw_check(figures: Json) -> RenderableType:
         )
         tested = figures["tested"]
         method = (
-            f"{figures['encoder']}, layer {figures['layer']}; {figures['records_used']:,} of {figures['records']:,} records; "
+            f"{figures['encoder']}, layer {figures['layer']}; "
+            f"{figures['records_used']:,} of {figures['records']:,} records; "
             f"{figures['method']}: {tested['targets']:,} targets in {tested['groups']:,} groups; 95% intervals"
         )
         parts += [table(["system", "accuracy", "over prior", "probe's lead"], rows), plain(method)]

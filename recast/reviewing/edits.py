@@ -1,5 +1,6 @@
 """The edits that a reviewer can make to a record."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -43,7 +44,7 @@ def _apply(labels: dict[tuple[Span, ...], list[str]], edit: Edit, schema: TaskSc
                 labels[place[::-1]] = [inverse]
 
 
-def edited(record: Record, edits: list[Edit], schema: TaskSchema) -> Record:
+def edited(record: Record, edits: Sequence[Edit], schema: TaskSchema) -> Record:
     """An edge's inverse follows it. Raises Refused, with the reason, if the result is not valid."""
     labels: dict[tuple[Span, ...], list[str]] = {}
     for target in record.targets:

@@ -34,7 +34,7 @@ class _DecisionRequest(StrictModel):
     action: Literal["accept", "edit", "reject"]
     queue: Literal["doubtful", "random", "all", "conflicts"]
     revision: list[str]
-    edits: list[Edit] = []
+    edits: tuple[Edit, ...] = ()
 
 
 def create_app(session: Session) -> Flask:
@@ -114,7 +114,7 @@ def review(
     on_ready: Callable[[str], None] | None = None,
     progress: Progress = silent,
 ) -> None:
-    """Serve the page until interrupted; `on_ready` gets its address. With no `encoder`, only flags rank the doubtful."""
+    """Serve the page until interrupted; `on_ready` gets its address. With no `encoder`, flags alone rank doubt."""
     dataset, doubts = open_dataset(dataset), {}
     if encoder:
         from recast.probes.doubts import disagreements

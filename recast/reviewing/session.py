@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -103,7 +103,7 @@ class Session:
         return any(decision.queue == RANDOM_QUEUE for decision in own) if queue == RANDOM_QUEUE else bool(own)
 
     def find(self, queue: str, chosen: Filter, *, after: int | None = None, backward: bool = False) -> int | None:
-        """The next record to decide, or the previous one, decided or not. The random queue is not filtered or skipped."""
+        """The next record to decide, or the previous one, decided or not. The random queue cannot be filtered."""
         order = self.queues[queue][::-1] if backward else self.queues[queue]
         if queue == RANDOM_QUEUE:
             chosen, after = Filter(), after if backward else None
@@ -145,7 +145,7 @@ class Session:
         number: int,
         action: Literal["accept", "edit", "reject"],
         queue: str,
-        edits: list[Edit],
+        edits: Sequence[Edit],
         revision: list[str],
     ) -> None:
         if not 0 <= number < len(self._entries) or revision != self._revision(number):

@@ -33,8 +33,8 @@ class Label(StrictModel):
 class Constraints(StrictModel):
     pair: bool = False
     every_token: bool = False
-    min_width: int = Field(1, ge=1)
-    max_width: int | None = Field(None, ge=1)
+    min_width: int = Field(default=1, ge=1)
+    max_width: int | None = Field(default=None, ge=1)
     span1_side: Side | None = None
     span2_side: Side | None = None
     self_edges: bool = True

@@ -20,7 +20,7 @@ def json_lines(path: Path, encoding: str, *, numbers_as_text: bool = False) -> I
     """With `numbers_as_text`, a sentence or id such as 1e5 keeps its spelling."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str) if numbers_as_text else json.JSONDecoder()
     reader = jsonlines.Reader(
-        read_lines(path, encoding), loads=lambda line: (line.strip() and decoder.decode(line)) or None
+        read_lines(path, encoding), loads=lambda line: decoder.decode(str(line)) if line.strip() else None
     )
     number = 0
     try:
