@@ -2,12 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import pairwise, starmap
 
 from recast.gaps.dependencies import Site
 from recast.gaps.phrases import Phrase
 
 _BE = frozenset({"be", "is", "are", "was", "were", "been", "being", "am", "'s", "'re", "'m", "get", "got"})
+BROAD = "*"  # starts the name of a feature that generalises widely
 _CLAUSES = ("S", "SQ", "SINV")
+_TIMES = frozenset({"today", "yesterday", "tomorrow", "week", "month", "year", "night", "day", "time"})
+_ASIDES = frozenset({"PRN", "CIT"})
 _PUNCTUATION = frozenset({",", ".", ":", "``", "''", "-LRB-", "-RRB-", "HYPH"})
 
 
@@ -45,12 +50,21 @@ def verb_frames(trees: Iterable[Phrase]) -> dict[str, str]:
     }
 
 
+def _can_be_subject(phrase: Phrase, following: Phrase) -> bool:
+    """Not a clause set off by a comma, nor a phrase of time such as "last week"."""
+    if phrase.cat == "NP":
+        return phrase.head.lower not in _TIMES or phrase.leaves()[0].lower in ("the", "a")
+    return phrase.cat in ("S", "SBAR") and following.cat != ","
+
+
+@lru_cache(maxsize=4096)
 def _lacks(node: Phrase) -> str:
     cats = [child.cat for child in node.children]
     if node.cat in _CLAUSES and "VP" in cats:
-        verb = node.children[cats.index("VP")].leaves()[0]
-        finite = "finite" if verb.cat in ("VBZ", "VBP", "VBD", "MD", "RB") else verb.cat
-        return f"{'nothing' if {'NP', 'S', 'SBAR'} & set(cats[: cats.index('VP')]) else 'subject'}/{finite}"
+        before = node.children[: cats.index("VP") + 1]
+        verb = next((leaf for leaf in before[-1].leaves() if leaf.cat.startswith(("VB", "MD", "TO"))), before[-1])
+        finite = "finite" if verb.cat in ("VBZ", "VBP", "VBD", "MD") or node.verb else verb.cat
+        return f"{'nothing' if any(starmap(_can_be_subject, pairwise(before))) else 'subject'}/{finite}"
     if node.cat in _CLAUSES and node.verb is None:
         return "coordination" if cats.count("S") > 1 else "verb" if "NP" in cats[:-1] else "subject/verbless"
     if node.cat == "PP":
@@ -65,6 +79,7 @@ def _lacks(node: Phrase) -> str:
     return ""
 
 
+@lru_cache(maxsize=4096)
 def _hole_below(node: Phrase) -> str:
     """The plainest sign of a gap at or under the node, short of another WH clause: a missing subject or object."""
     if node.cat == "PP" and _lacks(node) == "object":
@@ -90,6 +105,50 @@ def _signature(phrase: Phrase | None) -> str:
     if phrase and phrase.cat in ("PP", "SBAR", "ADVP", "PRT"):
         return f"{phrase.cat}:{phrase.leaves()[0].lower}"
     return f"S:{_lacks(phrase)}" if phrase and phrase.cat == "S" else _shape(phrase)
+
+
+def _slot(node: Phrase, offset: int) -> str:
+    """The grammatical place that a gap here would fill."""
+    before, after = (
+        [c.cat for c in side if c.cat not in _PUNCTUATION] for side in (node.children[:offset], node.children[offset:])
+    )
+    lacks = _lacks(node)
+    if lacks.startswith("subject") and after and "VP" not in before:
+        return lacks
+    if node.cat == "PP" and lacks == "object" and before:
+        return "stranded"
+    if node.cat == "VP" and before and lacks not in ("auxiliary", "coordination"):
+        return f"{'object' if before[-1].startswith(('VB', 'PRT', 'TO')) else 'adjunct'}:{lacks}"
+    return f"other:{node.cat}:{lacks}"
+
+
+@lru_cache(maxsize=1)
+def _register(site: Site) -> str:
+    """Treebanks of talk, news and science place adverbial gaps differently, and long words tell them apart."""
+    words = [leaf.lower for leaf in site.clause.lineage()[0].leaves() if leaf.lower.isalpha()]
+    return "technical" if sum(len(word) > 7 for word in words) > len(words) / 5 else "plain"
+
+
+def _gap_generalities(site: Site, node: Phrase, offset: int, frame: str, route: str) -> list[str]:
+    """Features that hold across categories and words, so that rare cases learn from common ones."""
+    slot, rest = _slot(node, offset), [child for child in node.children[offset:] if child.cat not in _PUNCTUATION]
+    left = node.children[offset - 1] if offset else None
+    right = node.children[offset] if offset < len(node.children) else None
+    kind, hole = "noun" if site.cat == "WHNP" else "adverbial", _hole_below(site.clause)
+    place = "end" if not rest else "aside" if all(c.cat in _ASIDES for c in rest) else f"before {_shape(right)}"
+    after = "aside" if left and left.cat in _ASIDES else "stop" if left and left.cat in _PUNCTUATION else _shape(left)
+    role = slot.partition(":")[0]
+    return [
+        f"{kind} {slot}",
+        f"{kind} {hole} {role}",
+        f"{kind} {role} {route}",
+        f"{kind} {slot} {frame}",
+        f"{kind} {role} {place}",
+        f"{kind} {role} after {after}",
+        f"{kind} {role} {_register(site)} {place}",
+        f"{kind} {role} {_register(site)} after {after}",
+        f"{kind} {role} {site.word}",
+    ]
 
 
 def action_features(site: Site, node: Phrase, frames: Mapping[str, str]) -> Iterator[tuple[str, list[str]]]:
@@ -124,6 +183,10 @@ def action_features(site: Site, node: Phrase, frames: Mapping[str, str]) -> Iter
                 f"{_shape(left)} {_signature(child)}",
             ]
             shared = [verb, _signature(child)]
+            broad = [
+                f"{node.cat}>{child.cat} {site.cat == 'WHNP'} {text}"
+                for text in (_lacks(node), _lacks(child), str(min(rank, 2)))
+            ]
         else:
             left, right = daughters[n - 1] if n else None, daughters[n] if n < len(daughters) else None
             rest = [_shape(child) for child in daughters[n:] if child.cat not in _PUNCTUATION]
@@ -149,9 +212,10 @@ def action_features(site: Site, node: Phrase, frames: Mapping[str, str]) -> Iter
                 f"{right and min(right.end - right.start, 12) // 3} {_shape(right)}",
             ]
             shared = [sides, here, f"_{_signature(right)}", f"{not rest}", verb]
+            broad = _gap_generalities(site, node, n, frame, route)
         features = [f"{what} {wh}", f"{what} {wh} a {antecedent}"]
         features += [f"{kind} {site.cat} h{i} {text}" for i, text in enumerate(general)]
-        features += [f"{kind} h {general[0]}"]
+        features += [f"{kind} h {general[0]}", *(f"{BROAD}{i} {text}" for i, text in enumerate(broad))]
         features += [f"{what} {site.cat} {i} {text}" for i, text in enumerate(own)]
         features += [f"{what} {site.cat == 'WHNP'} g{i} {text}" for i, text in enumerate(own[:6])]
         features += [f"{what} {word} w{i} {text}" for i, text in enumerate(shared)]

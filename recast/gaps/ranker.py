@@ -8,13 +8,17 @@ import numpy as np
 
 from recast.gaps.corpus import Case
 from recast.gaps.dependencies import Site
-from recast.gaps.features import action_features
+from recast.gaps.features import BROAD, action_features
 from recast.gaps.phrases import Phrase
 from recast.schemas.errors import DataError
 from recast.schemas.task_schema import StrictModel
 
-PENALTY = 0.1  # L2, chosen by cross-validation on training files
+# Both chosen by cross-validation on training files. Scaling a feature up penalises it less, so the model leans on
+# the broad features, which carry over to unseen words.
+PENALTY = 1.0
+BROAD_SCALE = 3
 MAX_ITERATIONS = 120
+_ALWAYS_OPEN = frozenset(f"{a}>{b}" for a in ("SBAR", "SBARQ", "FRAG") for b in ("S", "SQ", "SINV", "VP"))
 Step = tuple[tuple[str, ...], list[str]]  # the path so far, and the features of its last action
 
 
@@ -57,7 +61,7 @@ def train_ranker(cases: Sequence[Case], frames: dict[str, str], penalty: float =
     """Maximise the probability of the treebank's paths among all paths of the same clause."""
     from scipy.optimize import minimize
 
-    descents = frozenset(
+    descents = _ALWAYS_OPEN | frozenset(
         f"{a.cat}>{b.cat}" for c in cases for gap in c.reachable for a, b in zip(gap.nodes, gap.nodes[1:])
     )
     names: dict[str, int] = {}
@@ -88,7 +92,9 @@ def train_ranker(cases: Sequence[Case], frames: dict[str, str], penalty: float =
     golden = np.array(is_gold, bool)
     # Most features occur only on a few wrong paths; leaving them out makes training quick and the model small.
     useful = np.flatnonzero((steps.T @ (paths.T @ golden.astype(np.float32)) > 0) | (steps.sum(axis=0) >= 10))
-    steps = steps[:, useful]
+    by_number = list(names)
+    scale = np.array([BROAD_SCALE if by_number[i].startswith(BROAD) else 1 for i in useful], np.float32)
+    steps = (steps[:, useful] * scale).tocsr()
     case_of = np.repeat(np.arange(len(case_starts)), np.diff([*case_starts, len(golden)]))
 
     def softmax(scores: np.ndarray) -> tuple[np.ndarray, float]:
@@ -104,6 +110,7 @@ def train_ranker(cases: Sequence[Case], frames: dict[str, str], penalty: float =
         return log_all - log_gold + penalty * weights @ weights / 2, gradient + penalty * weights
 
     fitted = minimize(loss, np.zeros(len(useful)), jac=True, method="L-BFGS-B", options={"maxiter": MAX_ITERATIONS}).x
-    by_number = list(names)
-    weights = {by_number[i]: round(float(weight), 4) for i, weight in zip(useful, fitted) if abs(weight) >= 1e-3}
+    weights = {
+        by_number[i]: round(float(weight), 4) for i, weight in zip(useful, fitted * scale) if abs(weight) >= 1e-3
+    }
     return PathRanker(descents=descents, frames=frames, weights=weights)
