@@ -7,7 +7,7 @@ from pathlib import Path
 from recast.gaps.corpus import Case, read_treebank
 from recast.gaps.dependencies import replay, string_position
 from recast.gaps.models import GapModel, RuleBaseline, load_gap_model
-from recast.schemas.intervals import ratio_interval, wilson_interval
+from recast.schemas.intervals import accuracy_interval, wilson_interval
 from recast.schemas.records import Json
 from recast.sources.reader import Source
 
@@ -33,7 +33,7 @@ def _measures(scores: Sequence[Score]) -> Json:
     return {
         "complete_path": wilson_interval(sum(complete), len(scores)),
         "string_location": wilson_interval(sum(located), len(scores)),
-        "each_stage": ratio_interval(right, stages),
+        "each_stage": accuracy_interval(right, stages),
     }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from recast.probes.features import Features
 from recast.probes.lookups import numbered
 from recast.probes.settings import Settings
-from recast.probes.statistics import grouped_mean, label_scores
+from recast.probes.statistics import grouped_accuracy, grouped_mean, label_scores
 from recast.probes.table import Parts, Table
 from recast.probes.training import Fitted, fit
 from recast.schemas.records import Json
@@ -74,9 +74,9 @@ class Trial:
             "layer": self.layer,
             "layer_curve": {str(layer): probe.val_accuracy for layer, probe in self.sweep.items()},
             "epochs": [probe.epochs for probe in self.probes],
-            "accuracy": grouped_mean(self.hits, self.groups),
+            "accuracy": grouped_accuracy(self.hits, self.groups),
             "accuracy_by_seed": (100 * (predictions == self._gold).mean(1)).tolist(),
-            "unseen_word_accuracy": grouped_mean(self.hits[unseen], self.groups[unseen]) if unseen.any() else None,
+            "unseen_word_accuracy": grouped_accuracy(self.hits[unseen], self.groups[unseen]) if unseen.any() else None,
             "unseen_word_targets": int(unseen.sum()),
             "cross_entropy_bits": float(self.bits.mean()),
             **label_scores(self._gold, predictions, self.table.label_names),
@@ -109,7 +109,7 @@ class Trial:
             hits.append(predicted == labels[self.parts[2]])
         control_hits = np.mean(hits, axis=0)
         return {
-            "control_accuracy": grouped_mean(control_hits, self.groups),
+            "control_accuracy": grouped_accuracy(control_hits, self.groups),
             "selectivity": grouped_mean(self.hits - control_hits, self.groups),
         }
 

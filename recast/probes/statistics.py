@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recast.schemas.intervals import Interval, ratio_interval
+from recast.schemas.intervals import Interval, accuracy_interval, ratio_interval
 from recast.schemas.records import Json
 
 
@@ -10,6 +10,11 @@ def grouped_mean(values: np.ndarray, groups: np.ndarray) -> Interval:
     """In percent. Pass the per-target difference of two systems for a paired interval."""
     _, group = np.unique(groups, return_inverse=True)
     return ratio_interval(np.bincount(group, values.astype(float)), np.bincount(group))
+
+
+def grouped_accuracy(hits: np.ndarray, groups: np.ndarray) -> Interval:
+    _, group = np.unique(groups, return_inverse=True)
+    return accuracy_interval(np.bincount(group, hits.astype(float)), np.bincount(group))
 
 
 def label_scores(gold: np.ndarray, predictions: np.ndarray, names: list[str]) -> Json:

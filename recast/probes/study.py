@@ -13,7 +13,7 @@ from recast.probes.features import extract, resolve_layers
 from recast.probes.lookups import lookup_predictions
 from recast.probes.measures import Trial
 from recast.probes.settings import CONTROLS, DEFAULT_ENCODER, HEADS, POOLINGS, PRESETS
-from recast.probes.statistics import entropy_bits, grouped_mean
+from recast.probes.statistics import entropy_bits, grouped_accuracy, grouped_mean
 from recast.probes.table import Table, load_table
 from recast.schemas.dataset import Dataset, open_dataset
 from recast.schemas.errors import InputError, unknown_name
@@ -129,7 +129,7 @@ def probe(
         "label_names": table.label_names,
         "label_entropy_bits": entropy_bits(table.label[test]),
         "lookups": {
-            name: grouped_mean(guess == table.label[test], table.group[test]) for name, guess in lookups.items()
+            name: grouped_accuracy(guess == table.label[test], table.group[test]) for name, guess in lookups.items()
         },
         "results": results,
         "differences": [

@@ -11,7 +11,7 @@ from recast.probes.baselines import load_encoder
 from recast.probes.features import extract, middle_layer
 from recast.probes.lookups import lookup_predictions
 from recast.probes.settings import DEFAULT_ENCODER, SAMPLE_SIZE, Settings, passes
-from recast.probes.statistics import grouped_mean
+from recast.probes.statistics import grouped_accuracy, grouped_mean
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
 from recast.schemas.dataset import Dataset, open_dataset
@@ -85,7 +85,7 @@ def _compare(table: Table, encoder: str, device: str, seed: int, progress: Progr
         "method": "held-out splits" if len(folds) == 1 else f"{len(folds)}-fold cross-validation by group",
         "tested": {"records": len(set(table.record[tested])), "groups": len(set(groups)), "targets": len(tested)},
         "windowed_texts": extraction.windowed_texts,
-        "accuracy": {name: grouped_mean(values, groups) for name, values in right.items()},
+        "accuracy": {name: grouped_accuracy(values, groups) for name, values in right.items()},
         "gain_over_prior": {name: grouped_mean(right[name] - right["prior"], groups) for name in ("probe", *LOOKUPS)},
         "probe_gain_over": {name: grouped_mean(right["probe"] - right[name], groups) for name in LOOKUPS},
         "margin": max(0.5, 10 * (1 - right["prior"].mean())),  # A tenth of the prior's errors.

@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from recast.schemas.corrections import Corrections
-from recast.schemas.intervals import ratio_interval, wilson_interval
+from recast.schemas.intervals import accuracy_interval, wilson_interval
 from recast.schemas.records import Json
 
 RANDOM_QUEUE = "random"
@@ -22,10 +22,11 @@ def accuracy_estimate(corrections: Corrections) -> Json | None:
     if not total:
         return None
     flawless = sum(a == b for a, b in zip(right, total))
-    records, labels = wilson_interval(flawless, len(total)), ratio_interval(right, total)
-    if flawless == len(total):  # With no error to resample, a bootstrap would claim certainty.
-        labels = records
-    return {"sample": len(total), "records": records, "labels": labels}
+    return {
+        "sample": len(total),
+        "records": wilson_interval(flawless, len(total)),
+        "labels": accuracy_interval(right, total),
+    }
 
 
 def describe_accuracy(corrections: Corrections) -> str:

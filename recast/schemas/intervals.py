@@ -22,3 +22,9 @@ def ratio_interval(numerators: Sequence[float] | Any, denominators: Sequence[flo
     draws = (rng.integers(len(top), size=len(top)) for _ in range(RESAMPLES))
     low, high = np.percentile([top[draw].sum() / bottom[draw].sum() for draw in draws], [2.5, 97.5])
     return {"value": 100 * float(top.sum() / bottom.sum()), "low": 100 * float(low), "high": 100 * float(high)}
+
+
+def accuracy_interval(right: Sequence[float] | Any, totals: Sequence[float] | Any) -> Interval:
+    """A `ratio_interval`, except where there is no error to resample and a bootstrap would claim certainty."""
+    flawless = sum(right) == sum(totals)
+    return wilson_interval(len(totals), len(totals)) if flawless else ratio_interval(right, totals)
