@@ -4,7 +4,10 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
+
+from recast.sources.reader import SourceReader
 
 RECAST = [sys.executable, "-m", "recast"]
 
@@ -13,6 +16,12 @@ def corpora() -> Path:
     if "RECAST_CORPORA" not in os.environ:
         sys.exit("Set RECAST_CORPORA to the folder of corpora (see docs/measurements.md).")
     return Path(os.environ["RECAST_CORPORA"]).resolve()
+
+
+def numbered_sentences(count: int) -> Iterator[str]:
+    """As many distinct sentences as asked: SICK's, each with a number of its own."""
+    base = sorted({text.rstrip(".") for example in SourceReader([corpora() / "sick"]) for text in example.texts})
+    return (f"{base[n % len(base)]} on day {n}." for n in range(count))
 
 
 def measure(*command: object, **environment: str) -> tuple[float, float]:

@@ -1,0 +1,72 @@
+"""A cold build against bare spaCy, a rebuild from the cache, and two jobs against one. Arguments choose the tasks."""
+
+import csv
+import sys
+import tempfile
+from pathlib import Path
+
+from common import RECAST, corpora, measure, numbered_sentences
+
+import recast
+from recast.parsing.models import DEFAULT_MODEL, model_folder
+from recast.pipeline.outcomes import texts_to_parse
+from recast.sources.reader import SourceReader
+from recast.storage.cache import cache_folder
+
+# The same components as a build runs, with spaCy's own batching.
+BARE = """import spacy, sys
+for doc in spacy.load(sys.argv[1], exclude=["ner"]).pipe(open(sys.argv[2], encoding="utf-8").read().splitlines()): pass
+"""
+SOURCES = {
+    "contrasig": "sick",
+    "monotonicity": "med/MED.tsv",
+    "sa-lex": "breaking-nli/dataset.jsonl",
+    "sa-ap": "winogender/all_sentences.tsv",
+    "sa-rk": "dnc/kg_relations.json",
+}
+PARALLEL_SENTENCES = 50_000
+
+
+def distinct_texts(task: str, source: Path) -> list[str]:
+    loaded = recast.load_task(task)
+    return list(dict.fromkeys(text for example in SourceReader([source]) for text in texts_to_parse(loaded, example)))
+
+
+def write_table(path: Path, texts: list[str]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows([text] for text in ["text", *texts])
+    return path
+
+
+def main(tasks: list[str], scratch: Path) -> None:
+    model = model_folder(DEFAULT_MODEL)
+    sentences = write_table(scratch / "sentences.csv", distinct_texts("semgraph", corpora() / SOURCES["sa-lex"]))
+
+    def build(task: str, source: Path, *options: object) -> float:
+        command = (*RECAST, "build", task, source, "-o", scratch / task, "--force", "--parser", model, *options)
+        return measure(*command, RECAST_CACHE=str(cache))[0]
+
+    for task in tasks:
+        cache = scratch / f"cache-{task}"
+        cache.mkdir()
+        (cache / "models").symlink_to(cache_folder("models"))
+        if task == "jobs":
+            source = write_table(scratch / "many.csv", list(numbered_sentences(PARALLEL_SENTENCES)))
+            one, two = (build("monotonicity", source, "--no-cache", "--jobs", jobs) for jobs in (1, 2))
+            print(f"{PARALLEL_SENTENCES:,} sentences: one job {one:.1f} s, two {two:.1f} s ({one / two:.2f}x faster)")
+            continue
+        source = corpora() / SOURCES[task] if task in SOURCES else sentences
+        texts = distinct_texts(task, source)
+        (scratch / "texts.txt").write_text("\n".join(texts), encoding="utf-8")
+        bare = measure(sys.executable, "-c", BARE, model, scratch / "texts.txt")[0]
+        cold, warm = build(task, source), build(task, source)
+        print(
+            f"{task}: {len(texts):,} sentences; spaCy {bare:.1f} s; cold {cold:.1f} s ({cold / bare:.2f}x spaCy); "
+            f"rebuild {warm:.1f} s ({cold / warm:.1f}x faster)",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(sys.argv[1:] or ["semgraph", "srl", *SOURCES, "jobs"], Path(folder))
