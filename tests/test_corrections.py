@@ -1,0 +1,154 @@
+import shutil
+
+import pytest
+from helpers import FIXTURES, cli, codes, labelled, read_jsonl, records, write
+
+import recast
+from recast.reviewing.edits import Edit, Refused
+from recast.reviewing.server import create_app
+from recast.reviewing.session import Filter, Session
+from recast.schemas.agreement import accuracy_estimate
+
+
+class Reviewer(Session):
+    def __init__(self, path, name="first", doubts=None):
+        super().__init__(recast.Dataset(path), name, doubts or {})
+
+    def act(self, number, action, *edits, queue="all"):
+        self.decide(number, action, queue, [Edit(**edit) for edit in edits], self.view(number)["revision"])
+        return self.view(number)["id"]
+
+
+def label(start, end, name):
+    return {"kind": "label", "spans": [(start, end)], "label": name}
+
+
+def by_id(path):
+    return {record.id: record for record in records(path)}
+
+
+@pytest.fixture
+def small(tmp_path):
+    source = write(tmp_path / "a.txt", "The dog didn't bark\nA cat ran\n")
+    recast.build("monotonicity", source, tmp_path / "out", split="none")
+    return source, tmp_path / "out"
+
+
+def test_a_correction_survives_other_tokens_and_other_ids(small):
+    source, path = small
+    Reviewer(path).act(0, "edit", label(2, 4, "none"))
+    assert labelled(by_id(path)["1"], "none") == "dog did n't"
+    write(source, "A new first line\n" + source.read_text())
+    result = recast.build("monotonicity", source, path, pretokenized=True, force=True)
+    assert not result.findings and result.counts["reviewed"] == 1
+    assert (
+        labelled(by_id(path)["2"], "none") == "dog didn't" and by_id(path)["2"].info["reviewed"]["reviewer"] == "first"
+    )
+
+
+def test_a_correction_that_no_longer_fits_is_reported_and_kept(small):
+    source, path = small
+    Reviewer(path).act(0, "edit", label(3, 4, "none"))
+    log = (path / "corrections.jsonl").read_bytes()
+    assert "correction-unfit" in cli("build", "monotonicity", source, "-o", path, "--pretokenized", "--force").stdout
+    assert "reviewed" not in by_id(path)["1"].info and "correction-unfit" in codes(path)
+    (finding,) = recast.build("monotonicity", write(source, "A cat ran\n"), path, force=True).findings
+    assert "no record has this text" in finding.message and (path / "corrections.jsonl").read_bytes() == log
+
+
+def test_undo_works_even_after_a_rebuild(small):
+    source, path = small
+    before = [(t.span1, t.label) for t in by_id(path)["1"].targets]
+    Reviewer(path).act(0, "edit", label(0, 1, "none"))
+    recast.build("monotonicity", source, path, split="none", force=True)
+    Reviewer(path).undo()
+    assert [(t.span1, t.label) for t in by_id(path)["1"].targets] == before
+
+
+def test_a_rejected_record_leaves_the_dataset_and_is_counted(small):
+    source, path = small
+    Reviewer(path).act(1, "reject")
+    assert list(by_id(path)) == ["1"]
+    assert recast.build("monotonicity", source, path, force=True).counts["rejections"] == {"reviewer": 1}
+
+
+def test_a_line_cut_short_by_a_crash_loses_no_other(small):
+    _, path = small
+    Reviewer(path).act(0, "accept")
+    with (path / "corrections.jsonl").open("a") as log:
+        log.write('{"format_version": 1, "id')
+    Reviewer(path).act(1, "accept")
+    assert [row["record_id"] for row in read_jsonl(path / "corrections.jsonl")] == ["1", "2"]
+
+
+def test_a_sentiment_correction_survives_another_borrowed_fragment(copy_of):
+    path = copy_of("sa-st")
+    name = Reviewer(path).act(0, "edit", label(0, 1, "aligned1"))
+    before = by_id(path)[name].text
+    assert not recast.build("sa-st", FIXTURES / "opinions.jsonl", path, seed=5, force=True).findings
+    assert by_id(path)[name].text != before and by_id(path)[name].targets[0].label == "aligned1"
+
+
+def test_an_edit_that_breaks_the_schema_is_refused_and_inverses_follow(copy_of):
+    path = copy_of("semgraph")
+    reviewer = Reviewer(path)
+    with pytest.raises(Refused, match="self-edge"):
+        reviewer.act(0, "edit", {"kind": "label", "spans": [(0, 1), (0, 1)], "label": "no-relation"})
+    assert not (path / "corrections.jsonl").exists()
+    name = reviewer.act(0, "edit", {"kind": "label", "spans": [(0, 1), (3, 4)], "label": "concept-to-relation"})
+    assert [t.label for t in by_id(path)[name].targets if t.spans == ((3, 4), (0, 1))] == ["relation-to-concept"]
+
+
+def test_only_the_random_queue_counts_toward_accuracy(copy_of, tmp_path):
+    path = copy_of("sa-ap")
+    reviewer = Reviewer(path)
+    reviewer.act(reviewer.queues["random"][50], "reject", queue="doubtful")
+    reviewer.act(reviewer.queues["random"][60], "reject", queue="random")  # Not the record that was drawn.
+    assert accuracy_estimate(reviewer.corrections) is None
+    for action in ("accept", "reject", "accept", "accept"):
+        reviewer.act(reviewer.find("random", Filter()), action, queue="random")
+    for page in (recast.export(path, tmp_path / "hf", to="hf") / "README.md", recast.report(path, tmp_path / "r.html")):
+        assert "random sample of 4 records, 75.0%" in page.read_text()
+
+
+def test_flags_and_doubts_come_first_and_filters_apply(built):
+    every = records(built("contrasig"))
+    reviewer = Reviewer(built("contrasig"), doubts={every[7].id: 0.99})
+    assert reviewer.find("doubtful", Filter()) == 7
+    found = reviewer.view(reviewer.find("all", Filter(split="test", rule="there-is-no", text="THERE")))
+    assert found["split"] == "test" and "There" in found["tokens"]
+
+
+def test_a_probe_on_other_folds_finds_a_wrong_label(copy_of):
+    from recast.probes.doubts import disagreements
+
+    path = copy_of("sa-ap")
+    first, *rest = (path / "train.jsonl").read_text().splitlines(keepends=True)
+    write(path / "train.jsonl", "".join([first.replace('"unaligned"', '"aligned"'), *rest]))
+    assert 0 in Reviewer(path, doubts=disagreements(recast.Dataset(path))).queues["doubtful"][:5]
+
+
+def test_two_reviewers_merge_with_their_agreement_and_conflicts(small, tmp_path):
+    _, path = small
+    other = shutil.copytree(path, tmp_path / "other")
+    for folder, name, last in ((path, "first", "accept"), (other, "second", "reject")):
+        reviewer = Reviewer(folder, name)
+        reviewer.act(0, "accept")
+        reviewer.act(1, last)
+    output = cli("review", path, "--merge", other / "corrections.jsonl").stdout
+    assert "first and second agree on 50.0" in output and "conflict on 2 (first: accept, second: reject)" in output
+    assert recast.merge_corrections(path, [other / "corrections.jsonl"])["added"] == 0
+    Reviewer(path).act(1, "accept", queue="conflicts")
+    assert "correction-conflict" not in codes(path) and len(by_id(path)) == 2
+
+
+def test_the_server_answers_only_its_own_page(small):
+    _, path = small
+    client = create_app(Reviewer(path)).test_client()
+    decision = {"number": 0, "action": "accept", "queue": "all", "revision": []}
+    assert client.get("/api/next", headers={"Host": "other.example"}).status_code == 400
+    for headers in ({}, {"Origin": "http://other.example"}, {"Origin": "http://localhost:1"}):
+        assert client.post("/api/decide", json=decision, headers=headers).status_code == 403
+    assert not (path / "corrections.jsonl").exists()
+    answers = [client.post("/api/decide", json=decision, headers={"Origin": "http://localhost"}) for _ in range(2)]
+    assert [answer.status_code for answer in answers] == [200, 422]  # The second comes from a stale page.

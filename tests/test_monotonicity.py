@@ -1,0 +1,101 @@
+import pytest
+from helpers import cli, records, write
+
+import recast
+
+MARKS = {"↑": "monotone", "↓": "antitone", "=": "none"}
+
+
+def marks_match(marked, **options):
+    """Only the words that carry an arrow are compared."""
+    pieces = marked.split()
+    record = recast.annotate("monotonicity", " ".join(p.rstrip("↑↓=") for p in pieces), pretokenized=True, **options)
+    arrow_of = {label: arrow for arrow, label in MARKS.items()}
+    ours = [p[:-1] + arrow_of[t.label] if p[-1] in MARKS else p for p, t in zip(pieces, record.targets)]
+    assert " ".join(ours) == marked
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Every↑ farmer↓ sold↑ a goat↑ .",
+        "No↑ farmer↓ sold↓ a goat↓ .",
+        "Some farmers↑ sold↑ goats↑ .",
+        "Most farmers= sold↑ goats .",
+        "Few farmers↓ sold↓ goats .",
+        "A few farmers↑ sold↑ goats .",
+        "Both farmers= laughed↑ .",
+        "Neither farmer↓ laughed↓ .",
+        "The farmer= laughed↑ .",
+        "Not every farmer↑ laughed↓ .",
+        "At least three↓ farmers↑ laughed↑ .",
+        "At most three↑ farmers↓ laughed↓ .",
+        "Exactly three= farmers= laughed= .",
+        "More than three↓ farmers↑ laughed↑ .",
+        "Fewer than three↑ farmers↓ laughed↓ .",
+        "Three= farmers↑ laughed↑ .",
+        "Farmers↓ need↑ rain↑ .",
+        "Nobody bought↓ a hat↓ .",
+        "She did n't buy↓ a hat↓ .",
+        "She never wore↓ a hat↓ .",
+        "She left↑ without a hat↓ .",
+        "She did not leave↓ without a hat↑ .",
+        "She bought neither tea↓ nor coffee↓ .",
+        "Only farmers= bought↓ hats↓ .",
+        "She rarely drinks↓ tea↓ .",
+        "If a guest↓ arrives↓ , she makes↑ tea↑ .",
+        "She makes↑ tea whenever a guest↓ arrives↓ .",
+        "She will leave↑ unless a guest↑ arrives↑ .",
+        "Every farmer↓ who owns↓ no goat↑ left↑ .",
+        "Every guest↓ except children= paid↑ .",
+        "She is taller↑ than a child↓ .",
+        "She left↑ before a guest↓ arrived↓ .",
+        "She refused↑ to buy↓ a hat↓ .",
+        "She did not refuse↓ to buy↑ a hat↑ .",
+        "It is impossible↑ to find↓ a taxi↓ .",
+        "No guest sang↓ or danced↓ .",
+        "No guest sang↓ , but a waiter↑ danced↑ .",
+        "Any child↓ can swim↑ .",
+        "She did not meet any child↓ .",
+    ],
+)
+def test_constructions(marked):
+    marks_match(marked)
+
+
+def test_a_lost_main_verb_is_repaired_and_a_fragment_is_flagged():
+    marks_match("Every poet↓ likes↑ four cats↑")
+    assert "parse-no-verbal-root" in recast.annotate("monotonicity", "No hats on the shelf").info["flags"]
+
+
+def test_users_extend_the_operator_table(tmp_path):
+    table = write(tmp_path / "own.toml", 'operators = [{ kind = "predicate", words = ["ignore"], scope = "down" }]')
+    marks_match("She ignored a warning↑ .")
+    marks_match("She ignored a warning↓ .", operators=table)
+    with pytest.raises(recast.InputError, match=r"own\.toml: operators\.0\.scope"):
+        marks_match("She ignored it", operators=write(table, table.read_text().replace("down", "sideways")))
+
+
+def test_explain_shows_the_chain_of_operators():
+    output = cli("annotate", "monotonicity", "No farmer refused to sell a goat.", "--explain").stdout
+    assert "goat↑" in output and "no (scope) ↓ > refused (complement) ↓" in output
+
+
+def test_the_pairs_label_is_checked_and_changes_no_mark():
+    agreeing, other = (
+        recast.annotate("monotonicity", "No farmer laughed.", "No old farmer laughed.", label=label)
+        for label in ("entailment", "neutral")
+    )
+    assert (agreeing.info["label_check"], other.info["flags"]) == ("agrees", ["label-disagrees"])
+    assert agreeing.targets == other.targets
+
+
+def test_a_hypernym_tests_the_mark_with_wordnet(wordnet):
+    pair = ("Every poodle barked.", "Every dog barked.")
+    assert "label_check" not in recast.annotate("monotonicity", *pair, label="entailment").info
+    assert recast.annotate("monotonicity", *pair, label="entailment", wordnet=True).info["label_check"] == "disagrees"
+
+
+def test_marks_agree_with_the_logic_of_the_fixture(built):
+    checks = [record.info.get("label_check") for record in records(built("monotonicity"))]
+    assert checks.count("agrees") > 0.9 * len(checks)

@@ -1,0 +1,130 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from helpers import cli, read_jsonl, write_jsonl
+from sklearn.metrics import f1_score
+
+import recast
+from recast.probes.settings import DEFAULT_ENCODER
+from recast.probes.statistics import grouped_accuracy, label_scores
+
+QUICK = {"baselines": (), "control": "none", "seeds": 1}
+UNTRAINED = f"untrained:{DEFAULT_ENCODER}"
+
+
+@pytest.fixture(scope="module")
+def study(built):
+    options = {"heads": "mlp", "layers": "0,4", "baselines": "random", "control": "target", "mdl": True, "seeds": 2}
+    return recast.probe(built("contrasig"), [UNTRAINED, DEFAULT_ENCODER], save=False, **options)
+
+
+def test_a_trained_encoder_beats_its_baseline_by_every_measure(study):
+    baseline, _, trained = study.figures["results"]
+    assert trained["accuracy"]["low"] > baseline["accuracy"]["high"]
+    assert trained["gain_bits"]["value"] == pytest.approx(
+        baseline["cross_entropy_bits"] - trained["cross_entropy_bits"]
+    )
+    assert 0 < trained["gain_share"] < 100 and trained["mdl_kilobits"] < baseline["mdl_kilobits"]
+    assert trained["layer"] == 4 and len(trained["accuracy_by_seed"]) == 2
+    assert study.figures["differences"][0]["second_minus_first"]["low"] > 0
+
+
+def test_the_target_control_reaches_only_the_prior(study):
+    trained = study.figures["results"][-1]
+    assert trained["control_accuracy"]["value"] == pytest.approx(study.figures["lookups"]["prior"]["value"], abs=6)
+
+
+def test_the_type_control_is_really_trained_and_memorises_words(built):
+    (row,) = recast.probe(built("contrasig"), heads="mlp", layers="0", baselines=(), seeds=1, save=False).figures[
+        "results"
+    ]
+    assert row["control_accuracy"]["value"] > 97 and row["selectivity"]["value"] < 0
+
+
+def test_results_come_as_a_frame(study):
+    frame = study.to_frame()
+    assert list(frame["encoder"]) == ["random", UNTRAINED, DEFAULT_ENCODER]
+    assert {"accuracy", "accuracy_low", "macro_f1", "selectivity", "mdl_kilobits"} <= set(frame.columns)
+
+
+def test_only_heads_that_compare_spans_solve_a_matching_task(copy_of):
+    output = cli(
+        "probe",
+        copy_of("sa-ap"),
+        "--head",
+        "linear",
+        "--head",
+        "bilinear",
+        "--pooling",
+        "mean",
+        "--layers",
+        "0",
+        "--baseline",
+        "none",
+        "--control",
+        "none",
+        "--seeds",
+        1,
+        "--json",
+    )
+    linear, bilinear = (row["accuracy"]["value"] for row in json.loads(output.stdout)["results"])
+    assert linear < 70 < 90 < bilinear
+
+
+def test_test_labels_change_no_choice_and_a_second_run_encodes_nothing(copy_of, tmp_path):
+    path = copy_of("sa-ap")
+    flipped = shutil.copytree(path, tmp_path / "flipped")
+    rows = read_jsonl(flipped / "test.jsonl")
+    for target in (target for row in rows for target in row["targets"]):
+        target["label"] = {"aligned": "unaligned", "unaligned": "aligned"}[target["label"]]
+    write_jsonl(flipped / "test.jsonl", rows)
+    first, second = (
+        recast.probe(p, heads="mlp", layers=[0, 6], **QUICK).figures["results"][0] for p in (path, flipped)
+    )
+    assert first["layer_curve"] == second["layer_curve"] and second["encoded_texts"] == 0
+    assert first["accuracy"]["value"] + second["accuracy"]["value"] == pytest.approx(100)
+
+
+def test_a_decoder_and_a_small_test_part_are_warned_of(copy_of):
+    output = cli(
+        "probe",
+        copy_of("sa-ap"),
+        "--encoder",
+        "distilbert/distilgpt2",
+        "--max-records",
+        60,
+        "--preset",
+        "paper",
+        "--head",
+        "linear",
+        "--seeds",
+        1,
+        "--baseline",
+        "none",
+    )
+    assert "--twice" in " ".join(output.stdout.split()) and "too few" in " ".join(output.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"heads": "bilinear"}, "vertex"), ({"layers": "13"}, "from 0 to 6"), ({"device": "tpu"}, "--device cpu")],
+)
+def test_bad_options(built, options, message):
+    with pytest.raises(recast.InputError, match=message):
+        recast.probe(built("contrasig"), **options)
+
+
+def test_macro_f1_agrees_with_scikit_learn():
+    gold, predicted = np.random.default_rng(0).integers(3, size=(2, 200))
+    assert label_scores(gold, predicted[None], list("abc"))["macro_f1"] == pytest.approx(
+        100 * f1_score(gold, predicted, average="macro")
+    )
+
+
+def test_intervals_count_groups_not_targets():
+    hits = np.repeat(np.arange(20) % 2, 50)
+    by_group, by_target = grouped_accuracy(hits, np.repeat(np.arange(20), 50)), grouped_accuracy(hits, np.arange(1000))
+    assert by_group["high"] - by_group["low"] > 5 * (by_target["high"] - by_target["low"])
+    assert grouped_accuracy(np.ones(5), np.arange(5))["low"] < 60

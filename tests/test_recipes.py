@@ -1,0 +1,67 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers import FIXTURES, ROOT, SOURCES, cli, files_of, write
+
+import recast
+from recast.recipes import load_recipe
+
+RECIPE = """
+exports = ["hf", "jiant"]
+probe = { heads = ["linear"], baselines = [], seeds = 1, control = "none" }
+datasets = [{ name = "pronouns", task = "sa-ap", sources = ["pronouns.csv"], limit = 300, get = "the fixtures" }]
+gap_models = [{ name = "ours", train = ["trees/train"], test = ["trees/test"] }]
+"""
+
+
+def test_a_run_resumes_skips_what_is_done_and_follows_changes(tmp_path):
+    data, recipe, out = (
+        shutil.copytree(FIXTURES, tmp_path / "data"),
+        write(tmp_path / "r.toml", RECIPE),
+        tmp_path / "out",
+    )
+
+    def interrupt(stage, done, total):
+        if stage == "probe pronouns":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        recast.run(recipe, out, data=data, progress=interrupt)
+    assert recast.run(recipe, out, data=data).ran == [
+        "probe pronouns",
+        "export pronouns hf",
+        "export pronouns jiant",
+        "gaps ours",
+    ]
+    output = cli("run", recipe, "--data", data, "-o", out).stdout
+    assert "learnable" in output and output.endswith(f"0 step(s) run. Report: {out / 'report.html'}\n")
+    (data / "trees/test/test01.mrg").unlink()
+    assert recast.run(recipe, out, data=data).ran == ["gaps ours"]
+    edited = out / "datasets/pronouns/val.jsonl"
+    write(edited, edited.read_text().partition("\n")[2])
+    with pytest.raises(recast.InputError, match="was edited"):
+        recast.run(write(recipe, RECIPE.replace("300", "200")), out, data=data)
+
+
+def test_a_missing_corpus_is_named_with_where_to_get_it(tmp_path):
+    result = cli("run", write(tmp_path / "r.toml", RECIPE), "-o", tmp_path / "out", exit_code=2)
+    assert "pronouns.csv (get it from the fixtures)" in result.stderr
+
+
+def test_the_demo_covers_every_task():
+    assert {step.task: step.sources[0] for step in load_recipe(ROOT / "recipes/demo.toml").datasets} == SOURCES
+    assert set(SOURCES) == set(recast.task_names())
+
+
+@pytest.mark.parametrize("name", ["chen-gao", "higgins"])
+def test_the_papers_recipes_find_their_corpora(corpora, name):
+    recipe = load_recipe(ROOT / f"recipes/{name}.toml")
+    assert recipe.datasets and all((corpora / source).exists() for step in recipe.datasets for source in step.sources)
+
+
+def test_the_fixtures_are_what_their_generator_writes(tmp_path):
+    subprocess.run([sys.executable, FIXTURES / "make", tmp_path], check=True)
+    written = files_of(tmp_path)
+    assert written and written.items() <= files_of(FIXTURES).items()
