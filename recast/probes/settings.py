@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SAMPLE_SIZE = 200_000  # tokens plus targets: about a minute with the default encoder on two cores
+MIN_GROUPS = 10  # A bootstrap over fewer gives intervals that are far too narrow.
 HEADS = ("linear", "mlp", "bilinear", "match")
 POOLINGS = ("attention", "mean")
 CONTROLS = ("type", "target", "none")

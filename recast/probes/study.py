@@ -12,7 +12,7 @@ from recast.probes.baselines import load_encoder
 from recast.probes.features import extract, resolve_layers
 from recast.probes.lookups import lookup_predictions
 from recast.probes.measures import Trial
-from recast.probes.settings import CONTROLS, DEFAULT_ENCODER, HEADS, POOLINGS, PRESETS
+from recast.probes.settings import CONTROLS, DEFAULT_ENCODER, HEADS, MIN_GROUPS, POOLINGS, PRESETS
 from recast.probes.statistics import entropy_bits, grouped_accuracy, grouped_mean
 from recast.probes.table import Table, load_table
 from recast.schemas.dataset import Dataset, open_dataset
@@ -117,6 +117,8 @@ def probe(
                 row |= _information_gain(trial, {b: trials[head][b] for b in baselines}) if baselines else {}
             results.append(row | (trial.code_length() if mdl else {}))
     train, _, test = parts
+    if (test_groups := len(set(table.group[test]))) < MIN_GROUPS:
+        warnings.append(f"the test part has {test_groups} independent group(s), too few for the intervals to hold")
     lookups = lookup_predictions(table, train, test)
     figures = {
         "task": dataset.schema.name,
@@ -125,7 +127,7 @@ def probe(
         "records": table.total_records,
         "records_used": len(table.texts),
         "targets": dict(zip(("train", "val", "test"), map(len, parts))),
-        "test_groups": len(set(table.group[test])),
+        "test_groups": test_groups,
         "label_names": table.label_names,
         "label_entropy_bits": entropy_bits(table.label[test]),
         "lookups": {

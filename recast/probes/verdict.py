@@ -10,7 +10,7 @@ import numpy as np
 from recast.probes.baselines import load_encoder
 from recast.probes.features import extract, middle_layer
 from recast.probes.lookups import lookup_predictions
-from recast.probes.settings import DEFAULT_ENCODER, SAMPLE_SIZE, Settings, passes
+from recast.probes.settings import DEFAULT_ENCODER, MIN_GROUPS, SAMPLE_SIZE, Settings, passes
 from recast.probes.statistics import grouped_accuracy, grouped_mean
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
@@ -20,7 +20,6 @@ from recast.schemas.records import Json
 from recast.storage.progress import Progress, silent
 from recast.storage.results import save_result
 
-MIN_GROUPS = 10
 ENOUGH_HELD_OUT_GROUPS = 30
 ENOUGH_HELD_OUT_TARGETS = 500
 FOLDS = 5

@@ -26,6 +26,10 @@ def shape_problem(row: Any) -> str | None:
     for key in ("shares", "flags"):
         if not isinstance(items := info.get(key, []), list) or not all(isinstance(item, str) for item in items):
             return f"info.{key} must be a list of strings"
+    if not isinstance(reviewed := info.get("reviewed", {}), dict) or not isinstance(reviewed.get("decision", ""), str):
+        return "info.reviewed must be an object that names a decision"
+    if not isinstance(added := info.get("added", [0, 0]), list | tuple) or list(map(type, added)) != [int, int]:
+        return "info.added must be two integers"
     try:
         (row["id"] + row["text"]).encode()
     except UnicodeEncodeError:
