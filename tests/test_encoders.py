@@ -3,6 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
+import torch
 import transformers
 from helpers import write, write_jsonl
 
@@ -77,8 +78,9 @@ def test_vectors_equal_those_of_a_plain_forward_pass(tmp_path, kind, tokenizer_n
     encoder = load_encoder(small_model(tmp_path, kind, TOKENIZERS[tokenizer_name]))
     short, _ = encoder.encode(["Acme didn't pay", "a much longer text that forces the other one to be padded"], [1])
     inputs = encoder.tokenizer("Acme didn't pay", return_tensors="pt", return_special_tokens_mask=True)
-    states = encoder.model(inputs["input_ids"], output_hidden_states=True).hidden_states[1]
-    assert np.allclose(short.vectors[0], states[inputs["special_tokens_mask"] == 0].detach(), atol=5e-3)
+    with torch.inference_mode():
+        states = encoder.model(inputs["input_ids"], output_hidden_states=True).hidden_states[1]
+    assert np.allclose(short.vectors[0], states[inputs["special_tokens_mask"] == 0], atol=5e-3)
     assert encoder.reads_ahead == (kind != "gpt2")
 
 

@@ -137,7 +137,7 @@ def test_plain_text_is_one_example_a_line(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.csv", 'text\nfine\n"never closed\nmore\n', "a.csv:3: "),
+        ("a.csv", 'id,text\n1,fine\n2,"never closed\n3,more\n', "a.csv:3: "),
         ("a.csv", "id,text\n1,Well, no.\n", "a.csv:2: 3 cells under 2 columns"),
         ("a.csv", "text,Text\na,b\n", "two columns"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "a.jsonl:2: "),

@@ -22,9 +22,9 @@ def load_wordnet() -> Any:
 
 
 @lru_cache(maxsize=20_000)
-def _senses(phrase: str) -> frozenset:
+def _senses(phrase: str, count: int | None = SENSES) -> frozenset:
     name = phrase.lower().replace(" ", "_")
-    return frozenset(sense for pos in "nvar" for sense in load_wordnet().synsets(name, pos)[:SENSES])
+    return frozenset(sense for pos in "nvar" for sense in load_wordnet().synsets(name, pos)[:count])
 
 
 def _parents(senses: frozenset) -> set:
@@ -45,8 +45,9 @@ def relation(old: str, new: str) -> str | None:
         return "antonym"
     if first & second:
         return "synonym"
-    if _ancestors(first) & second:
+    # The narrower word picks the sense of the broader one, however rare: "violin" and "instrument".
+    if _ancestors(first) & _senses(new, None):
         return "hypernym"
-    if _ancestors(second) & first:
+    if _ancestors(second) & _senses(old, None):
         return "hyponym"
     return "co-hyponym" if _parents(first) & _parents(second) else None

@@ -119,7 +119,7 @@ def _records_only(files: dict[str, Path], encoding: str) -> Iterator[Record]:
 
 def draft_schema(path: str | Path, *, name: str = "custom", encoding: str = "utf-8-sig") -> TaskSchema:
     """The tightest schema that the records of a file or folder satisfy."""
-    return infer_schema(_records_only(_split_files(Path(path)), encoding), name=name)
+    return infer_schema(_records_only(_split_files(Path(path)), encoding), name=name, where=path)
 
 
 def import_dataset(
@@ -145,7 +145,7 @@ def import_dataset(
     files = {name: path / file for name, file in exported["files"].items()} if exported else _split_files(path)
     own = parse_schema(exported["schema"], path / EXPORT_FILE) if exported else None
     if not (chosen := load_schema(schema) if schema else own):
-        drafted = infer_schema(_records_only(files, encoding), name="imported")
+        drafted = infer_schema(_records_only(files, encoding), name="imported", where=path)
         chosen = released.recognise_task(set(drafted.labels), drafted.kind) or drafted
     changes: Counter[str] = Counter()
 

@@ -18,7 +18,7 @@ def _only(values: set) -> str | None:
     return next(iter(values)) if len(values) == 1 else None
 
 
-def infer_schema(records: Iterable[Record], *, name: str = "custom") -> TaskSchema:
+def infer_schema(records: Iterable[Record], *, name: str, where: object) -> TaskSchema:
     arities: set[int] = set()
     widths: set[int] = set()
     label_sides: dict[str, set[str | None]] = defaultdict(set)
@@ -45,7 +45,8 @@ def infer_schema(records: Iterable[Record], *, name: str = "custom") -> TaskSche
                 sides.add(_side(span, record.boundary))
                 label_sides[target.label].add(_side(span, record.boundary))
     if len(arities) != 1:
-        raise InputError("cannot draft a schema: " + ("one-span and two-span targets mix" if arities else "no targets"))
+        why = "one-span and two-span targets mix" if arities else "no line has a text and targets with spans and labels"
+        raise InputError(f"{where}: cannot draft a schema, because {why}")
     edge = arities == {2}
     everywhere = set.intersection(*companions.values())
     labels: Json = {}

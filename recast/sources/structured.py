@@ -4,6 +4,7 @@ import codecs
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import ijson
@@ -35,10 +36,10 @@ def json_rows(path: Path, encoding: str) -> Iterator[Row]:
     """The objects of a JSON array, or objects one after another; numbered by their place."""
     number = 0
     with open_bytes(path, encoding) as raw:
-        stream = codecs.EncodedFile(raw, "utf-8", encoding)
-        is_array = stream.read(4096).lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"[")
+        is_array = codecs.EncodedFile(raw, "utf-8", encoding).read(4096).lstrip().startswith(b"[")
     with open_bytes(path, encoding) as raw:
-        stream = codecs.EncodedFile(raw, "utf-8", encoding)
+        # Only `read`, because ijson prefers `readinto`, which would bypass the decoder.
+        stream = SimpleNamespace(read=codecs.EncodedFile(raw, "utf-8", encoding).read)
         try:
             for number, row in enumerate(ijson.items(stream, "item" if is_array else "", multiple_values=True), 1):
                 if not isinstance(row, dict):
