@@ -23,6 +23,7 @@ SOURCES = {
     "sa-lex": "breaking-nli/dataset.jsonl",
     "sa-ap": "winogender/all_sentences.tsv",
     "sa-rk": "dnc/kg_relations.json",
+    "semgraph:pairs": "sick",  # The worst case: each sentence is parsed once, but annotated in three pairs.
 }
 PARALLEL_SENTENCES = 50_000
 
@@ -46,22 +47,21 @@ def main(tasks: list[str], scratch: Path) -> None:
         command = (*RECAST, "build", task, source, "-o", scratch / task, "--force", "--parser", model, *options)
         return measure(*command, RECAST_CACHE=str(cache))[0]
 
-    for task in tasks:
-        cache = scratch / f"cache-{task}"
-        cache.mkdir()
+    for case in tasks:
+        task, cache = case.partition(":")[0], Path(tempfile.mkdtemp(dir=scratch))
         (cache / "models").symlink_to(cache_folder("models"))
         if task == "jobs":
             source = write_table(scratch / "many.csv", list(numbered_sentences(PARALLEL_SENTENCES)))
             one, two = (build("monotonicity", source, "--no-cache", "--jobs", jobs) for jobs in (1, 2))
             print(f"{PARALLEL_SENTENCES:,} sentences: one job {one:.1f} s, two {two:.1f} s ({one / two:.2f}x faster)")
             continue
-        source = corpora() / SOURCES[task] if task in SOURCES else sentences
+        source = corpora() / SOURCES[case] if case in SOURCES else sentences
         texts = distinct_texts(task, source)
         (scratch / "texts.txt").write_text("\n".join(texts), encoding="utf-8")
         bare = measure(sys.executable, "-c", BARE, model, scratch / "texts.txt")[0]
         cold, warm = build(task, source), build(task, source)
         print(
-            f"{task}: {len(texts):,} sentences; spaCy {bare:.1f} s; cold {cold:.1f} s ({cold / bare:.2f}x spaCy); "
+            f"{case}: {len(texts):,} sentences; spaCy {bare:.1f} s; cold {cold:.1f} s ({cold / bare:.2f}x spaCy); "
             f"rebuild {warm:.1f} s ({cold / warm:.1f}x faster)",
             flush=True,
         )

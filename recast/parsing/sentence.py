@@ -49,7 +49,7 @@ class Word:
 
     @property
     def is_punctuation(self) -> bool:
-        return not any(map(str.isalnum, self.form))
+        return not (self.form.isalnum() or any(map(str.isalnum, self.form)))
 
 
 class Role(NamedTuple):

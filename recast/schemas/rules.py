@@ -48,17 +48,22 @@ def record_problems(row: Json, schema: TaskSchema) -> Iterator[Problem]:
         yield "boundary", f"info.boundary must be the hypothesis's first token, not {boundary!r}"
         boundary = None
     labelled: Labelled = {}
+    # Read once: a pydantic attribute is slow, and a graph has many targets.
+    rules, known = schema.constraints, schema.labels
+    keys, self_edges = ("span1", "span2") if schema.kind == "edge" else ("span1",), rules.self_edges
+    widths = rules.min_width, rules.max_width
+    sided = boundary is not None and (rules.span1_side or rules.span2_side or any(k.side for k in known.values()))
     for number, target in enumerate(row["targets"], 1):
-        if problem := _span_problem(target, len(tokens), schema):
+        if problem := _span_problem(target, keys, len(tokens), widths, self_edges):
             yield problem[0], f"target {number}: {problem[1]}"
             continue
         spans = (tuple(target["span1"]), tuple(target["span2"])) if "span2" in target else (tuple(target["span1"]),)
         label = target.get("label")
-        if not isinstance(label, str) or label not in schema.labels:
-            yield "label-unknown", f"target {number}: {label!r} is not one of {', '.join(schema.labels)[:200]}"
+        if not isinstance(label, str) or label not in known:
+            yield "label-unknown", f"target {number}: {label!r} is not one of {', '.join(known)[:200]}"
             labelled.setdefault(spans, [])
             continue
-        if boundary is not None and (wrong := _side_problem(spans, label, boundary, schema)):
+        if sided and (wrong := _side_problem(spans, label, boundary, schema)):
             yield "label-side", f"target {number}: {wrong}"
         labelled.setdefault(spans, []).append(label)
     yield from _label_problems(labelled, schema)
@@ -66,11 +71,13 @@ def record_problems(row: Json, schema: TaskSchema) -> Iterator[Problem]:
         yield from _coverage_problems(labelled, tokens, schema)
 
 
-def _span_problem(target: Json, length: int, schema: TaskSchema) -> Problem | None:
-    edge, rules = schema.kind == "edge", schema.constraints
+def _span_problem(
+    target: Json, keys: tuple[str, ...], length: int, widths: tuple[int, int | None], self_edges: bool
+) -> Problem | None:
+    edge, (least, most) = len(keys) == 2, widths
     if "span1" not in target or ("span2" in target) != edge:
         return "span-arity", "an edge target has span1 and span2" if edge else "a vertex target has span1 alone"
-    for key in ("span1", "span2") if edge else ("span1",):
+    for key in keys:
         span = target[key]
         if not (isinstance(span, list) and len(span) == 2 and type(span[0]) is int and type(span[1]) is int):
             return "span-type", f"{key} must be two integers, not {span!r}"
@@ -79,10 +86,10 @@ def _span_problem(target: Json, length: int, schema: TaskSchema) -> Problem | No
             return "span-range", f"{key} {span} lies outside the {length} tokens"
         if end <= start:
             return "span-empty", f"{key} {span} covers no token"
-        if not rules.min_width <= end - start <= (rules.max_width or length):
-            allowed = f"{rules.min_width} to {rules.max_width or 'any number'}"
+        if not least <= end - start <= (most or length):
+            allowed = f"{least} to {most or 'any number'}"
             return "span-width", f"{key} {span} covers {end - start} tokens; the schema allows {allowed}"
-    if not rules.self_edges and target["span1"] == target["span2"]:
+    if not self_edges and target["span1"] == target["span2"]:
         return "self-edge", f"{target['span1']} is joined to itself"
     return None
 
@@ -100,7 +107,7 @@ def _show(spans: tuple[Span, ...]) -> str:
 
 
 def _label_problems(labelled: Labelled, schema: TaskSchema) -> Iterator[Problem]:
-    used: dict[str, None] = {}
+    inverses: dict[str, str | None] = {}
     for spans, labels in labelled.items():
         if len(labels) > 1:
             if len(set(labels)) > 1 and not schema.constraints.multi_label:
@@ -108,13 +115,13 @@ def _label_problems(labelled: Labelled, schema: TaskSchema) -> Iterator[Problem]
             if len(set(labels)) < len(labels):
                 yield "target-duplicate", f"{_show(spans)} has the same label twice"
         for label in labels:
-            used[label] = None
-            inverse = schema.labels[label].inverse
-            if inverse and inverse not in labelled.get(spans[::-1], ()):
+            if label not in inverses:
+                inverses[label] = schema.labels[label].inverse
+            if (inverse := inverses[label]) and inverse not in labelled.get(spans[::-1], ()):
                 yield "inverse-missing", f"{_show(spans)} is {label!r}, so its reverse must be {inverse!r}"
-    for label in used:
+    for label in inverses:
         for needed in schema.labels[label].requires:
-            if needed not in used:
+            if needed not in inverses:
                 yield "label-requires", f"a record with {label!r} must also have {needed!r}"
 
 
