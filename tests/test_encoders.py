@@ -3,7 +3,6 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
-import torch
 import transformers
 from helpers import write, write_jsonl
 

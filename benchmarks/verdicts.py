@@ -1,0 +1,47 @@
+"""`check` on each task, built with the defaults from its usual corpus. Arguments: an encoder, then tasks."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from common import corpora
+
+import recast
+from recast.probes.settings import DEFAULT_ENCODER
+
+SOURCES = {
+    "semgraph": "sick",
+    "srl": "ewt/ud.conllu",
+    "contrasig": "sick",
+    "monotonicity": "med/MED.tsv",
+    "sa-lex": "breaking-nli/dataset.jsonl",
+    "sa-ap": "winogender/all_sentences.tsv",
+    "sa-st": "dnc/sentiment_train.json",
+    "sa-rk": "dnc/kg_relations.json",
+    "whgap": "treebanks/train",
+}
+
+encoder, *tasks = sys.argv[1:] or [DEFAULT_ENCODER]
+for task in tasks or SOURCES:
+    with tempfile.TemporaryDirectory() as folder:
+        built = recast.build(task, corpora() / SOURCES[task], Path(folder) / task)
+        if not recast.validate(built.path).ok:
+            sys.exit(f"{task}: the dataset is invalid")
+        start = time.monotonic()
+        result = recast.check(built.path, encoder=encoder)
+        cells = [
+            f"{name} {a['value']:.1f} ({a['low']:.1f}-{a['high']:.1f})"
+            for name, a in result.figures["accuracy"].items()
+        ]
+        used = f"{result.figures['records_used']:,} of {built.counts['records']:,} records"
+        print(
+            task,
+            used,
+            result.verdict,
+            *cells,
+            result.reason,
+            f"{time.monotonic() - start:.0f} s",
+            sep=" | ",
+            flush=True,
+        )

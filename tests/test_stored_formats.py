@@ -1,0 +1,60 @@
+"""What version 1 of each format stored must open whole. The files in `stored/` are never rewritten."""
+
+import shutil
+
+import pytest
+from helpers import ROOT, codes, labelled, read_jsonl, records
+
+import recast
+from recast.storage.results import load_result
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(ROOT / "tests/stored/v1", tmp_path / "v1")
+
+
+def assert_corrected(path):
+    found = {record.id: record for record in records(path)}
+    assert set(found) == {str(n) for n in range(1, 21)} - {"2"}  # 2 is rejected; the rejection of 4 is undone.
+    assert labelled(found["1"], "none") == "dog"
+    assert {name for name, record in found.items() if "reviewed" in record.info} == {"1", "3"}
+
+
+def test_datasets_open_with_their_corrections_and_results(stored):
+    marks = stored / "run/datasets/marks"
+    assert_corrected(marks)
+    assert recast.validate(marks).ok and not codes(marks) & {"correction-unfit", "count-stale"}
+    assert load_result(recast.Dataset(marks), "check")["verdict"] == "shortcut"
+    page = recast.report(marks, stored / "report.html").read_text(encoding="utf-8")
+    assert "shortcut" in page and "Information gain" in page
+
+
+def test_path_records_replay(stored):
+    assert recast.validate(stored / "gaps").ok
+    assert len(records(stored / "gaps")) == len(read_jsonl(stored / "gaps/all.jsonl")) > 0
+
+
+def test_a_recipe_resumes_over_its_old_run_and_keeps_the_corrections(stored):
+    recipe = stored / "recipe.toml"
+    recipe.write_text(recipe.read_text().replace('name = "marks"', 'name = "marks"\nseed = 5'))
+    result = recast.run(recipe, stored / "run")
+    assert "build marks" in result.ran and not result.findings
+    assert_corrected(stored / "run/datasets/marks")
+
+
+@pytest.mark.parametrize("kind", ["hf", "jiant", "jiant-v1"])
+def test_exports_import(stored, kind):
+    recast.import_dataset(stored / "run/exports/marks" / kind, stored / "again")
+    assert records(stored / "again") == records(stored / "run/datasets/marks")
+
+
+@pytest.mark.parametrize(("kind", "complete_paths"), [("ranker", 100), ("higgins", 75)])
+def test_gap_models_score_as_when_they_were_stored(stored, kind, complete_paths):
+    scores = recast.evaluate_gap_model(stored / f"run/models/{kind}.json", stored / "trees.mrg")
+    assert scores["all overt"]["model"]["complete_path"]["value"] == complete_paths
+
+
+def test_a_schema_opens(stored):
+    schema = recast.load_schema(stored / "schema.toml")
+    assert (schema.kind, schema.labels["before"].inverse, schema.constraints.self_edges) == ("edge", "after", False)
