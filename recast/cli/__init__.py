@@ -1,5 +1,6 @@
 """The `recast` command: options in, one API call, a result printed."""
 
+import gc
 from typing import Any
 
 import click
@@ -41,3 +42,5 @@ def main() -> None:
 
     Exit 0: done. Exit 1: the data failed a validation or a check. Exit 2: a bad call or an unreadable input.
     """
+    # Records are many small objects without cycles; by default the collector keeps scanning spaCy's and torch's.
+    gc.set_threshold(20_000)

@@ -1,7 +1,8 @@
 """The classifier of Higgins 2003: one-hot features, one hidden layer of 10, and greedy descent."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Literal, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from recast.schemas.task_schema import StrictModel
 DAUGHTERS = 7
 HIDDEN_UNITS = 10
 VALIDATION_SHARE = 0.25
+PENALTY = 0.01
 PATIENCE = 15
 MAX_EPOCHS = 300
 
@@ -71,22 +73,27 @@ def train_higgins(cases: Sequence[Case], seed: int) -> HigginsModel:
     actions, validation = np.array([step[1] for step in steps]), np.array([step[2] for step in steps])
     if len(set(actions)) < 3 or validation.all():
         raise DataError("too few WH dependencies to train on")
-    vectorizer = DictVectorizer(sparse=False)
+    vectorizer = DictVectorizer(sparse=False, dtype=np.float32)
     inputs = vectorizer.fit_transform([step[0] for step in steps])
-    network = MLPClassifier((HIDDEN_UNITS,), activation="tanh", learning_rate_init=0.01, random_state=seed)
-    best_score, best_epoch, best = -1.0, 0, []
-    for epoch in range(MAX_EPOCHS):
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # About batches larger than the data.
-            network.partial_fit(inputs[~validation], actions[~validation], classes=np.unique(actions))
+
+    def after_each_epoch(rows: np.ndarray) -> Iterator[MLPClassifier]:
+        network = MLPClassifier(
+            (HIDDEN_UNITS,), activation="tanh", alpha=PENALTY, learning_rate_init=0.01, random_state=seed
+        )
+        for _ in range(MAX_EPOCHS):
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # About batches larger than the data.
+                network.partial_fit(inputs[rows], actions[rows], classes=np.unique(actions))
+            yield network
+
+    best_score, best_epoch = -1.0, 0
+    for epoch, network in enumerate(after_each_epoch(~validation)):
         if (score := network.score(inputs[validation], actions[validation])) > best_score:
-            best_score, best_epoch, best = (
-                score,
-                epoch,
-                [array.copy() for array in network.coefs_ + network.intercepts_],
-            )
+            best_score, best_epoch = score, epoch
         elif epoch - best_epoch >= PATIENCE:
             break
-    first, second, hidden_bias, output_bias = best
+    # Free treebanks are too small to spare that quarter, so the final network sees everything for as many epochs.
+    network = next(islice(after_each_epoch(np.ones_like(validation)), best_epoch, None))
+    (first, second), (hidden_bias, output_bias) = network.coefs_, network.intercepts_
     return HigginsModel(
         input_weights=dict(zip(vectorizer.feature_names_, first.tolist())),
         hidden_bias=hidden_bias.tolist(),

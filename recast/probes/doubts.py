@@ -1,4 +1,6 @@
-"""How strongly a probe that never saw a record disagrees with its labels."""
+"""How strongly probes that never saw a record disagree with its labels."""
+
+from math import ceil
 
 import numpy as np
 
@@ -22,15 +24,18 @@ def disagreements(dataset: Dataset, *, encoder: str = DEFAULT_ENCODER, progress:
     if (saved := load_result(dataset, "doubts", fingerprint=fingerprint)) is not None:
         return saved
     table, model = load_table(dataset), load_encoder(encoder)
-    features = extract(model, table, [middle_layer(model)], progress).by_layer[middle_layer(model)]
-    doubt, folds = np.zeros(len(table.ids)), table.folds(FOLDS, seed=0)
-    for done, (train, stop, test) in enumerate(folds):
-        progress("Training probes on other folds", done, len(folds))
+    layers = sorted({ceil(model.last_layer / 3), middle_layer(model), model.last_layer})
+    by_layer = extract(model, table, layers, progress).by_layer
+    # One probe is often sure and wrong; probes on other layers and other folds are seldom so at the same place.
+    trials = [(by_layer[layer], fold) for seed, layer in enumerate(layers) for fold in table.folds(FOLDS, seed)]
+    disbelief = np.zeros(len(table.label))
+    for done, (features, (train, stop, test)) in enumerate(trials):
+        progress("Training probes on other folds", done, len(trials))
         train, stop = (np.random.default_rng(0).permutation(part)[:MAX_TRAINING_TARGETS] for part in (train, stop))
-        scores = fit(
-            features, table.label, len(table.label_names), train, stop, Settings(head="match"), 0
-        ).log_probabilities(test)
-        np.maximum.at(doubt, table.record[test], 1 - np.exp(scores[np.arange(len(test)), table.label[test]]))
+        probe = fit(features, table.label, len(table.label_names), train, stop, Settings(head="match"), done)
+        disbelief[test] += 1 - np.exp(probe.log_probabilities(test)[np.arange(len(test)), table.label[test]])
+    doubt = np.zeros(len(table.ids))
+    np.maximum.at(doubt, table.record, disbelief / len(layers))
     result = dict(zip(table.ids, doubt.round(6).tolist()))
     save_result(dataset, "doubts", result, fingerprint=fingerprint)
     return result
