@@ -1,8 +1,9 @@
+import os
 import subprocess
 import sys
 
 import pytest
-from helpers import FIXTURES, SOURCES, cli
+from helpers import FIXTURES, RECAST, SOURCES, cli
 
 import recast
 
@@ -42,3 +43,8 @@ def test_a_bad_call_exits_2_with_one_line(tmp_path, arguments, message):
 def test_text_is_neither_markup_nor_an_escape_code_in_the_terminal():
     output = cli("annotate", "monotonicity", "[bold]Dogs \x1b[2J bark", "--pretokenized", "--explain").stdout
     assert "[bold]Dogs" in output and "\\x1b[2J" in output and "\x1b" not in output
+
+
+def test_output_that_cannot_hold_arrows_gets_escapes():
+    command, environment = [*RECAST, "annotate", "monotonicity", "No dog barks."], {"PYTHONIOENCODING": "cp1252"}
+    assert rb"dog\u2193" in subprocess.run(command, env=os.environ | environment, capture_output=True).stdout

@@ -40,6 +40,7 @@ def content(path, **options):
         ("title.csv", "Pairs, second batch,,\n,,,\n" + CSV),
         ("blank-rows.csv", CSV.replace("\nb,", "\n\n,,,\nb,") + "\n\n"),
         ("labels.csv", CSV.replace("entailment", "ENTAILS").replace("contradiction", " Contradictory ")),
+        ("full-width.csv", CSV.replace("neutral", "ＮＥＵＴＲＡＬ")),
         ("packed.csv.gz", gzip.compress(CSV.encode())),
         ("array.json", json.dumps(ROWS, indent=1)),
         ("bom.json", "\ufeff" + json.dumps(ROWS)),
@@ -146,6 +147,7 @@ def test_plain_text_is_one_example_a_line(tmp_path):
         ("a.parquet", "text", "not a readable Parquet"),
         ("a.txt.gz", "text", "cannot be read"),
         ("a.xlsx", "PK", "save or unpack"),
+        ("a.csv", "\n", "a.csv: the file is empty"),
     ],
 )
 def test_a_broken_file_gets_a_located_error(tmp_path, name, text, message):

@@ -69,7 +69,7 @@ def annotate(item: Item) -> Record | Rejection:
     if not fields.get("answer"):
         return Rejection("no-answer", "the row names no answer; sa-ap needs the columns text, pronoun and answer")
     any_person = [form for gender in ("male", "female", "neutral") for form in _PRONOUNS[gender]]
-    forms = [fields["pronoun"].lower()] if "pronoun" in fields else _PRONOUNS.get(fields.get("gender", ""), any_person)
+    forms = [letters(fields["pronoun"])] if "pronoun" in fields else _PRONOUNS.get(fields.get("gender", ""), any_person)
     if not (pronouns := [word for word in sentence if word.lower in forms]):
         return Rejection("no-pronoun", f"the text has none of: {', '.join(forms)}")
     if not (mentions := _mentions(sentence, fields["answer"])):

@@ -1,6 +1,8 @@
 """The `recast` command: options in, one API call, a result printed."""
 
 import gc
+import io
+import sys
 from typing import Any
 
 import click
@@ -44,3 +46,5 @@ def main() -> None:
     """
     # Records are many small objects without cycles; by default the collector keeps scanning spaCy's and torch's.
     gc.set_threshold(20_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe has no arrows.
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -43,7 +43,8 @@ def find_header(path: Path, options: ReadOptions) -> Header | None:
 def delimited_rows(path: Path, options: ReadOptions) -> Iterator[tuple[int, dict[str, str], Layout]]:
     lines = read_lines(path, options.encoding)
     if not (header := find_header(path, options)):
-        first = next((line for line in lines if line.strip()), "").strip()
+        if not (first := next((line for line in lines if line.strip()), "").strip()):
+            raise InputError(f"{path}: the file is empty")
         raise unrecognised(f"{path}:1", first.split(max(SEPARATORS, key=first.count)), options.columns)
     start, separator, columns, layout = header
     for column in layout.columns.values():
