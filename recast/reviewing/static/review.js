@@ -64,8 +64,9 @@ function draw() {
     element(row, "td", { class: colourOf(view, target.label) }, target.label);
     element(row, "td", {}, target.rule);
     row.onclick = () => (choose(target.spans), draw());
-    if (n === chosen) row.scrollIntoView({ block: "nearest" });
   });
+  // Only the list scrolls: scrollIntoView would move the page, and push the sentence above a tall tree out of sight.
+  $("list").scrollTop = ($("targets").rows[chosen]?.offsetTop ?? 0) - $("list").clientHeight / 2;
 }
 
 async function go(extra = {}) {
