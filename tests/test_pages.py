@@ -88,7 +88,7 @@ def test_the_report_draws_everything_from_one_file(page, copy_of, tmp_path):
     text = page.inner_text("main")
     assert all(part in text for part in ("↓", "GAP-", "most confident errors", "Information gain", "not checked"))
     assert page.locator("polyline").count() == page.locator("table.heat").count() == 1
-    assert (tmp_path / "report-tables/accuracy.tex").read_text().count(r"\\") == 3
+    assert (tmp_path / "report-tables/accuracy.tex").read_text().count(r"\\") == 6  # A header, 3 lookups, 2 probes.
     assert (
         (tmp_path / "report-tables/accuracy.csv")
         .read_text(encoding="utf-8-sig")

@@ -33,7 +33,8 @@ def _section(name: str, dataset: Dataset) -> Json:
             sizes[split] += 1
             labels.update(target.label for target in record.targets)
             if record.id in errors:
-                mistakes.append(errors[record.id] | {"view": record_view(record, dataset.schema)})
+                words = " → ".join(" ".join(record.tokens[slice(*span)]) for span in errors[record.id]["spans"])
+                mistakes.append(errors[record.id] | {"words": words, "view": record_view(record, dataset.schema)})
             elif len(examples) < EXAMPLES and len({target.label for target in record.targets}) > 1:
                 examples.append(record_view(record, dataset.schema))
     return {

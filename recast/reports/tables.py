@@ -1,7 +1,7 @@
 """The report's tables, in the shape of Chen & Gao's tables 3, 4 and 5, and their CSV and LaTeX forms."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from recast.exports.spreadsheet import write_csv
@@ -9,6 +9,7 @@ from recast.reports.terminal import GAP_COLUMNS, gap_rows, interval
 from recast.schemas.records import Json
 from recast.storage.files import write_text
 
+_SYSTEMS = ("probe", "prior", "words", "position")
 _LATEX = str.maketrans(
     {c: f"\\{c}" for c in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
@@ -55,6 +56,16 @@ def _accuracy(row: Json) -> str:
     return f"{row['accuracy']['value']:.1f}" + (f" ({row['selectivity']['value']:.1f})" if "selectivity" in row else "")
 
 
+def _accuracy_table(studies: Mapping[str, Json]) -> ResultTable:
+    """The lookups come first: where most targets share a label, a probe's accuracy flatters without them."""
+    table = _by_model("accuracy", "Accuracy, with selectivity in brackets", studies, _accuracy)
+    lookups: list[list[object]] = [
+        [name, "lookup", *(f"{study['lookups'][name]['value']:.1f}" for study in studies.values())]
+        for name in (_SYSTEMS[1:] if studies else ())
+    ]
+    return replace(table, rows=lookups + table.rows)
+
+
 def _gain(row: Json) -> str | None:
     return f"{row['gain_bits']['value']:.2f} ({row['gain_share']:.0f}%)" if "gain_bits" in row else None
 
@@ -66,12 +77,11 @@ def _code_length(row: Json) -> str | None:
 def result_tables(
     checks: Mapping[str, Json | None], studies: Mapping[str, Json], gap_scores: Mapping[str, Json]
 ) -> list[ResultTable]:
-    systems = ("probe", "prior", "words", "position")
     verdicts: list[list[object]] = [
         [
             name,
             check["verdict"] if check else "not checked",
-            *(interval((check or {}).get("accuracy", {}).get(s)) for s in systems),
+            *(interval((check or {}).get("accuracy", {}).get(s)) for s in _SYSTEMS),
         ]
         for name, check in checks.items()
     ]
@@ -86,9 +96,9 @@ def result_tables(
     ]
     tables = [
         ResultTable(
-            "verdicts", "Verdicts, with accuracies and 95% intervals", ["dataset", "verdict", *systems], verdicts
+            "verdicts", "Verdicts, with accuracies and 95% intervals", ["dataset", "verdict", *_SYSTEMS], verdicts
         ),
-        _by_model("accuracy", "Accuracy, with selectivity in brackets", studies, _accuracy),
+        _accuracy_table(studies),
         _by_model(
             "information-gain",
             "Information gain over the best baseline: bits, and share of label entropy",
