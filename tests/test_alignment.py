@@ -21,6 +21,23 @@ def test_lexical_alignment(premise, hypothesis, aligned):
     assert first != second
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_words_of_one_family_are_no_negatives(seed):
+    record = recast.annotate("sa-lex", "Black and white flags fly.", "Black and yellow flags fly.", seed=seed)
+    assert not [edge for edge in edges(record) if edge[1] == "unaligned" and "Black" in edge]
+
+
+def test_words_that_other_rows_exchange_are_no_negatives(tmp_path):
+    def negatives(*pairs):
+        source = write_jsonl(tmp_path / "a.jsonl", [{"premise": a, "hypothesis": b} for a, b in pairs])
+        record = records(recast.build("sa-lex", source, tmp_path / "out", split="none", force=True).path)[0]
+        return {word for a, label, b in edges(record) if label == "unaligned" for word in (a, b)}
+
+    row = ("A wall of brick quickly fell.", "A wall of glass quickly fell.")
+    assert "wall" in negatives(row, ("The wall shines.", "The moon shines."))
+    assert "wall" not in negatives(row, ("The wall shines.", "The brick shines."))
+
+
 def test_lexical_alignment_refuses_other_pairs():
     rejection = recast.annotate("sa-lex", "A sailor is eating a pear on the roof of a barn.", "Rain fell.")
     assert rejection.reason == "not-one-substitution"

@@ -1,19 +1,20 @@
 """Lexical alignment (Chen & Gao 2022, 4.2): the replaced phrase and its replacement, against unrelated words."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import combinations, islice
 
 from recast.annotators import wordnet
 from recast.annotators.edits import changed_spans
 from recast.annotators.task import AnnotatorOptions, Item, Task
+from recast.parsing.lexicon import word_lists
 from recast.parsing.sentence import Sentence, Word
 from recast.parsing.vectors import similarity
 from recast.schemas.records import Record, Rejection, Span, Target
 from recast.schemas.task_schema import load_schema
+from recast.schemas.validation import ARTICLES
 from recast.sources.examples import Example
 
 MAX_PHRASE_WORDS = 6
@@ -23,13 +24,22 @@ _CONTENT = frozenset({"NOUN", "PROPN", "ADJ", "VERB", "ADV", "NUM"})
 
 
 def note_replaceable_words(examples: Iterable[Example], options: AnnotatorOptions) -> Iterator[Example]:
-    """Tell each row which of its words other rows replace. As negatives, those give least away."""
+    """Tell each row which of its words other rows replace, and by what.
+
+    As negatives such words give least away, but two that replace each other, or the same word, are related.
+    """
     stream = iter(examples)
     while window := list(islice(stream, WINDOW_ROWS)):
-        bags = [[set(re.findall(r"\w+", text.lower())) for text in example.texts] for example in window]
-        replaced = Counter(word for bag in bags for word in bag[0] ^ bag[-1] if word not in ("a", "an", "the"))
+        bags = [[set(re.findall(r"\w+", text.lower())) - ARTICLES for text in example.texts] for example in window]
+        substitutes: dict[str, set[str]] = {}
+        for bag in bags:
+            if len(edited := bag[0] ^ bag[-1]) <= MAX_PHRASE_WORDS:
+                for word in edited:
+                    substitutes.setdefault(word, {word}).update(edited & bag[-1 if word in bag[0] else 0])
         for example, bag in zip(window, bags):
-            yield replace(example, fields=example.fields | {"replaceable": sorted(w for w in bag[0] if replaced[w])})
+            known = sorted((bag[0] | bag[-1]) & substitutes.keys())
+            related = [(a, b) for a, b in combinations(known, 2) if not substitutes[a].isdisjoint(substitutes[b])]
+            yield replace(example, fields=example.fields | {"replaceable": known, "related": related})
 
 
 def _substitutions(premise: Sentence, hypothesis: Sentence) -> list[tuple[Span, Span]]:
@@ -59,11 +69,15 @@ def _head(sentence: Sentence, span: Span) -> Word:
     return next(word for word in sentence.words[slice(*span)][::-1] if not span[0] <= word.head < span[1])
 
 
-def _unrelated(one: Word, other: Word, use_wordnet: bool) -> bool:
-    cosine = similarity(one.lower, other.lower)
-    if one.lemma == other.lemma or cosine is None or cosine > RELATED_ABOVE:
+def _unrelated(one: Word, other: Word, item: Item) -> bool:
+    forms = min(one.lower, other.lower), max(one.lower, other.lower)
+    if one.lemma == other.lemma or one.upos == other.upos == "NUM" or forms in item.example.fields.get("related", ()):
         return False
-    return not (use_wordnet and wordnet.relation(one.lemma, other.lemma))
+    if any(family.issuperset(forms) for family in word_lists(__file__)["families"].values()):
+        return False
+    if (cosine := similarity(*forms)) is None or cosine > RELATED_ABOVE:
+        return False
+    return not (item.options.wordnet and wordnet.relation(one.lemma, other.lemma))
 
 
 def _negatives(item: Item, edit: tuple[Span, Span], edits: list[tuple[Span, Span]]) -> Iterator[tuple[Word, Word]]:
@@ -92,7 +106,7 @@ def _negatives(item: Item, edit: tuple[Span, Span], edits: list[tuple[Span, Span
     # Where the edited words have no vector, no pair with them can be checked.
     others = [[item.sentences[side][index] for _, s, index in ranked if s == side][:8] for side in (0, 1)]
     pairs += [(one, other) for one in others[0] for other in others[1]]
-    return (pair for pair in pairs if _unrelated(*pair, item.options.wordnet))
+    return (pair for pair in pairs if _unrelated(*pair, item))
 
 
 def annotate(item: Item) -> Record | Rejection:
