@@ -66,6 +66,13 @@ def test_warnings_do_not_fail(tmp_path):
     assert {f.code for f in result.findings} == {"text-duplicate", "near-duplicate", "label-missing", "label-imbalance"}
 
 
+def test_one_template_in_two_genders_is_a_near_duplicate(tmp_path):
+    for split, pronoun in (("train", "she"), ("test", "they")):
+        row = {"id": split, "text": f"The cook said {pronoun} left", "targets": [{"span1": [0, 1], "label": "x"}]}
+        write_jsonl(tmp_path / f"{split}.jsonl", [row])
+    assert "near-duplicate" in codes(tmp_path, schema=recast.TaskSchema(name="t", kind="vertex", labels=["x"]))
+
+
 def test_repeats_are_grouped_and_a_bad_line_spoils_only_itself(tmp_path):
     path = write(tmp_path / "a.jsonl", b"\xff{\n" * 40 + b'{"id": "1", "text": "a", "targets": []}\n')
     output = cli("validate", path, "--schema", "monotonicity", exit_code=1).stdout

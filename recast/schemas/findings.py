@@ -29,7 +29,7 @@ ERRORS = {
 WARNINGS = {
     "target-duplicate": "a target is listed twice",
     "text-duplicate": "two records have the same text",
-    "near-duplicate": "two splits hold sentences that differ only in articles and word order",
+    "near-duplicate": "two splits hold sentences that differ only in articles, pronouns and word order",
     "label-missing": "a label occurs in one split but not in another",
     "label-imbalance": "one label has over 95% of the targets",
     "split-empty": "a split has no record",

@@ -13,6 +13,8 @@ from recast.schemas.rules import Problem, record_problems, shape_problem
 
 IMBALANCE = 0.95
 ARTICLES = frozenset({"a", "an", "the"})
+# Templates such as Winogender's are filled once for each gender.
+_INTERCHANGEABLE = ARTICLES | {"he", "him", "his", "she", "her", "they", "them", "their"}
 
 
 class _Neighbours:
@@ -38,7 +40,7 @@ class _Neighbours:
         if len(self._names) == 1:
             return
         leaks = [self._earlier(f"key {key}", split, line, other_split=True) for key in sharing_keys(record)]
-        bags = (sorted(set(re.findall(r"\w+", " ".join(side).casefold())) - ARTICLES) for side in record.sides)
+        bags = (sorted(set(re.findall(r"\w+", " ".join(side).casefold())) - _INTERCHANGEABLE) for side in record.sides)
         near = [self._earlier(f"bag {bag}", split, line, other_split=True) for bag in bags if bag]
         if earlier := next(filter(None, leaks), None):
             yield "split-leak", f"shares a sentence, template, fragment or document with {earlier}"
