@@ -3,6 +3,7 @@
 import csv
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from common import RECAST, corpora, measure, numbered_sentences
@@ -26,6 +27,7 @@ SOURCES = {
     "semgraph:pairs": "sick",  # The worst case: each sentence is parsed once, but annotated in three pairs.
 }
 PARALLEL_SENTENCES = 50_000
+ROUNDS = 3
 
 
 def distinct_texts(task: str, source: Path) -> list[str]:
@@ -39,32 +41,59 @@ def write_table(path: Path, texts: list[str]) -> Path:
     return path
 
 
-def main(tasks: list[str], scratch: Path) -> None:
-    model = model_folder(DEFAULT_MODEL)
+def fresh_cache(scratch: Path) -> Path:
+    """No parses, but the models, so that no download is timed."""
+    cache = Path(tempfile.mkdtemp(dir=scratch))
+    (cache / "models").symlink_to(cache_folder("models"))
+    return cache
+
+
+def median_round(one_round: Callable[[], tuple[float, ...]]) -> tuple[float, ...]:
+    """By the ratio of its first two times. Rounds are not mixed, because a machine's speed drifts between them."""
+    return sorted((one_round() for _ in range(ROUNDS)), key=lambda times: times[1] / times[0])[ROUNDS // 2]
+
+
+def build(task: str, source: Path, cache: Path, *options: object) -> float:
+    command = (*RECAST, "build", task, source, "-o", cache / "dataset", "--force", *options)
+    return measure(*command, "--parser", model_folder(DEFAULT_MODEL), RECAST_CACHE=str(cache))[0]
+
+
+def two_jobs_against_one(scratch: Path) -> None:
+    source, cache = (
+        write_table(scratch / "many.csv", list(numbered_sentences(PARALLEL_SENTENCES))),
+        fresh_cache(scratch),
+    )
+    one, two = median_round(
+        lambda: tuple(build("monotonicity", source, cache, "--no-cache", "--jobs", n) for n in (1, 2))
+    )
+    print(f"{PARALLEL_SENTENCES:,} sentences: one job {one:.1f} s, two {two:.1f} s ({one / two:.2f}x faster)")
+
+
+def build_against_spacy(case: str, source: Path, scratch: Path) -> None:
+    task = case.partition(":")[0]
+    texts = distinct_texts(task, source)
+    (scratch / "texts.txt").write_text("\n".join(texts), encoding="utf-8")
+
+    def one_round() -> tuple[float, ...]:
+        cache = fresh_cache(scratch)
+        bare = measure(sys.executable, "-c", BARE, model_folder(DEFAULT_MODEL), scratch / "texts.txt")[0]
+        return bare, build(task, source, cache), build(task, source, cache)
+
+    bare, cold, warm = median_round(one_round)
+    print(
+        f"{case}: {len(texts):,} sentences; spaCy {bare:.1f} s; cold {cold:.1f} s ({cold / bare:.2f}x spaCy); "
+        f"rebuild {warm:.1f} s ({cold / warm:.1f}x faster)",
+        flush=True,
+    )
+
+
+def main(cases: list[str], scratch: Path) -> None:
     sentences = write_table(scratch / "sentences.csv", distinct_texts("semgraph", corpora() / SOURCES["sa-lex"]))
-
-    def build(task: str, source: Path, *options: object) -> float:
-        command = (*RECAST, "build", task, source, "-o", scratch / task, "--force", "--parser", model, *options)
-        return measure(*command, RECAST_CACHE=str(cache))[0]
-
-    for case in tasks:
-        task, cache = case.partition(":")[0], Path(tempfile.mkdtemp(dir=scratch))
-        (cache / "models").symlink_to(cache_folder("models"))
-        if task == "jobs":
-            source = write_table(scratch / "many.csv", list(numbered_sentences(PARALLEL_SENTENCES)))
-            one, two = (build("monotonicity", source, "--no-cache", "--jobs", jobs) for jobs in (1, 2))
-            print(f"{PARALLEL_SENTENCES:,} sentences: one job {one:.1f} s, two {two:.1f} s ({one / two:.2f}x faster)")
-            continue
-        source = corpora() / SOURCES[case] if case in SOURCES else sentences
-        texts = distinct_texts(task, source)
-        (scratch / "texts.txt").write_text("\n".join(texts), encoding="utf-8")
-        bare = measure(sys.executable, "-c", BARE, model, scratch / "texts.txt")[0]
-        cold, warm = build(task, source), build(task, source)
-        print(
-            f"{case}: {len(texts):,} sentences; spaCy {bare:.1f} s; cold {cold:.1f} s ({cold / bare:.2f}x spaCy); "
-            f"rebuild {warm:.1f} s ({cold / warm:.1f}x faster)",
-            flush=True,
-        )
+    for case in cases:
+        if case == "jobs":
+            two_jobs_against_one(scratch)
+        else:
+            build_against_spacy(case, corpora() / SOURCES[case] if case in SOURCES else sentences, scratch)
 
 
 if __name__ == "__main__":
