@@ -68,6 +68,17 @@ def test_a_row_that_breaks_the_annotator_is_rejected_and_the_build_goes_on(tmp_p
     assert first["detail"].startswith("ZeroDivisionError") and second["detail"].startswith("span-range")
 
 
+@pytest.mark.parametrize(("note", "why"), [({1}, "not JSON"), ("\ud800", "surrogate")], ids=["set", "surrogate"])
+def test_info_that_cannot_be_stored_costs_only_its_own_row(tmp_path, note, why):
+    def annotate(item):
+        return item.record([recast.Target((0, 1), "x")], note=note if item.example.texts == ("One",) else "")
+
+    task = recast.Task(recast.TaskSchema(name="odd", kind="vertex", labels=["x"]), annotate)
+    result = recast.build(task, write(tmp_path / "a.txt", "One\nTwo\n"), tmp_path / "out")
+    (reject,) = read_jsonl(result.path / "rejects.jsonl")
+    assert [record.text for record in records(result.path)] == ["Two"] and why in reject["detail"]
+
+
 def test_a_build_that_keeps_nothing_fails_and_says_why(tmp_path):
     result = cli("build", "contrasig", FIXTURES / "sentences.txt", "-o", tmp_path / "out", exit_code=1)
     assert "needs a premise and a hypothesis" in result.stderr

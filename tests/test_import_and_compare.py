@@ -40,6 +40,14 @@ def test_faults_of_content_are_kept_for_validate_to_name(tmp_path):
     assert {"label-conflict", "self-edge"} <= codes(result.path) and "label-unknown" not in codes(result.path)
 
 
+def test_half_a_surrogate_pair_costs_only_its_own_row(tmp_path):
+    good = vertex_row("Tea \U0001f375", ["a", "b"])
+    rows = [good, good | {"info": {"note": "\ud83c"}}, vertex_row("Tea cools", ["a", "\ud83c"])]
+    result = recast.import_dataset(write_jsonl(tmp_path / "a.jsonl", rows), tmp_path / "out")
+    assert [record.text for record in records(result.path)] == [good["text"]]
+    assert ["surrogate" in row["detail"] for row in read_jsonl(result.path / "rejects.jsonl")] == [True, True]
+
+
 def test_a_jiant_folder_keeps_its_splits_and_its_lists_of_labels(tmp_path):
     for name in ("train.edges.json", "dev.edges.json"):
         write_jsonl(

@@ -33,6 +33,8 @@ def first_target(**fields):
         ("record-shape", lambda row: row.update(id=7)),
         ("record-shape", lambda row: row["info"].update(reviewed="yes")),
         ("record-shape", lambda row: row["info"].update(added="yes")),
+        ("record-shape", lambda row: row.update(id="\ud800")),
+        ("record-shape", lambda row: row["info"].update(note="\udc00")),
     ],
 )
 def test_a_fault_in_a_record_is_named_with_its_line(copy_of, code, damage):

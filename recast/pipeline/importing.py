@@ -18,8 +18,8 @@ from recast.schemas.dataset import UNSPLIT, file_hash
 from recast.schemas.errors import MAX_LINE_LENGTH, InputError, require_version
 from recast.schemas.groups import FirstSeen
 from recast.schemas.inference import infer_schema
-from recast.schemas.records import Json, Record, Rejection, Span, Target
-from recast.schemas.rules import shape_problem
+from recast.schemas.records import Json, Record, Rejection, Span, Target, json_line
+from recast.schemas.rules import encoding_problem, shape_problem
 from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema, read_settings
 from recast.sources.structured import json_lines, parquet_rows
 from recast.sources.text import suffix
@@ -84,8 +84,11 @@ def _record(row: Json, fallback_id: str, changes: Counter[str]) -> Record:
     name = row.get("id", info.get("id"))
     changes["id added or made a string"] += not isinstance(row.get("id"), str)
     record = Record(fallback_id if name is None else str(name), text, targets, info)
-    if wrong := shape_problem(record.to_json()) or (type(record.boundary) not in (int, type(None)) and "bad boundary"):
+    written = record.to_json()
+    if wrong := shape_problem(written) or encoding_problem(json_line(written)):
         raise ValueError(wrong)
+    if type(record.boundary) not in (int, type(None)):
+        raise ValueError("bad boundary")
     return record
 
 

@@ -11,7 +11,7 @@ from recast.schemas.errors import InputError, RecastError, first_line
 from recast.schemas.findings import ERRORS
 from recast.schemas.groups import sharing_keys
 from recast.schemas.records import Record, Rejection, json_line
-from recast.schemas.rules import record_problems, shape_problem
+from recast.schemas.rules import encoding_problem, record_problems, shape_problem
 from recast.sources.examples import Example
 
 
@@ -48,9 +48,9 @@ def parse_chunk(parser: Parser, texts: Sequence[str]) -> dict[str, str]:
         return {} if len(texts) == 1 else {k: v for text in texts for k, v in parse_chunk(parser, [text]).items()}
 
 
-def annotate_example(
+def _record_and_line(
     task: Task, options: AnnotatorOptions, example: Example, parses: dict[str, str]
-) -> Record | Rejection:
+) -> tuple[Record, str] | Rejection:
     if rejection := task.screen(example):
         return rejection
     texts = texts_to_parse(task, example)
@@ -64,14 +64,14 @@ def annotate_example(
         return Rejection("bad-tree", str(error))
     try:
         result = task.annotate(Item(example, sentences, options))
-        return result if isinstance(result, Rejection) else _fault(task, example, result) or result
+        return result if isinstance(result, Rejection) else _checked(task, example, result)
     except (RecastError, MemoryError):
         raise
     except Exception as error:  # One odd row must not end a long build.
         return Rejection("annotator-error", f"{type(error).__name__}: {first_line(error)}")
 
 
-def _fault(task: Task, example: Example, record: Record) -> Rejection | None:
+def _checked(task: Task, example: Example, record: Record) -> tuple[Record, str] | Rejection:
     if not isinstance(record, Record):
         return Rejection("annotator-error", "annotate must return item.record(...) or a Rejection")
     row = record.to_json()
@@ -84,19 +84,28 @@ def _fault(task: Task, example: Example, record: Record) -> Rejection | None:
     del tokens[slice(*record.info.get("added", (0, 0)))]
     if "".join(tokens) != "".join(example.texts).replace(" ", ""):
         return Rejection("invalid-record", "the tokens do not spell the source")
-    return None
+    try:
+        line = json_line(row)
+    except (TypeError, ValueError) as error:
+        return Rejection("invalid-record", f"info is not JSON: {first_line(error)}")
+    return Rejection("invalid-record", wrong) if (wrong := encoding_problem(line)) else (record, line)
+
+
+def annotate_example(
+    task: Task, options: AnnotatorOptions, example: Example, parses: dict[str, str]
+) -> Record | Rejection:
+    result = _record_and_line(task, options, example, parses)
+    return result if isinstance(result, Rejection) else result[0]
 
 
 def annotate_chunk(task: Task, options: AnnotatorOptions, chunk: tuple[list[Example], dict[str, str]]) -> list[Outcome]:
     examples, parses = chunk
     outcomes = []
     for example in examples:
-        result = annotate_example(task, options, example, parses)
-        if isinstance(result, Record):
-            try:
-                outcomes.append(Outcome.kept(result))
-                continue
-            except (TypeError, ValueError) as error:
-                result = Rejection("invalid-record", f"info is not JSON: {first_line(error)}")
-        outcomes.append(Outcome.rejected(example.id, example.source, " ".join(example.texts)[:2000], result))
+        result = _record_and_line(task, options, example, parses)
+        if isinstance(result, Rejection):
+            outcomes.append(Outcome.rejected(example.id, example.source, " ".join(example.texts)[:2000], result))
+        else:
+            record, line = result
+            outcomes.append(Outcome(line, sharing_keys(record)))
     return outcomes

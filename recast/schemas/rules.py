@@ -30,10 +30,15 @@ def shape_problem(row: Any) -> str | None:
         return "info.reviewed must be an object that names a decision"
     if not isinstance(added := info.get("added", [0, 0]), list | tuple) or list(map(type, added)) != [int, int]:
         return "info.added must be two integers"
+    return None
+
+
+def encoding_problem(line: str) -> str | None:
+    """JSON can spell a character that no UTF-8 file can hold."""
     try:
-        (row["id"] + row["text"]).encode()
+        line.encode()
     except UnicodeEncodeError:
-        return "the id or text holds half of a surrogate pair"
+        return "the record holds half of a surrogate pair"
     return None
 
 

@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from recast.schemas.dataset import Dataset
 from recast.schemas.findings import ERRORS, Finding
 from recast.schemas.groups import FirstSeen, sharing_keys
-from recast.schemas.records import Record, numbered_lines
-from recast.schemas.rules import Problem, record_problems, shape_problem
+from recast.schemas.records import Record, json_line, numbered_lines
+from recast.schemas.rules import Problem, encoding_problem, record_problems, shape_problem
 
 IMBALANCE = 0.95
 ARTICLES = frozenset({"a", "an", "the"})
 # Templates such as Winogender's are filled once for each gender.
 _INTERCHANGEABLE = ARTICLES | {"he", "him", "his", "she", "her", "they", "them", "their"}
+# The two ways to spell a surrogate. Only such lines pay for being encoded again.
+_MAYBE_SURROGATE = re.compile(rb"\\u[dD]|\xed")
 
 
 class _Neighbours:
@@ -59,7 +61,7 @@ def dataset_findings(dataset: Dataset) -> Iterator[Finding]:
         except (ValueError, RecursionError) as error:
             yield "json-invalid", str(error)
             return
-        if wrong := shape_problem(row):
+        if wrong := shape_problem(row) or (_MAYBE_SURROGATE.search(line) and encoding_problem(json_line(row))):
             yield "record-shape", wrong
             return
         index = list(dataset.files).index(split)
