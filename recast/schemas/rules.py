@@ -33,13 +33,17 @@ def shape_problem(row: Any) -> str | None:
     return None
 
 
-def encoding_problem(line: str) -> str | None:
-    """JSON can spell a character that no UTF-8 file can hold."""
+def is_text(value: str) -> bool:
+    """False for lone surrogates, which undecodable bytes and JSON escapes give, and no UTF-8 file can hold."""
     try:
-        line.encode()
+        value.encode()
     except UnicodeEncodeError:
-        return "the record holds half of a surrogate pair"
-    return None
+        return False
+    return True
+
+
+def encoding_problem(line: str) -> str | None:
+    return None if is_text(line) else "the record holds half of a surrogate pair"
 
 
 def record_problems(row: Json, schema: TaskSchema) -> Iterator[Problem]:

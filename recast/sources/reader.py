@@ -10,11 +10,12 @@ from recast.schemas.dataset import file_hash
 from recast.schemas.errors import MAX_SENTENCE_CHARACTERS, MAX_SENTENCE_WORDS, InputError
 from recast.schemas.groups import FirstSeen
 from recast.schemas.records import Json, Rejection
+from recast.schemas.rules import is_text
 from recast.sources import structured, treebanks, winogender
 from recast.sources.delimited import delimited_rows, find_header
 from recast.sources.examples import Example, ReadOptions
 from recast.sources.layouts import Layout, plain, read_label, recognise, unrecognised
-from recast.sources.text import is_text, read_lines, suffix
+from recast.sources.text import read_lines, suffix
 
 Source = str | Path
 TREE_SUFFIXES = (".mrg", ".tree", ".trees", ".ptb", ".penn", ".parse")

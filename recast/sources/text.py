@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from recast.schemas.errors import MAX_LINE_LENGTH, InputError
+from recast.schemas.rules import is_text
 
 
 def suffix(path: Path) -> str:
@@ -44,12 +45,3 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
             if "\0" in line or not is_text(line):
                 raise InputError(f"{path}:{number}: {_not_text(encoding)}")
             yield line.removeprefix("\ufeff") if number == 1 else line
-
-
-def is_text(value: str) -> bool:
-    """False for the lone surrogates that stand for undecodable bytes."""
-    try:
-        value.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
