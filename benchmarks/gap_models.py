@@ -6,11 +6,11 @@ import zlib
 
 from common import corpora
 
-from recast.gaps.corpus import read_treebank
-from recast.gaps.evaluation import evaluate_gap_model, score_case
-from recast.gaps.features import verb_frames
-from recast.gaps.models import MODEL_KINDS, train_gap_model
-from recast.gaps.ranker import PENALTY, train_ranker
+from recast.annotators.whgap.corpus import read_treebank
+from recast.annotators.whgap.evaluation import evaluate_gap_model, score_case
+from recast.annotators.whgap.features import verb_frames
+from recast.annotators.whgap.models import MODEL_KINDS, train_gap_model
+from recast.annotators.whgap.ranker import PENALTY, train_ranker
 
 FOLDS = 4
 CORPORA = ("wsj", "masc", "craft")

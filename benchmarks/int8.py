@@ -9,11 +9,11 @@ import torch
 from common import corpora
 
 import recast
-from recast.probes.encoders import TransformerEncoder
+from recast.encoders.transformer import TransformerEncoder
 from recast.probes.features import extract
-from recast.probes.measures import Trial
 from recast.probes.settings import Settings
 from recast.probes.table import load_table
+from recast.probes.trial import Trial
 
 MODEL = "google-bert/bert-base-uncased"
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from common import corpora
 
 import recast
+from recast.core.records import json_line
 from recast.probes.doubts import disagreements
 from recast.reviewing.edits import Edit, Refused, edited
 from recast.reviewing.session import Filter, Session
-from recast.schemas.records import json_line
 
 CORRUPTED_SHARE = 0.05
 SOURCES = {"contrasig": "sick", "sa-lex": "breaking-nli/dataset.jsonl", "monotonicity": "med/MED.tsv"}

@@ -7,78 +7,117 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from recast.annotators.options import TaskOptions
     from recast.annotators.registry import load_task, task_names
-    from recast.annotators.task import Item, Task, token_targets
-    from recast.exports import export
-    from recast.gaps.evaluation import evaluate_gap_model
-    from recast.gaps.models import load_gap_model, train_gap_model
-    from recast.gaps.restore import restore_gaps
+    from recast.annotators.task import Drawing, Generator, Item, Task, token_targets
+    from recast.annotators.whgap.evaluation import evaluate_gap_model
+    from recast.annotators.whgap.models import load_gap_model, train_gap_model
+    from recast.annotators.whgap.restore import restore_gaps
+    from recast.building.build import annotate, build
+    from recast.building.generate import generate
+    from recast.building.validate import Validation, iter_findings, validate
+    from recast.building.writer import BuildResult
+    from recast.core.config import Config
+    from recast.core.errors import DataError, InputError, RecastError
+    from recast.core.examples import Example
+    from recast.core.findings import Finding
+    from recast.core.records import Record, Rejection, Target
+    from recast.core.sentence import Role, Sentence, Word
+    from recast.dataset.compare import Comparison, compare
+    from recast.dataset.folder import Dataset
+    from recast.dataset.splits import Splitter, SplitterOptions
+    from recast.encoders.encoder import Encoded, Encoder, EncoderOptions
+    from recast.formats import export
+    from recast.formats.importing import draft_schema, import_dataset
+    from recast.parsing.parser import Parser, ParserOptions
     from recast.parsing.roles import semantic_roles
-    from recast.parsing.sentence import Sentence, Word
-    from recast.pipeline.build import BuildResult, annotate, build
-    from recast.pipeline.compare import Comparison, compare
-    from recast.pipeline.importing import draft_schema, import_dataset
-    from recast.pipeline.validate import Validation, iter_findings, validate
+    from recast.parsing.roles.training import train_role_model
+    from recast.probes.arrays import PooledFeatures, features
+    from recast.probes.erasure import Erased, erase
+    from recast.probes.finetuning import Finetuned, finetune
+    from recast.probes.saved import Probe, load_probe
     from recast.probes.study import Study, probe
     from recast.probes.verdict import Check, check
-    from recast.recipes import RunResult, run
+    from recast.recipes.run import RunResult, run
     from recast.reports.html import report
     from recast.reviewing.merge import merge_corrections
     from recast.reviewing.server import review
-    from recast.schemas.dataset import Dataset
-    from recast.schemas.errors import DataError, InputError, RecastError
-    from recast.schemas.findings import Finding
-    from recast.schemas.records import Record, Rejection, Target
     from recast.schemas.task_schema import TaskSchema, load_schema
-    from recast.sources.examples import Example
     from recast.storage.cache import cache_sizes, clear_cache
 
 _MODULES = {
-    "annotators.registry": "load_task task_names",
-    "annotators.task": "Item Task token_targets",
-    "exports": "export",
-    "gaps.evaluation": "evaluate_gap_model",
-    "gaps.models": "load_gap_model train_gap_model",
-    "gaps.restore": "restore_gaps",
+    "annotators.options": "TaskOptions",
+    "annotators.registry": "task_names load_task",
+    "annotators.task": "Item token_targets Drawing Generator Task",
+    "annotators.whgap.evaluation": "evaluate_gap_model",
+    "annotators.whgap.models": "train_gap_model load_gap_model",
+    "annotators.whgap.restore": "restore_gaps",
+    "building.build": "build annotate",
+    "building.generate": "generate",
+    "building.validate": "Validation iter_findings validate",
+    "building.writer": "BuildResult",
+    "core.config": "Config",
+    "core.errors": "RecastError InputError DataError",
+    "core.examples": "Example",
+    "core.findings": "Finding",
+    "core.records": "Target Record Rejection",
+    "core.sentence": "Word Role Sentence",
+    "dataset.compare": "Comparison compare",
+    "dataset.folder": "Dataset",
+    "dataset.splits": "SplitterOptions Splitter",
+    "encoders.encoder": "EncoderOptions Encoded Encoder",
+    "formats": "export",
+    "formats.importing": "draft_schema import_dataset",
+    "parsing.parser": "ParserOptions Parser",
     "parsing.roles": "semantic_roles",
-    "parsing.sentence": "Sentence Word",
-    "pipeline.build": "BuildResult annotate build",
-    "pipeline.compare": "Comparison compare",
-    "pipeline.importing": "draft_schema import_dataset",
-    "pipeline.validate": "Validation iter_findings validate",
+    "parsing.roles.training": "train_role_model",
+    "probes.arrays": "PooledFeatures features",
+    "probes.erasure": "Erased erase",
+    "probes.finetuning": "Finetuned finetune",
+    "probes.saved": "Probe load_probe",
     "probes.study": "Study probe",
     "probes.verdict": "Check check",
-    "recipes": "RunResult run",
+    "recipes.run": "RunResult run",
     "reports.html": "report",
     "reviewing.merge": "merge_corrections",
     "reviewing.server": "review",
-    "schemas.dataset": "Dataset",
-    "schemas.errors": "DataError InputError RecastError",
-    "schemas.findings": "Finding",
-    "schemas.records": "Record Rejection Target",
     "schemas.task_schema": "TaskSchema load_schema",
-    "sources.examples": "Example",
     "storage.cache": "cache_sizes clear_cache",
 }
-
 __all__ = [
     "BuildResult",
     "Check",
     "Comparison",
+    "Config",
     "DataError",
     "Dataset",
+    "Drawing",
+    "Encoded",
+    "Encoder",
+    "EncoderOptions",
+    "Erased",
     "Example",
     "Finding",
+    "Finetuned",
+    "Generator",
     "InputError",
     "Item",
+    "Parser",
+    "ParserOptions",
+    "PooledFeatures",
+    "Probe",
     "RecastError",
     "Record",
     "Rejection",
+    "Role",
     "RunResult",
     "Sentence",
+    "Splitter",
+    "SplitterOptions",
     "Study",
     "Target",
     "Task",
+    "TaskOptions",
     "TaskSchema",
     "Validation",
     "Word",
@@ -89,11 +128,16 @@ __all__ = [
     "clear_cache",
     "compare",
     "draft_schema",
+    "erase",
     "evaluate_gap_model",
     "export",
+    "features",
+    "finetune",
+    "generate",
     "import_dataset",
     "iter_findings",
     "load_gap_model",
+    "load_probe",
     "load_schema",
     "load_task",
     "merge_corrections",
@@ -106,6 +150,7 @@ __all__ = [
     "task_names",
     "token_targets",
     "train_gap_model",
+    "train_role_model",
     "validate",
 ]
 

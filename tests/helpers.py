@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import recast
 from recast.cli import main
-from recast.sources.examples import ReadOptions
+from recast.sources.options import ReadOptions
 from recast.sources.reader import SourceReader
 
 ROOT = Path(__file__).parent.parent

@@ -4,10 +4,10 @@ import pytest
 from helpers import FIXTURES, cli, codes, labelled, read_jsonl, records, write
 
 import recast
+from recast.dataset.agreement import accuracy_estimate
 from recast.reviewing.edits import Edit, Refused
 from recast.reviewing.server import create_app
 from recast.reviewing.session import Filter, Session
-from recast.schemas.agreement import accuracy_estimate
 
 
 class Reviewer(Session):

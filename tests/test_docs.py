@@ -9,7 +9,7 @@ import pytest
 from helpers import FIXTURES, RECAST, ROOT, cli, labelled, records, write
 
 import recast
-from recast.schemas.findings import ERRORS, WARNINGS
+from recast.core.findings import ERRORS, WARNINGS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -7,10 +7,9 @@ import transformers
 from helpers import write, write_jsonl
 
 import recast
-from recast.probes.baselines import load_encoder
+from recast.encoders.encoder import DEFAULT_ENCODER, load_encoder
+from recast.encoders.subwords import align
 from recast.probes.features import extract
-from recast.probes.settings import DEFAULT_ENCODER
-from recast.probes.subwords import align
 from recast.probes.table import load_table
 
 TOKENIZERS = {
@@ -78,7 +77,7 @@ def test_vectors_equal_those_of_a_plain_forward_pass(tmp_path, kind, tokenizer_n
     short, _ = encoder.encode(["Acme didn't pay", "a much longer text that forces the other one to be padded"], [1])
     inputs = encoder.tokenizer("Acme didn't pay", return_tensors="pt", return_special_tokens_mask=True)
     with torch.inference_mode():
-        states = encoder.model(inputs["input_ids"], output_hidden_states=True).hidden_states[1]
+        states = encoder.stack.model(inputs["input_ids"], output_hidden_states=True).hidden_states[1]
     assert np.allclose(short.vectors[0], states[inputs["special_tokens_mask"] == 0], atol=5e-3)
     assert encoder.reads_ahead == (kind != "gpt2")
 
@@ -113,7 +112,7 @@ def test_a_decoder_sees_later_words_only_if_fed_twice(tmp_path):
     for twice in (False, True):
         first, second = load_encoder(folder, twice=twice).encode(["dogs bark", "dogs never"], [2])
         assert len(first.starts) == 3
-        assert np.allclose(first.vectors[0, 0], second.vectors[0, 0], atol=1e-2) != twice
+        assert np.allclose(first.vectors[0][0], second.vectors[0][0], atol=1e-2) != twice
 
 
 def test_pickled_weights_are_refused(tmp_path):
@@ -126,9 +125,9 @@ def test_pickled_weights_are_refused(tmp_path):
 @pytest.mark.parametrize(("kind", "header"), [("word2vec", "2 2\n"), ("glove", ""), ("fasttext", "2 2\n")])
 def test_vector_files(tmp_path, kind, header):
     path = write(tmp_path / "vectors.txt", header + "tea 1 2\nmilk 3 4\n")
-    assert load_encoder(f"{kind}:{path}").encode(["Tea unknown milk"], [0])[0].vectors.tolist() == [
+    assert load_encoder(f"{kind}:{path}").encode(["Tea unknown milk"], [0])[0].vectors[0].tolist() == (
         [[1, 2], [0, 0], [3, 4]]
-    ]
+    )
 
 
 def test_binary_fasttext_has_vectors_for_unknown_words(tmp_path):
@@ -136,4 +135,4 @@ def test_binary_fasttext_has_vectors_for_unknown_words(tmp_path):
 
     model = fasttext.FastText([["teapot", "teacup"]], vector_size=4, min_count=1, bucket=50)
     fasttext.save_facebook_model(model, str(tmp_path / "v.bin"))
-    assert load_encoder(f"fasttext:{tmp_path / 'v.bin'}").encode(["teaspoon"], [0])[0].vectors.any()
+    assert load_encoder(f"fasttext:{tmp_path / 'v.bin'}").encode(["teaspoon"], [0])[0].vectors[0].any()

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import recast
-from recast.exports import huggingface
+from recast.formats import huggingface
 
 
 def load(folder, *configuration):

@@ -10,7 +10,7 @@ import pytest
 from helpers import FIXTURES, RECAST, cli, files_of, wait_until, write
 
 import recast
-from recast.parsing.parsers import Parser
+from recast.parsing.spacy_parser import SpacyParser
 
 SENTENCES = FIXTURES / "sentences.txt"
 
@@ -38,8 +38,8 @@ def test_an_interrupted_build_leaves_the_old_dataset_and_resumes(copy_of, tmp_pa
     process.send_signal(stop)
     assert b"Traceback" not in process.communicate()[1] and process.returncode != 0
     assert files_of(path) == before
-    parsed, parse = [], Parser.parse
-    monkeypatch.setattr(Parser, "parse", lambda self, texts: parsed.extend(texts) or parse(self, texts))
+    parsed, parse = [], SpacyParser.parse
+    monkeypatch.setattr(SpacyParser, "parse", lambda self, texts: parsed.extend(texts) or parse(self, texts))
     assert recast.build("srl", source, path, force=True).counts["records"] == 3000 > len(parsed)
     assert not list(tmp_path.glob(".srl*"))
 

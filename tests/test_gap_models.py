@@ -5,7 +5,7 @@ import pytest
 from helpers import FIXTURES, cli, write
 
 import recast
-from recast.gaps.restore import tree_from_stanza
+from recast.annotators.whgap.restore import tree_from_stanza
 
 TRAIN, TEST = FIXTURES / "trees/train", FIXTURES / "trees/test"
 

@@ -2,10 +2,11 @@ import pytest
 from helpers import conllu, edges, records, write
 
 import recast
-from recast.parsing import parsers
+from recast.encoders.spacy_models import DEFAULT_MODEL
 from recast.parsing.from_conllu import sentence_from_conllu
-from recast.parsing.models import DEFAULT_MODEL
-from recast.parsing.parsers import Parser, sentence_from_stanza
+from recast.parsing.parser import load_parser
+from recast.parsing.spacy_parser import SpacyParser
+from recast.parsing.stanza_parser import sentence_from_stanza
 
 
 def relations(sentence):
@@ -27,7 +28,7 @@ def relations(sentence):
     ],
 )
 def test_spacy_labels_become_universal(text, expected):
-    assert set(expected.split("; ")) <= relations(Parser(DEFAULT_MODEL).parse([text])[0])
+    assert set(expected.split("; ")) <= relations(load_parser(DEFAULT_MODEL).parse([text])[0])
 
 
 @pytest.mark.parametrize("space", ["  ", "\t", "\u00a0", " \u2009 "])
@@ -77,8 +78,8 @@ def test_stanza_documents_give_the_same_type_and_spell_their_source():
 
 
 def test_each_distinct_sentence_is_parsed_once_and_cached_by_parser(tmp_path, empty_cache, monkeypatch):
-    parsed, parse = [], parsers.Parser.parse
-    monkeypatch.setattr(parsers.Parser, "parse", lambda self, texts: parsed.extend(texts) or parse(self, texts))
+    parsed, parse = [], SpacyParser.parse
+    monkeypatch.setattr(SpacyParser, "parse", lambda self, texts: parsed.extend(texts) or parse(self, texts))
     source = write(tmp_path / "a.txt", "A dog barked.\nA cat ran.\n" * 300)
     recast.build("semgraph", source, tmp_path / "a")
     recast.build("srl", source, tmp_path / "b")

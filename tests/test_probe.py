@@ -1,14 +1,11 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
 from helpers import cli, read_jsonl, write_jsonl
-from sklearn.metrics import f1_score
 
 import recast
-from recast.probes.settings import DEFAULT_ENCODER
-from recast.probes.statistics import grouped_accuracy, label_scores
+from recast.encoders.encoder import DEFAULT_ENCODER
 
 QUICK = {"baselines": (), "control": "none", "seeds": 1}
 UNTRAINED = f"untrained:{DEFAULT_ENCODER}"
@@ -114,17 +111,3 @@ def test_a_decoder_and_a_small_test_part_are_warned_of(copy_of):
 def test_bad_options(built, options, message):
     with pytest.raises(recast.InputError, match=message):
         recast.probe(built("contrasig"), **options)
-
-
-def test_macro_f1_agrees_with_scikit_learn():
-    gold, predicted = np.random.default_rng(0).integers(3, size=(2, 200))
-    assert label_scores(gold, predicted[None], list("abc"))["macro_f1"] == pytest.approx(
-        100 * f1_score(gold, predicted, average="macro")
-    )
-
-
-def test_intervals_count_groups_not_targets():
-    hits = np.repeat(np.arange(20) % 2, 50)
-    by_group, by_target = grouped_accuracy(hits, np.repeat(np.arange(20), 50)), grouped_accuracy(hits, np.arange(1000))
-    assert by_group["high"] - by_group["low"] > 5 * (by_target["high"] - by_target["low"])
-    assert grouped_accuracy(np.ones(5), np.arange(5))["low"] < 60

@@ -6,7 +6,7 @@ import pytest
 from helpers import FIXTURES, ROOT, SOURCES, cli, files_of, write
 
 import recast
-from recast.recipes import load_recipe
+from recast.recipes.recipe import load_recipe
 
 RECIPE = """
 exports = ["hf", "jiant"]

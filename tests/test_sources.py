@@ -6,7 +6,7 @@ import pytest
 from helpers import examples, write, write_jsonl
 
 import recast
-from recast.schemas.errors import MAX_LINE_LENGTH
+from recast.core.errors import MAX_LINE_LENGTH
 
 ROWS = [
     {"id": "a", "premise": 'She said "no", twice.', "hypothesis": "Zoë spoke.", "label": "entailment"},

@@ -6,7 +6,8 @@ import pytest
 from helpers import ROOT, codes, labelled, read_jsonl, records
 
 import recast
-from recast.storage.results import load_result
+from recast.dataset.figures import CheckResult
+from recast.dataset.results import load_results
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def test_datasets_open_with_their_corrections_and_results(stored):
     marks = stored / "run/datasets/marks"
     assert_corrected(marks)
     assert recast.validate(marks).ok and not codes(marks) & {"correction-unfit", "count-stale"}
-    assert load_result(recast.Dataset(marks), "check")["verdict"] == "shortcut"
+    assert [c.verdict for c in load_results(recast.Dataset(marks), "check", CheckResult).values()] == ["shortcut"]
     page = recast.report(marks, stored / "report.html").read_text(encoding="utf-8")
     assert "shortcut" in page and "Information gain" in page
 

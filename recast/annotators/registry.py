@@ -3,37 +3,79 @@
 import importlib
 import importlib.util
 import sys
-from importlib.metadata import entry_points
+from contextlib import suppress
 from pathlib import Path
 
-from recast.annotators.task import Task
-from recast.schemas.errors import InputError, first_line, unknown_name
-from recast.schemas.task_schema import builtin_schemas, load_schema
+from recast.annotators.task import Drawing, Task
+from recast.core.errors import InputError, first_line, unknown_name
+from recast.core.registry import Registry
+from recast.dataset.folder import Dataset
+from recast.dataset.manifest import Annotator
+from recast.schemas.task_schema import TaskSchema, builtin_schemas, load_schema
+from recast.storage.cache import cache_folder
+from recast.storage.files import write_text
 
-ENTRY_POINT_GROUP = "recast.tasks"
+TASKS: Registry[Task] = Registry(
+    "task",
+    {name: f"recast.annotators.{name.replace('-', '_')}:TASK" for name in builtin_schemas()},
+    lambda found: isinstance(found, Task),
+)
+_BUILT_WITH: dict[str, Task] = {}
 
 
 def task_names() -> list[str]:
-    return list(dict.fromkeys([*builtin_schemas(), *sorted(entry_points(group=ENTRY_POINT_GROUP).names)]))
+    return TASKS.names()
+
+
+def builtin_tasks() -> list[Task]:
+    return [TASKS.load(name) for name in TASKS.builtin]
 
 
 def load_task(task: "str | Path | Task") -> Task:
     if isinstance(task, Task):
         return task
     name = str(task)
-    if name in builtin_schemas():
-        return importlib.import_module(f"recast.annotators.{name.replace('-', '_')}").TASK
     if name.endswith(".py"):
         return _task_in_file(Path(name))
-    if name not in task_names():
+    if name not in TASKS:
         raise unknown_name("task", name, [*task_names(), "or a .py file"])
-    try:
-        found = entry_points(group=ENTRY_POINT_GROUP)[name].load()
-    except Exception as error:  # Another package's code.
-        raise InputError(f"the installed task {name!r} does not load: {first_line(error)}") from error
-    if not isinstance(found, Task):
-        raise InputError(f"the entry point {name!r} must name a recast.Task")
-    return found
+    return TASKS.load(name)
+
+
+def note_task(task: Task, named: "str | Path | Task") -> Annotator:
+    """Describe the task for a manifest, and remember where one that is not installed can be found again.
+
+    Its file is noted in the user's cache, not in the dataset: opening someone else's dataset must run no code of theirs.
+    """
+    code = task.code_identity()
+    installed = task.schema.name in TASKS and TASKS.load(task.schema.name) is task
+    if not installed:
+        _BUILT_WITH[code] = task
+        if not isinstance(named, Task):
+            place = str(Path(named).resolve()) if str(named).endswith(".py") else str(named)
+            with suppress(OSError):
+                write_text(cache_folder("tasks") / code, place)
+    return Annotator(code=code, installed=installed, checks=bool(task.check), sidecars=list(task.sidecars))
+
+
+def installed_task(schema: TaskSchema) -> Task | None:
+    return TASKS.load(schema.name) if schema.name in TASKS else None
+
+
+def task_of(dataset: Dataset) -> Task | None:
+    """The task that built the dataset, if its code is at hand."""
+    noted = dataset.about.annotator
+    if not noted or noted.installed:
+        return installed_task(dataset.schema)
+    if noted.code in _BUILT_WITH:
+        return _BUILT_WITH[noted.code]
+    with suppress(OSError, InputError):
+        return load_task((cache_folder("tasks") / Path(noted.code).name).read_text(encoding="utf-8"))
+    return None
+
+
+def drawing_of(dataset: Dataset) -> Drawing:
+    return task.drawing if (task := task_of(dataset)) else Drawing()
 
 
 def _task_in_file(path: Path) -> Task:

@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
-from recast.schemas.errors import InputError
+from recast.core.errors import InputError
 
 SENSES = 3  # Rarer senses relate almost everything.
 

@@ -2,18 +2,20 @@
 
 import gc
 import io
+import logging
 import sys
 from typing import Any
 
 import click
 
-from recast.cli import building, datasets, probing, whgap
-from recast.cli.common import warn
-from recast.schemas.errors import DataError, InputError
+from recast.cli import building, datasets, models, probing
+from recast.cli.common import Warnings, warn
+from recast.core.errors import DataError, InputError
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        logging.getLogger("recast").addHandler(handler := Warnings())
         try:
             return super().invoke(ctx)
         except (DataError, InputError) as error:
@@ -27,14 +29,17 @@ class _Commands(click.Group):
         except KeyboardInterrupt as error:
             warn("interrupted; run the command again to resume from the cache")
             raise SystemExit(130) from error
+        finally:
+            logging.getLogger("recast").removeHandler(handler)
 
 
 @click.group(
     cls=_Commands,
     commands=[
-        *(building.build, building.annotate, building.import_, building.tasks, building.cache),
+        *(building.build, building.annotate, building.generate, building.import_, building.tasks, building.cache),
         *(datasets.validate, datasets.schema, datasets.export, datasets.compare, datasets.review),
-        *(probing.check, probing.probe, probing.report, probing.run, whgap.whgap),
+        *(probing.check, probing.probe, probing.predict, probing.features, probing.finetune, probing.erase),
+        *(probing.report, probing.run, models.roles, models.whgap),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 120},
 )

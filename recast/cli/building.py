@@ -1,14 +1,22 @@
 """The commands that make records: build, annotate, import, tasks and cache."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
 
 import recast
+from recast.annotators.registry import builtin_tasks
+from recast.building.build import BUILD_CONFIGS, ParserChoice
+from recast.building.generate import generator_of
 from recast.cli import common
 from recast.cli.common import PATH, progress_display, show
+from recast.cli.options import command, lower_key_values
+from recast.core.config import Config
+from recast.parsing.spacy_parser import SpacyOptions
 from recast.reports.terminal import draw_record, draw_summary, table
+from recast.sources.options import LabelOption
 from recast.storage.cache import CACHE_PARTS, cache_folder
 
 
@@ -16,36 +24,41 @@ def _show_result(result: "recast.BuildResult") -> None:
     show(draw_summary(result.manifest, result.path), *(f"warning: {finding}" for finding in result.findings))
 
 
-@click.command()
+def _task_options() -> list[type[Config]]:
+    return [SpacyOptions, *(task.options for task in builtin_tasks())]
+
+
+@command(*BUILD_CONFIGS, more=_task_options, settable=True)
 @click.argument("task")
 @click.argument("sources", nargs=-1, required=True)
 @common.out_option
-@click.option("--split", default="80/10/10", help="Shares of train, val and test, or none.")
-@click.option("--limit", type=click.IntRange(1), help="Keep a sample of at most this many records.")
-@common.annotator_options
-@click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    callback=common.key_values,
-    metavar="ROLE=NAME",
-    help="Map a column, as in text=Review.",
-)
-@click.option("--label-names", default="", help="The names of labels 0, 1, 2..., with commas between.")
-@common.encoding_option
-@common.jobs_option
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-@click.option("--cache/--no-cache", default=True, help="Keep parses for later builds.")
 @common.force_option
-def build(task: str, sources: tuple[str, ...], out: Path, label_names: str, **options: Any) -> None:
+def build(task: str, sources: tuple[str, ...], out: Path, **options: Any) -> None:
     """Recast SOURCES (files, folders, hf:NAME[:SPLIT]) into a dataset for TASK."""
-    names = [name.strip() for name in label_names.split(",") if name.strip()]
     with progress_display() as progress:
-        result = recast.build(task, sources, out, label_names=names, progress=progress, **options)
+        result = recast.build(task, sources, out, progress=progress, **options)
     _show_result(result)
 
 
-@click.command()
+@command(more=lambda: [task.generator.options for task in builtin_tasks() if task.generator], settable=True)
+@click.argument("task")
+@common.out_option
+@click.option("--explain", is_flag=True, help="Show why the first record of each split has its labels.")
+@common.force_option
+def generate(task: str, out: Path, explain: bool, force: bool, **options: Any) -> None:
+    """Make a dataset whose labels follow from how it was made."""
+    with progress_display() as progress:
+        result = recast.generate(task, out, force=force, progress=progress, **options)
+    _show_result(result)
+    loaded, dataset = recast.load_task(task), recast.Dataset(out)
+    generator = generator_of(loaded)
+    for split in dataset.files if explain else ():
+        for record in islice(dataset.records(split), 1):
+            show("", f"{split}, record {record.id}", draw_record(record, dataset.schema, loaded.drawing, explain=False))
+            show(*(generator.explain(record, generator.options.of(**options)) if generator.explain else ()))
+
+
+@command(ParserChoice, LabelOption, more=_task_options, settable=True)
 @click.argument("task")
 @click.argument("text")
 @click.argument("hypothesis", required=False)
@@ -54,11 +67,10 @@ def build(task: str, sources: tuple[str, ...], out: Path, label_names: str, **op
     "--field",
     "fields",
     multiple=True,
-    callback=common.key_values,
+    callback=lower_key_values,
     metavar="NAME=VALUE",
     help="Another column, as in answer=nurse.",
 )
-@common.annotator_options
 @common.json_option
 def annotate(task: str, text: str, hypothesis: str | None, explain: bool, as_json: bool, **options: Any) -> None:
     """Annotate one example, and draw it."""
@@ -70,7 +82,7 @@ def annotate(task: str, text: str, hypothesis: str | None, explain: bool, as_jso
     if as_json:
         common.show_json(result.to_json())
     else:
-        show(draw_record(result, loaded.schema, explain=explain))
+        show(draw_record(result, loaded.schema, loaded.drawing, explain=explain))
 
 
 @click.command("import")

@@ -13,9 +13,12 @@ import click
 import recast
 from recast.cli import common
 from recast.cli.common import PATH, progress_display, show, show_json
-from recast.probes.settings import DEFAULT_ENCODER
-from recast.reports.terminal import interval, table
-from recast.schemas.findings import WARNINGS, Finding
+from recast.cli.options import command
+from recast.core.findings import Finding
+from recast.dataset.selection import Selection
+from recast.encoders.encoder import DEFAULT_ENCODER
+from recast.reports.terminal import table
+from recast.stats.intervals import Interval
 
 SHOWN_OF_EACH = 5
 
@@ -24,15 +27,17 @@ def _codes(_context: click.Context, _option: click.Parameter, values: tuple[str,
     return [code.strip() for value in values for code in value.split(",")]
 
 
-def _counted(findings: Iterable[Finding], counts: Counter[str]) -> Iterator[Finding]:
+def _counted(findings: Iterable[Finding], counts: Counter[str], severities: Counter[str]) -> Iterator[Finding]:
     for finding in findings:
         counts[finding.code] += 1
+        severities[finding.severity] += 1
         yield finding
 
 
 @click.command()
 @click.argument("path", type=PATH)
 @click.option("--schema", help="A task's name or a schema file, in place of the manifest's.")
+@click.option("--task", help="The task whose own checks to run, such as a .py file, if recast cannot find it.")
 @click.option("--select", multiple=True, callback=_codes, metavar="CODES", help="Report only these findings.")
 @click.option("--ignore", multiple=True, callback=_codes, metavar="CODES", help="Leave these findings out.")
 @click.option(
@@ -41,8 +46,8 @@ def _counted(findings: Iterable[Finding], counts: Counter[str]) -> Iterator[Find
 @common.json_option
 def validate(path: Path, show_all: bool, as_json: bool, **options: Any) -> None:
     """Check a dataset, or one file of records, against its schema."""
-    counts: Counter[str] = Counter()
-    findings = _counted(recast.iter_findings(path, **options), counts)
+    counts, severities = Counter[str](), Counter[str]()
+    findings = _counted(recast.iter_findings(path, **options), counts, severities)
     if as_json:
         click.echo('{"findings": [', nl=False)
         for number, finding in enumerate(findings):
@@ -52,8 +57,7 @@ def validate(path: Path, show_all: bool, as_json: bool, **options: Any) -> None:
         for finding in findings:
             if show_all or counts[finding.code] <= SHOWN_OF_EACH:
                 show(f"{finding.severity}: {finding}")
-    warnings = sum(count for code, count in counts.items() if code in WARNINGS)
-    errors = counts.total() - warnings
+    warnings, errors = severities["warning"], severities["error"]
     if not as_json:
         tally = "".join(f"; {code} {count:,}" for code, count in counts.most_common())
         show(f"{'not valid' if errors else 'valid'}: {errors:,} error(s), {warnings:,} warning(s){tally}")
@@ -106,7 +110,7 @@ def infer(path: Path, **options: Any) -> None:
     click.echo(recast.draft_schema(path, **options).to_toml(), nl=False)
 
 
-@click.command()
+@command(Selection)
 @click.argument("dataset", type=PATH)
 @click.option("--to", required=True, metavar="hf|jiant|jiant-v1|csv", help="The format.")
 @common.out_option
@@ -162,7 +166,7 @@ def review(dataset: Path, encoder: str, no_probe: bool, merge: tuple[Path, ...],
         show(f"{merged['added']} decision(s) added; {len(merged['conflicts'])} conflict(s)")
         show(
             *(
-                f"{' and '.join(p['reviewers'])} agree on {interval(p['agreement'])}% of {p['records']} records"
+                f"{' and '.join(p['reviewers'])} agree on {Interval(**p['agreement']).text()}% of {p['records']} records"
                 for p in merged["pairs"]
             )
         )

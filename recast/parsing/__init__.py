@@ -1,1 +1,1 @@
-"""spaCy, Stanza and CoNLL-U as one Universal Dependencies sentence type; semantic roles; the parse cache."""
+"""Parsers and CoNLL-U as one Universal Dependencies sentence type, and semantic roles."""

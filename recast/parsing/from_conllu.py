@@ -3,8 +3,8 @@
 import conllu
 from conllu.exceptions import ParseException
 
-from recast.parsing.sentence import ROOT, Role, Sentence, Word, without_spaces
-from recast.schemas.errors import InputError
+from recast.core.errors import InputError
+from recast.core.sentence import ROOT, Role, Sentence, Word, without_spaces
 
 _TREE_FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel")
 _PREDICATE_COLUMN = 10

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
+from recast.core.sentence import ROOT, Sentence, Word
 from recast.parsing.doubts import heads_clause, is_finite
-from recast.parsing.sentence import ROOT, Sentence, Word
 
 MAX_WORDS = 40
 MAX_ATTEMPTS = 4

@@ -4,38 +4,48 @@ from math import ceil
 
 import numpy as np
 
-from recast.probes.baselines import load_encoder
+from recast.core.config import Figures
+from recast.core.identity import identity_of
+from recast.core.progress import Progress, silent
+from recast.dataset.folder import Dataset
+from recast.dataset.results import load_results, save_result
+from recast.encoders.encoder import DEFAULT_ENCODER, load_encoder
 from recast.probes.features import extract, middle_layer
-from recast.probes.settings import DEFAULT_ENCODER, Settings
+from recast.probes.settings import Settings
 from recast.probes.table import load_table
 from recast.probes.training import fit
-from recast.schemas.dataset import Dataset
-from recast.storage.progress import Progress, silent
-from recast.storage.results import load_result, save_result
+from recast.storage.hashes import code_hash
 
 FOLDS = 4
 MAX_TRAINING_TARGETS = 60_000
 
 
+class Doubts(Figures):
+    by_id: dict[str, float]
+
+
 def disagreements(dataset: Dataset, *, encoder: str = DEFAULT_ENCODER, progress: Progress = silent) -> dict[str, float]:
     """For each record's id, one minus the probability of its least probable label."""
     # Reviewing changes the corrections all the time; the scores stay good until the records change.
-    fingerprint = f"{dataset.fingerprint(corrections=False)} {encoder}"
-    if (saved := load_result(dataset, "doubts", fingerprint=fingerprint)) is not None:
-        return saved
-    table, model = load_table(dataset), load_encoder(encoder)
+    model, fingerprint = load_encoder(encoder), dataset.fingerprint(corrections=False)
+    identity = identity_of(model.identity(), code_hash("probes"))
+    if saved := load_results(dataset, "doubts", Doubts, fingerprint=fingerprint).get(identity):
+        return saved.by_id
+    table = load_table(dataset)
     layers = sorted({ceil(model.last_layer / 3), middle_layer(model), model.last_layer})
     by_layer = extract(model, table, layers, progress).by_layer
     # One probe is often sure and wrong; probes on other layers and other folds are seldom so at the same place.
-    trials = [(by_layer[layer], fold) for seed, layer in enumerate(layers) for fold in table.folds(FOLDS, seed)]
+    trials = [
+        (by_layer[layer], fold) for seed, layer in enumerate(layers) for fold in table.folds(FOLDS, seed, *table.splits)
+    ]
     disbelief = np.zeros(len(table.label))
     for done, (features, (train, stop, test)) in enumerate(trials):
         progress("Training probes on other folds", done, len(trials))
         train, stop = (np.random.default_rng(0).permutation(part)[:MAX_TRAINING_TARGETS] for part in (train, stop))
-        probe = fit(features, table.label, len(table.label_names), train, stop, Settings(head="match"), done)
-        disbelief[test] += 1 - np.exp(probe.log_probabilities(test)[np.arange(len(test)), table.label[test]])
+        probe = fit(features, table.label, table.classes, train, stop, Settings(head="match"), done)
+        disbelief[test] += 1 - probe.chances(features, test)[np.arange(len(test)), table.label[test]]
     doubt = np.zeros(len(table.ids))
     np.maximum.at(doubt, table.record, disbelief / len(layers))
-    result = dict(zip(table.ids, doubt.round(6).tolist()))
-    save_result(dataset, "doubts", result, fingerprint=fingerprint)
-    return result
+    result = Doubts(by_id=dict(zip(table.ids, doubt.round(6).tolist())))
+    save_result(dataset, "doubts", identity, result, fingerprint=fingerprint)
+    return result.by_id

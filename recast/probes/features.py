@@ -4,18 +4,20 @@ import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
-from recast.probes.encoders import Encoded, Encoder
+from recast.core.errors import InputError
+from recast.core.identity import identity_of
+from recast.core.progress import Progress, silent
+from recast.encoders.encoder import Encoded, Encoder
 from recast.probes.table import Table
-from recast.schemas.errors import InputError
-from recast.schemas.groups import digest
 from recast.storage.cache import CheckedStore, cache_folder
-from recast.storage.progress import Progress, silent
+from recast.storage.hashes import code_hash
 
 TEXTS_A_CHUNK = 256
 
@@ -26,6 +28,23 @@ class Features:
 
     matrix: np.ndarray
     spans: np.ndarray
+
+    def subwords(self, targets: np.ndarray, which: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the targets' spans, and for each row the place of its target."""
+        starts, ends = self.spans[targets, which].T
+        owner = np.repeat(np.arange(len(targets)), ends - starts)
+        return np.arange(len(owner)) + (ends - np.cumsum(ends - starts))[owner], owner
+
+    def pooled(self, targets: np.ndarray) -> np.ndarray:
+        """Targets by spans by width: the mean of each span's subwords."""
+        means = []
+        for which in range(self.spans.shape[1]):
+            rows, owner = self.subwords(targets, which)
+            sizes = np.bincount(owner)
+            means.append(
+                np.add.reduceat(self.matrix[rows], np.cumsum(sizes) - sizes, dtype=np.float32) / sizes[:, None]
+            )
+        return np.stack(means, 1).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -56,7 +75,7 @@ class _LayerCache:
         entries = {}
         with FileLock(self._file.with_suffix(".lock")), self._file.open("ab") as vectors:
             for text, item in zip(texts, encoded):
-                data, width = item.vectors[layer].tobytes(), item.vectors.shape[2]
+                data, width = np.asarray(item.vectors[layer], np.float16).tobytes(), item.vectors[layer].shape[1]
                 vectors.write(bytes(-vectors.tell() % (width * 2)))  # A killed writer may have left part of a row.
                 place = {"row": vectors.tell() // (width * 2), "width": width, "checksum": zlib.crc32(data)}
                 entries[text] = json.dumps(place | {"starts": item.starts, "windowed": item.windowed}).encode()
@@ -88,20 +107,32 @@ def middle_layer(encoder: Encoder) -> int:
     return ceil(encoder.last_layer * 2 / 3)
 
 
+def encoded_soundly(encoder: Encoder, texts: Sequence[str], layers: Sequence[int]) -> list[Encoded]:
+    """Another package's encoder that miscounts would move targets onto other words."""
+    encoded = encoder.encode(texts, layers)
+    for text, item in zip(texts, encoded, strict=True):
+        rising = all(start < end for start, end in pairwise(item.starts)) and len(item.starts) == len(text.split()) + 1
+        if not rising or [len(matrix) for matrix in item.vectors] != [item.starts[-1]] * len(layers):
+            raise InputError(
+                f"{encoder.name} must give each layer a matrix, and each token a row of it; see {text[:60]!r}"
+            )
+    return encoded
+
+
 def extract(encoder: Encoder, table: Table, layers: Sequence[int], progress: Progress = silent) -> Extraction:
-    root = cache_folder("features") / digest(json.dumps(encoder.identity, sort_keys=True)).hex()
+    root = cache_folder("features") / identity_of(encoder.identity(), code_hash("probes/features.py"))
     caches = {layer: _LayerCache(root / f"layer-{layer}") for layer in layers}
     spans = {layer: np.empty_like(table.spans, np.int64) for layer in layers}
     first_target = np.searchsorted(table.record, np.arange(len(table.texts) + 1))
     order = sorted(range(len(table.texts)), key=lambda record: len(table.texts[record]))
-    encoded, windowed, width = 0, set(), 0
+    encoded, windowed, width = 0, set(), {}
     for done in range(0, len(order), TEXTS_A_CHUNK):
         records = order[done : done + TEXTS_A_CHUNK]
         texts = list(dict.fromkeys(table.texts[record] for record in records))
         entries = {layer: cache.entries(texts) for layer, cache in caches.items()}
         if missing := [text for text in texts if any(text not in found for found in entries.values())]:
             progress(f"Encoding with {encoder.name}", done, len(order))
-            vectors = encoder.encode(missing, layers)
+            vectors = encoded_soundly(encoder, missing, layers)
             encoded += len(missing)
             for position, (layer, cache) in enumerate(caches.items()):
                 cache.add(missing, vectors, position)
@@ -110,8 +141,8 @@ def extract(encoder: Encoder, table: Table, layers: Sequence[int], progress: Pro
             for record in records:
                 entry, targets = entries[layer][table.texts[record]], slice(*first_target[record : record + 2])
                 spans[layer][targets] = entry["row"] + np.array(entry["starts"])[table.spans[targets]]
-                width = entry["width"]
+                width[layer] = entry["width"]
                 windowed.update([table.texts[record]] if entry["windowed"] else [])
     return Extraction(
-        {layer: Features(caches[layer].matrix(width), spans[layer]) for layer in layers}, encoded, len(windowed)
+        {layer: Features(caches[layer].matrix(width[layer]), spans[layer]) for layer in layers}, encoded, len(windowed)
     )

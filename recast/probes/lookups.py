@@ -6,6 +6,8 @@ import numpy as np
 
 from recast.probes.table import Table
 
+LOOKUPS = ("words", "position")
+
 
 def numbered(*columns: np.ndarray) -> np.ndarray:
     """One number for each distinct row of the columns."""
@@ -29,17 +31,19 @@ def _lookup(
     fallback = prior.astype(float)
     for part in parts:
         fallback = fallback * _smoothed(_counts(table, part, train, test), prior) / prior
-    return _smoothed(_counts(table, whole, train, test), fallback).argmax(1)
+    return _smoothed(_counts(table, whole, train, test), fallback)
 
 
-def lookup_predictions(table: Table, train: np.ndarray, test: np.ndarray) -> dict[str, np.ndarray]:
+def lookup_chances(table: Table, train: np.ndarray, test: np.ndarray) -> dict[str, np.ndarray]:
+    """For each lookup, and each of the task's own cues, every test target's probability of every label."""
     sides, words, places = table.sides, table.words, table.places
     prior = _smoothed(_counts(table, numbered(sides), train, test), np.ones((len(test), len(table.label_names))))
     edge = words.shape[1] == 2
     single_words = [numbered(sides, words[:, n]) for n in (0, 1)] if edge else []
     distance = [numbered(sides, places[:, 1] - places[:, 0])] if edge else []
     return {
-        "prior": prior.argmax(1),
+        "prior": prior,
         "words": _lookup(table, numbered(sides, words), single_words, prior, train, test),
         "position": _lookup(table, numbered(sides, places), distance, prior, train, test),
+        **{name: _lookup(table, numbered(cue), [], prior, train, test) for name, cue in table.cues.items()},
     }

@@ -1,17 +1,16 @@
-"""How a probe is built and trained. Importing this loads no heavy library."""
+"""The options of `check` and `probe`, and how a probe is built and trained. Importing this loads no heavy library."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-SAMPLE_SIZE = 200_000  # tokens plus targets: about a minute with the default encoder on two cores
-MIN_GROUPS = 10  # A bootstrap over fewer gives intervals that are far too narrow.
-HEADS = ("linear", "mlp", "bilinear", "match")
-POOLINGS = ("attention", "mean")
-CONTROLS = ("type", "target", "none")
+from pydantic import Field
 
+from recast.core.config import AS_NAMES, Name, Names, Seed, Usage
+from recast.dataset.selection import Selection
+from recast.encoders.encoder import DEFAULT_ENCODER, DeviceOptions
 
-def passes(verdict: str, *, strict: bool) -> bool:
-    return verdict == "learnable" or (verdict == "shortcut" and not strict)
+Head = Literal["linear", "mlp", "bilinear", "match"]
+_MODELS = Usage(path=True)
 
 
 @dataclass(frozen=True)
@@ -33,3 +32,78 @@ PRESETS = {
     # Chen & Gao 2022, appendix A. They give no projection size.
     "paper": Settings(projection=256, learning_rate=1e-4, batch_size=4, epochs=10, patience=None),
 }
+
+
+class CheckOptions(Selection):
+    encoder: Annotated[Name, _MODELS] = Field(
+        default=DEFAULT_ENCODER, description="A Hugging Face model's name or folder."
+    )
+    sample_size: int = Field(default=200_000, ge=1, description="The most tokens plus targets to use.")
+    seed: Seed = 0
+
+
+class ProbeOptions(Selection):
+    encoders: Annotated[Names, Usage("--encoder", path=True)] = Field(
+        default=(DEFAULT_ENCODER,), min_length=1, description="Hugging Face models, as NAME[@REVISION] or a folder."
+    )
+    heads: Annotated[tuple[Head, ...], AS_NAMES, Usage("--head")] = Field(
+        default=("linear", "mlp"), min_length=1, description="The classifier on the pooled spans."
+    )
+    layers: str | tuple[int, ...] = Field(
+        default="last", description="last, all, or numbers such as 4,8,12. The best on val is tested."
+    )
+    baselines: Annotated[Names, Usage("--baseline", path=True)] = Field(
+        default=("random", "spacy"),
+        description="Also word2vec:FILE, glove:FILE, fasttext:FILE, untrained:MODEL, or none.",
+    )
+    control: Literal["type", "target", "none"] = Field(
+        default="type", description="Draw control labels for each word type, or for each target."
+    )
+    mdl: bool = Field(default=False, description="Measure online code length too.")
+    pooling: Literal["attention", "mean"] = Field(default="attention", description="Over a span's subwords.")
+    preset: Literal["default", "paper"] = Field(default="default", description="Training settings.")
+    seed: Seed = 0
+    seeds: int = Field(default=3, ge=1, description="Training runs. The intervals include the noise between them.")
+    max_records: int | None = Field(default=None, ge=1, description="Probe a sample of about this many records.")
+    test: Annotated[Names, Usage(metavar="DIR_OR_FILE", path=True)] = Field(
+        default=(), description="Also test on this dataset, as a split named after it."
+    )
+    by: Annotated[Names, Usage(metavar="KEY")] = Field(
+        default=(),
+        description="Results for each value of a kept column, a key of info, flag, label, distance or shared.",
+    )
+
+
+class FinetuneOptions(DeviceOptions):
+    epochs: float = Field(default=3.0, gt=0, description="Passes over the training pairs.")
+    learning_rate: float = Field(default=5e-5, gt=0, description="The peak, after a warm-up.")
+    batch_size: int = Field(default=16, ge=1, description="Pairs in a step.")
+    held_out: Annotated[Names, Usage(metavar="SOURCE")] = Field(
+        default=(),
+        description="Pairs to score on. By default the sources' own dev files, or else a twentieth of the pairs.",
+    )
+    max_pairs: int | None = Field(default=None, ge=1, description="Train on a sample of this many pairs.")
+    save_steps: Annotated[int, Usage(incidental=True)] = Field(
+        default=500, ge=1, description="Steps between the checkpoints from which an interrupted run resumes."
+    )
+    keep_checkpoints: Annotated[bool, Usage(incidental=True)] = Field(
+        default=False, description="Keep every checkpoint, to probe it."
+    )
+    seed: Seed = 0
+
+
+class EraseOptions(DeviceOptions):
+    model: Annotated[Name, Usage(metavar="NLI_MODEL", path=True)] = Field(
+        default="", description="A model that classifies NLI pairs, as NAME[@REVISION] or a folder."
+    )
+    layers: str | tuple[int, ...] = Field(
+        default="all",
+        description="all, middle, or numbers such as 2,4. They are erased together, and each by itself.",
+    )
+    draws: int = Field(default=3, ge=2, description="Erasers of each kind of control.")
+    max_pairs: int = Field(default=1000, ge=1, description="Score a sample of at most this many pairs.")
+    max_records: int = Field(default=2000, ge=1, description="Fit on a sample of about this many records.")
+    reduce: Literal["span1", "span2"] | None = Field(
+        default=None, description="For an edge task: give each edge's label to the words of this end."
+    )
+    seed: Seed = 0

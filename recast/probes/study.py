@@ -1,151 +1,239 @@
 """`probe`: the method of Chen & Gao 2022 on any dataset."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from itertools import combinations
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
+from importlib.metadata import version
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from recast.probes.baselines import load_encoder
+from recast.core.config import refuse_unknown, takes
+from recast.core.display import Drawn
+from recast.core.errors import InputError
+from recast.core.identity import identity_of
+from recast.core.progress import Progress, silent
+from recast.core.records import Json
+from recast.core.split_names import SPLITS
+from recast.dataset.figures import Part, ProbeResult, StudyResult
+from recast.dataset.folder import Dataset, open_dataset
+from recast.dataset.manifest import MANIFEST_FILE
+from recast.dataset.results import save_result
+from recast.dataset.selection import Selection
+from recast.encoders.encoder import DEFAULT_ENCODER, DeviceOptions, Encoder, EncoderOptions, load_encoder
+from recast.probes.answers import Answers
+from recast.probes.breakdown import Systems, differences, slice_parts, split_parts
+from recast.probes.cautions import encoder_cautions, split_cautions
 from recast.probes.features import extract, resolve_layers
-from recast.probes.lookups import lookup_predictions
-from recast.probes.measures import Trial
-from recast.probes.settings import CONTROLS, DEFAULT_ENCODER, HEADS, MIN_GROUPS, POOLINGS, PRESETS
-from recast.probes.statistics import entropy_bits, grouped_accuracy, grouped_mean
-from recast.probes.table import Table, load_table
-from recast.schemas.dataset import Dataset, open_dataset
-from recast.schemas.errors import InputError, unknown_name
-from recast.schemas.records import Json
-from recast.storage.progress import Progress, silent
-from recast.storage.results import save_result
+from recast.probes.lookups import lookup_chances
+from recast.probes.predictions import check_prediction_file, prediction_frame, write_predictions
+from recast.probes.saved import Probe, ProbeDescription
+from recast.probes.settings import PRESETS, ProbeOptions
+from recast.probes.table import load_table
+from recast.probes.trial import Trial
+from recast.stats.scores import entropy_bits
+from recast.storage.hashes import code_hash
 
 
 @dataclass(frozen=True)
-class Study:
-    """`figures` is all that `probe --json` prints."""
+class Study(Drawn):
+    """`figures` is all that `probe --json` prints, and `result` the same as typed objects.
+
+    `probes` has each trained probe under its encoder and head.
+    """
 
     figures: Json
+    probes: dict[tuple[str, str], Probe] = field(default_factory=dict, repr=False, compare=False)
+    _predictions: Callable[[], Any] | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def result(self) -> StudyResult:
+        return StudyResult.model_validate(self.figures)
 
     def to_frame(self) -> Any:
         """A pandas frame with a row for each encoder and head."""
-        import pandas
+        nested = ("labels", "confusion", "confident_errors", "layer_curve", "layer_intervals", "identity")
+        return _flat(
+            [{key: value for key, value in row.items() if key not in nested} for row in self.figures["results"]]
+        )
 
-        nested = ("labels", "confusion", "confident_errors", "layer_curve", "identity")
-        rows = [{key: value for key, value in row.items() if key not in nested} for row in self.figures["results"]]
-        return pandas.json_normalize(rows, sep="_").rename(columns=lambda name: name.removesuffix("_value"))
+    def splits(self) -> Any:
+        """A frame with a row for each tested split and each probe or lookup."""
+        return _part_frame(self.result.splits)
+
+    def slices(self) -> Any:
+        """The same for each value of each key of `by`."""
+        return _part_frame(self.result.slices)
+
+    def predictions(self) -> Any:
+        """A frame with a row for each tested target and probe."""
+        if not self._predictions:
+            raise InputError("only a study that `probe` returned has predictions")
+        return self._predictions()
 
 
-def _decoder_warning(name: str, table: Table) -> str:
-    lengths = np.array([text.count(" ") + 1 for text in table.texts])[table.record]
-    early = (table.spans[:, :, 1].max(1) < lengths - 1).mean()
-    in_premise = f", {(table.sides.max(1) == 0).mean():.0%} before the hypothesis" if table.sides.any() else ""
-    return (
-        f"{name} is a decoder, and {early:.0%} of the targets end before their text does{in_premise}: evidence that "
-        "comes later is hidden from them; --twice feeds the text twice and reads the second copy"
+def _flat(rows: list[Json]) -> Any:
+    import pandas
+
+    return pandas.json_normalize(rows, sep="_").rename(columns=lambda name: name.removesuffix("_value"))
+
+
+def _part_frame(parts: Sequence[Part]) -> Any:
+    return _flat(
+        [
+            part.model_dump(exclude={"systems"}, exclude_none=True) | own.to_json()
+            for part in parts
+            for own in part.systems
+        ]
     )
 
 
-def _information_gain(trial: Trial, baselines: dict[str, Trial]) -> Json:
+def _information_gain(trial: Trial, baselines: Mapping[str, Trial]) -> Json:
     best = min(baselines, key=lambda name: np.mean([probe.val_bits for probe in baselines[name].probes]))
-    gain = {key: value / 100 for key, value in grouped_mean(baselines[best].bits - trial.bits, trial.groups).items()}
-    entropy = entropy_bits(trial.table.label[trial.parts[2]])
-    return {"best_baseline": best, "gain_bits": gain, "gain_share": 100 * gain["value"] / entropy if entropy else 0.0}
+    theirs, ours = (own.answers["test"].measures["cross_entropy_bits"] for own in (baselines[best], trial))
+    gain, entropy = (theirs - ours).estimate().interval(), entropy_bits(trial.answers["test"].gold)
+    return {"best_baseline": best, "gain_bits": gain, "gain_share": 100 * gain.value / entropy if entropy else 0.0}
 
 
-def _check_names(dataset: Dataset, heads: Sequence[str], pooling: str, control: str, preset: str) -> None:
-    choices = [("pooling", pooling, POOLINGS), ("control", control, CONTROLS), ("preset", preset, tuple(PRESETS))]
-    for kind, name, known in choices + [("head", head, HEADS) for head in heads]:
-        if name not in known:
-            raise unknown_name(kind, name, known)
-    if "bilinear" in heads and dataset.schema.kind != "edge":
-        raise InputError("the bilinear head compares two spans, and this is a vertex task")
+class StudyPlan:
+    """A dataset, encoders and options, whose identity is known before anything is trained."""
+
+    def __init__(self, dataset: str | Path | Dataset, options: Mapping[str, Any]) -> None:
+        self.options, self._given = ProbeOptions.pick(options), options
+        selection = Selection.pick(options)
+        self.dataset = open_dataset(dataset).selected(selection)
+        self._tests = [open_test(path, self.dataset).selected(selection) for path in self.options.test]
+        if "bilinear" in self.options.heads and self.dataset.schema.kind != "edge":
+            raise InputError("the bilinear head compares two spans, and this is a vertex task")
+        self._baselines = [name for name in self.options.baselines if name not in (*self.options.encoders, "none")]
+        self._models = {name: load_encoder(name, **options) for name in (*self._baselines, *self.options.encoders)}
+        refuse_unknown(options, ProbeOptions, *(model.Options for model in self._models.values()))
+        self._layers = {name: resolve_layers(model, self.options.layers) for name, model in self._models.items()}
+
+    @cached_property
+    def identity(self) -> str:
+        encoders = [model.identity() for model in self._models.values()]
+        tests = [other.fingerprint() for other in self._tests]
+        return identity_of(self.options.recorded(), encoders, tests, code_hash("probes", "stats"), version("torch"))
+
+    def _measure(self, name: str, trial: Trial, trials: Mapping[tuple[str, str], Trial], **naming: Any) -> ProbeResult:
+        options, more = self.options, {}
+        if name in options.encoders and options.control != "none":
+            more["control_accuracy"], more["selectivity"] = trial.selectivity(options.control)
+        if name in options.encoders and self._baselines:
+            more |= _information_gain(trial, {other: trials[other, trial.settings.head] for other in self._baselines})
+        code = dict(zip(("mdl_kilobits", "mdl_compression"), trial.code_length())) if options.mdl else {}
+        return trial.result(encoder=name, baseline=name in self._baselines, **naming, **more, **code)
+
+    def _probe(self, model: Encoder, trial: Trial) -> Probe:
+        about = ProbeDescription(
+            task=self.dataset.schema.name,
+            encoder=model.name,
+            encoder_description=model.describe(),
+            twice=model.options.twice,
+            layer=trial.layer,
+            labels=trial.table.label_names[: trial.table.classes],
+            pair=self.dataset.schema.constraints.pair,
+        )
+        return Probe(about, trial.probes[0], {k: v for k, v in self._given.items() if k in DeviceOptions.model_fields})
+
+    def run(
+        self, *, save: bool, progress: Progress, predictions: Path | None = None, save_probes: Path | None = None
+    ) -> Study:
+        if predictions:
+            check_prediction_file(predictions)
+        if save_probes and save_probes.is_file():
+            raise InputError(f"{save_probes}: is a file; name a folder for the probes")
+        study = self._study(save, progress)
+        if predictions:
+            write_predictions(study.predictions(), predictions)
+        if save_probes:
+            for key, trained in study.probes.items():
+                trained.save(save_probes / _file_name(*key))
+        return study
+
+    def _study(self, save: bool, progress: Progress) -> Study:
+        options, dataset, identity, fingerprint = self.options, self.dataset, self.identity, self.dataset.fingerprint()
+        table = load_table(
+            dataset, tests=self._tests, by=options.by, max_records=options.max_records, seed=options.seed
+        )
+        parts = train, _, test = table.parts(options.seed)
+        tested, seeds = table.tested(test), range(options.seed, options.seed + options.seeds)
+        warnings, results = list(split_cautions(table, tested)), []
+        probes: dict[tuple[str, str], Probe] = {}
+        trials: dict[tuple[str, str], Trial] = {}
+        for name in list(self._models):
+            model = self._models.pop(name)  # One model in memory at a time.
+            extraction = extract(model, table, self._layers[name], progress)
+            warnings += encoder_cautions(model, dataset, table, extraction)
+            for done, head in enumerate(options.heads):
+                progress(f"Probing {name}", done, len(options.heads))
+                settings = replace(PRESETS[options.preset], head=head, pooling=options.pooling)
+                trial = trials[name, head] = Trial(table, parts, extraction.by_layer, settings, seeds)
+                results.append(
+                    self._measure(
+                        name, trial, trials, identity=model.describe(), encoded_texts=extraction.encoded_texts
+                    )
+                )
+                probes[name, head] = self._probe(model, trial)
+        systems: Systems = defaultdict(dict)
+        for split, targets in tested.items():
+            for name, chances in lookup_chances(table, train, targets).items():
+                systems[name, "lookup"][split] = Answers.of(table, targets, chances)
+        lookups = {name: answers["test"].scores.accuracy for (name, _), answers in systems.items()}
+        systems |= {key: trial.answers for key, trial in trials.items()}
+        compared = [*combinations(options.encoders, 2), *product(self._baselines, options.encoders)]
+        compared = [(a, b) for a, b in compared if a not in self._baselines or a == f"untrained:{b}"]
+        result = StudyResult(
+            task=dataset.schema.name,
+            settings=asdict(PRESETS[options.preset]) | options.recorded() | {"head": list(options.heads)},
+            records=table.total_records,
+            records_used=len(np.unique(table.record[table.split < table.own_splits])),
+            targets=dict(zip(SPLITS, map(len, parts))),
+            test_groups=len(np.unique(table.group[test])),
+            label_names=table.label_names,
+            label_entropy_bits=entropy_bits(table.label[test]),
+            lookups=lookups,
+            results=results,
+            differences=differences(systems, tested, compared, options.heads),
+            splits=split_parts(table, tested, systems),
+            slices=slice_parts(table, tested, systems),
+            left_out=dataset.left_out(),
+            warnings=warnings,
+        )
+        if save:
+            save_result(dataset, "probe", identity, result, fingerprint=fingerprint)
+        return Study(result.to_json(), probes, partial(prediction_frame, table, tested, trials))
 
 
-def _names(given: str | Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(dict.fromkeys(given))
+def open_test(path: str, probed: Dataset) -> Dataset:
+    """A bare file of records is read by the probed dataset's schema."""
+    described = (Path(path) if Path(path).is_dir() else Path(path).parent) / MANIFEST_FILE
+    return Dataset(path, schema=None if described.exists() else probed.schema)
 
 
+def _file_name(encoder: str, head: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", f"{encoder}-{head}").strip("-.") + ".safetensors"
+
+
+@takes(ProbeOptions, EncoderOptions)
 def probe(
     dataset: str | Path | Dataset,
-    encoders: str | Sequence[str] = DEFAULT_ENCODER,
+    encoders: str | Path | Sequence[str | Path] = DEFAULT_ENCODER,
     *,
-    heads: str | Sequence[str] = ("linear", "mlp"),
-    layers: str | Sequence[int] = "last",
-    baselines: str | Sequence[str] = ("random", "spacy"),
-    control: str = "type",
-    mdl: bool = False,
-    pooling: str = "attention",
-    preset: str = "default",
-    seed: int = 0,
-    seeds: int = 3,
-    max_records: int | None = None,
-    twice: bool = False,
-    device: str = "cpu",
+    predictions: str | Path | None = None,
+    save_probes: str | Path | None = None,
     save: bool = True,
     progress: Progress = silent,
+    **options: Any,
 ) -> Study:
-    """Probe each encoder and baseline with each head. `save` keeps the result for `report`."""
-    dataset, encoders, heads, baselines = open_dataset(dataset), _names(encoders), _names(heads), _names(baselines)
-    _check_names(dataset, heads, pooling, control, preset)
-    if seeds < 1 or seed < 0 or not encoders or not heads:
-        raise InputError("probing needs an encoder, a head, a seed of 0 or more, and at least one run")
-    baselines = [name for name in baselines if name not in encoders]
-    models = {name: load_encoder(name, device=device, twice=twice) for name in (*baselines, *encoders)}
-    asked = {name: resolve_layers(model, layers) for name, model in models.items()}
-    table = load_table(dataset, max_records=max_records, seed=seed)
-    parts, warnings, results = table.parts(seed), [], []
-    trials: dict[str, dict[str, Trial]] = {head: {} for head in heads}
-    for name in list(models):
-        model = models.pop(name)  # One model in memory at a time.
-        extraction = extract(model, table, asked[name], progress)
-        warnings += [_decoder_warning(name, table)] * (not model.reads_ahead)
-        if extraction.windowed_texts:
-            warnings.append(
-                f"{extraction.windowed_texts} text(s) too long for {name} were encoded in overlapping windows"
-            )
-            progress(warnings[-1], 1, 1)
-        for done, head in enumerate(heads):
-            progress(f"Probing {name}", done, len(heads))
-            settings = replace(PRESETS[preset], head=head, pooling=pooling)
-            trial = trials[head][name] = Trial(table, parts, extraction.by_layer, settings, range(seed, seed + seeds))
-            row = {"encoder": name, "baseline": name in baselines, "head": head, **trial.scores()}
-            row |= {"identity": model.identity, "encoded_texts": extraction.encoded_texts}
-            if name in encoders:
-                row |= trial.selectivity(control) if control != "none" else {}
-                row |= _information_gain(trial, {b: trials[head][b] for b in baselines}) if baselines else {}
-            results.append(row | (trial.code_length() if mdl else {}))
-    train, _, test = parts
-    if (test_groups := len(set(table.group[test]))) < MIN_GROUPS:
-        warnings.append(f"the test part has {test_groups} independent group(s), too few for the intervals to hold")
-    lookups = lookup_predictions(table, train, test)
-    figures = {
-        "task": dataset.schema.name,
-        "settings": asdict(PRESETS[preset])
-        | {"head": heads, "pooling": pooling, "control": control, "seed": seed, "seeds": seeds},
-        "records": table.total_records,
-        "records_used": len(table.texts),
-        "targets": dict(zip(("train", "val", "test"), map(len, parts))),
-        "test_groups": test_groups,
-        "label_names": table.label_names,
-        "label_entropy_bits": entropy_bits(table.label[test]),
-        "lookups": {
-            name: grouped_accuracy(guess == table.label[test], table.group[test]) for name, guess in lookups.items()
-        },
-        "results": results,
-        "differences": [
-            {
-                "head": head,
-                "first": a,
-                "second": b,
-                "second_minus_first": grouped_mean(own[b].hits - own[a].hits, own[a].groups),
-            }
-            for head, own in trials.items()
-            for a, b in combinations(encoders, 2)
-        ],
-        "warnings": warnings,
-    }
-    if save:
-        save_result(dataset, "probe", figures)
-    return Study(figures)
+    """Probe each encoder and baseline with each head. `save` keeps the result for `report`.
+
+    `predictions` names a .parquet, .csv or .jsonl file to write, and `save_probes` a folder for the trained probes.
+    """
+    files = {name: Path(path) for name, path in (("predictions", predictions), ("save_probes", save_probes)) if path}
+    return StudyPlan(dataset, options | {"encoders": encoders}).run(save=save, progress=progress, **files)

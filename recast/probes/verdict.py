@@ -1,133 +1,224 @@
 """`check`: can the dataset be learned, and is there a shortcut?"""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
 from math import ceil
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from recast.probes.baselines import load_encoder
-from recast.probes.features import extract, middle_layer
-from recast.probes.lookups import lookup_predictions
-from recast.probes.settings import DEFAULT_ENCODER, MIN_GROUPS, SAMPLE_SIZE, Settings, passes
-from recast.probes.statistics import grouped_accuracy, grouped_mean
+from recast.annotators.registry import task_of
+from recast.core.config import refuse_unknown, takes
+from recast.core.display import Drawn
+from recast.core.identity import identity_of
+from recast.core.progress import Progress, silent
+from recast.core.records import Json
+from recast.core.split_names import SPLITS, UNSPLIT
+from recast.dataset.figures import CheckResult, Evidence, Scores, Tested, passes
+from recast.dataset.folder import Dataset, open_dataset
+from recast.dataset.results import save_result
+from recast.dataset.selection import Selection
+from recast.encoders.encoder import EncoderOptions, load_encoder
+from recast.probes.answers import LEAST_CHANCE, Answers
+from recast.probes.cautions import encoder_cautions, split_cautions
+from recast.probes.features import Features, extract, middle_layer
+from recast.probes.lookups import LOOKUPS, lookup_chances
+from recast.probes.settings import CheckOptions, Settings
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
-from recast.schemas.dataset import Dataset, open_dataset
-from recast.schemas.intervals import Interval
-from recast.schemas.records import Json
-from recast.storage.progress import Progress, silent
-from recast.storage.results import save_result
+from recast.stats.intervals import MIN_GROUPS, Measure
+from recast.stats.scores import balanced_accuracy, percentage
+from recast.storage.hashes import code_hash
 
 ENOUGH_HELD_OUT_GROUPS = 30
 ENOUGH_HELD_OUT_TARGETS = 500
 FOLDS = 5
-LOOKUPS = ("words", "position")
+SKEWED = 0.75  # Where one label has this share, accuracy hardly sees the others.
+RARE = 0.01  # A label with a smaller share is too noisy to count in balanced accuracy.
+SHORTCUT_SHARE = 90.0  # percent of the probe's gain over the prior
+GIANT = 0.5  # of the targets, in one group
+_STOPPING_SHARES = (0.88, 0.12)
 
 
 @dataclass(frozen=True)
-class Check:
-    """`figures` is all that `check --json` prints."""
+class Check(Drawn):
+    """`figures` is all that `check --json` prints, and `result` the same as typed objects."""
 
     verdict: str
     reason: str
     figures: Json
 
+    @cached_property
+    def result(self) -> CheckResult:
+        return CheckResult.model_validate(self.figures)
+
     def passed(self, *, strict: bool = False) -> bool:
         return passes(self.verdict, strict=strict)
 
 
-def judge(over_prior: dict[str, Interval], over_lookup: dict[str, Interval], margin: float) -> tuple[str, str]:
-    """From each system's gain over the prior and the probe's gain over each lookup, in points.
-
-    A gain counts if its interval is above zero. Its absence counts only if the interval rules out `margin`.
-    """
-    learners = [name for name, gain in over_prior.items() if gain["low"] > 0 and gain["value"] >= margin / 4]
-    if "probe" in learners and all(gain["low"] > 0 for gain in over_lookup.values()):
-        return "learnable", "the probe beats the prior and every lookup"
-    for name, gain in sorted(over_lookup.items(), key=lambda item: item[1]["value"]):
-        if name in learners and gain["low"] <= 0 and gain["high"] < margin:
+def judge(evidence: Evidence) -> tuple[str, str]:
+    """A gain counts if its interval is above zero. Its absence counts only if the interval rules out the margin."""
+    over_prior, over_lookup, margin = evidence.gain_over_prior, evidence.probe_gain_over, evidence.margin
+    learners = [name for name, gain in over_prior.items() if gain.low > 0 and gain.value >= margin / 4]
+    for name, lead in sorted(over_lookup.items(), key=lambda item: item[1].value):
+        share = evidence.lookup_share.get(name, 0.0)
+        if name in learners and lead.value <= 0 and lead.high < margin:
             return "shortcut", f"a lookup that knows only a target's {name} does as well as the probe"
-    if not learners and all(gain["high"] < margin for gain in over_prior.values()):
+        if name in learners and share >= SHORTCUT_SHARE:
+            return (
+                "shortcut",
+                f"a lookup that knows only a target's {name} gets {share:.0f}% of the probe's gain over the prior",
+            )
+        if name in learners and lead.low <= 0 and lead.high < margin:
+            return "shortcut", f"a lookup that knows only a target's {name} cannot be told from the probe"
+    if "probe" in learners and all(lead.low > 0 for lead in over_lookup.values()):
+        best = max([0.0, *evidence.lookup_share.values()])
+        return "learnable", f"the probe beats the prior and every lookup; the best gets {best:.0f}% of its gain"
+    if not learners and all(gain.high < margin for gain in over_prior.values()):
         return "not-learnable", "nothing beats the prior"
     return "inconclusive", "the intervals are too wide to tell"
+
+
+def weigh(measure: str, scores: Mapping[str, Measure], trials: int) -> Evidence:
+    """Any one of three systems that beats the prior changes the verdict, so their intervals hold together."""
+    rivals = ("probe", *LOOKUPS)
+    gains = {name: (scores[name] - scores["prior"]).estimate().interval(comparisons=len(rivals)) for name in rivals}
+    whole = gains["probe"].value
+    return Evidence(
+        measure=measure,
+        scores={name: percentage(score, trials) for name, score in scores.items()},
+        gain_over_prior=gains,
+        probe_gain_over={name: (scores["probe"] - scores[name]).estimate().interval() for name in LOOKUPS},
+        margin=max(0.5, (100 - float(scores["prior"].whole.mean())) / 10),  # A tenth of the prior's errors.
+        lookup_share={name: 100 * gains[name].value / whole for name in LOOKUPS if whole > 0},
+    )
 
 
 def _folds(table: Table, seed: int) -> list[Parts]:
     """The dataset's held-out splits if they are large enough; else cross-validation, which tests every record."""
     train, held = table.in_split("train"), table.in_split("val", "test")
     if len(train) and len(held) >= ENOUGH_HELD_OUT_TARGETS and len(set(table.group[held])) >= ENOUGH_HELD_OUT_GROUPS:
-        train, stop = table.deal(train, [0.88, 0.12], seed)
+        train, stop = table.deal(train, _STOPPING_SHARES, seed)
         if len(train) and len(stop):
             return [(train, stop, held)]
-    return table.folds(FOLDS, seed)
+    return table.folds(FOLDS, seed, "test")
 
 
-def _compare(table: Table, encoder: str, device: str, seed: int, progress: Progress) -> Json:
-    model = load_encoder(encoder, device=device)
-    layer = middle_layer(model)
-    extraction = extract(model, table, [layer], progress)
-    folds, hits = _folds(table, seed), defaultdict(list)
+def _balanced(table: Table, answers: Mapping[str, Answers]) -> Evidence:
+    """Each system divides its probabilities by the labels' shares, which is how best to answer for this measure."""
+    shares = np.bincount(table.label, minlength=len(table.label_names)) / len(table.label)
+    gold = answers["probe"].gold
+    counted = np.intersect1d(np.flatnonzero(shares >= min(RARE, np.sort(shares)[-2])), gold)
+    weights = np.isin(np.arange(len(shares)), counted) / shares.clip(min=LEAST_CHANCE)
+    scores = {
+        n: balanced_accuracy(gold, (own.chances * weights).argmax(2), own.groups, counted) for n, own in answers.items()
+    }
+    return weigh("balanced accuracy", scores, len(gold))
+
+
+def _compare(
+    table: Table, folds: list[Parts], features: Features, seed: int, progress: Progress
+) -> tuple[Evidence, Json]:
+    chances = defaultdict(list)
     for done, (train, stop, test) in enumerate(folds):
         progress("Training probes", done, len(folds))
-        probe = fit(
-            extraction.by_layer[layer], table.label, len(table.label_names), train, stop, Settings(head="match"), seed
-        )
-        predictions = lookup_predictions(table, np.concatenate([train, stop]), test)
-        for name, predicted in {"probe": probe.log_probabilities(test).argmax(1), **predictions}.items():
-            hits[name].append(predicted == table.label[test])
+        probe = fit(features, table.label, table.classes, train, stop, Settings(head="match"), seed)
+        lookups = lookup_chances(table, np.concatenate([train, stop]), test)
+        for name, own in {"probe": probe.chances(features, test), **lookups}.items():
+            chances[name].append(own)
     tested = np.concatenate([test for _, _, test in folds])
-    right, groups = {name: np.concatenate(parts).astype(float) for name, parts in hits.items()}, table.group[tested]
-    return {
-        "layer": layer,
+    answers = {name: Answers.of(table, tested, np.concatenate(parts)) for name, parts in chances.items()}
+    by_accuracy = weigh("accuracy", {name: own.measures["accuracy"] for name, own in answers.items()}, len(tested))
+    skewed = table.classes > 1 and np.bincount(table.label).max() >= SKEWED * len(table.label)
+    return _balanced(table, answers) if skewed else by_accuracy, {
         "method": "held-out splits" if len(folds) == 1 else f"{len(folds)}-fold cross-validation by group",
-        "tested": {"records": len(set(table.record[tested])), "groups": len(set(groups)), "targets": len(tested)},
-        "windowed_texts": extraction.windowed_texts,
-        "accuracy": {name: grouped_accuracy(values, groups) for name, values in right.items()},
-        "gain_over_prior": {name: grouped_mean(right[name] - right["prior"], groups) for name in ("probe", *LOOKUPS)},
-        "probe_gain_over": {name: grouped_mean(right["probe"] - right[name], groups) for name in LOOKUPS},
-        "margin": max(0.5, 10 * (1 - right["prior"].mean())),  # A tenth of the prior's errors.
+        "tested": Tested(
+            records=len(set(table.record[tested])), groups=len(set(table.group[tested])), targets=len(tested)
+        ),
+        **{
+            measure: {name: getattr(own.scores, measure) for name, own in answers.items()}
+            for measure in Scores.model_fields
+        },
+        **by_accuracy.model_dump(include={"gain_over_prior", "probe_gain_over", "margin"}),
     }
 
 
-def check(
-    dataset: str | Path | Dataset,
-    *,
-    encoder: str = DEFAULT_ENCODER,
-    sample_size: int = SAMPLE_SIZE,
-    device: str = "cpu",
-    seed: int = 0,
-    save: bool = True,
-    progress: Progress = silent,
-) -> Check:
-    """Compare a small probe with the prior and two lookups. `save` keeps the result for exports and reports."""
-    dataset = open_dataset(dataset)
-    table = load_table(dataset, max_size=sample_size, seed=seed)
-    used, groups = len(table.texts), len(set(table.group))
-    figures: Json = {
-        "encoder": encoder,
-        "seed": seed,
-        "records": table.total_records,
-        "records_used": used,
-        "groups": groups,
-    }
-    if groups < MIN_GROUPS:
-        verdict, reason = "inconclusive", f"the records form only {groups} independent group(s)"
-        figures["records_needed"] = ceil(used * ENOUGH_HELD_OUT_GROUPS * FOLDS / groups)
-    else:
-        figures |= _compare(table, encoder, device, seed, progress)
-        verdict, reason = judge(figures["gain_over_prior"], figures["probe_gain_over"], figures["margin"])
-        if verdict == "inconclusive":  # An interval narrower than the margin always decides; widths fall as 1/sqrt(n).
-            widest = max(
-                g["high"] - g["low"] for key in ("gain_over_prior", "probe_gain_over") for g in figures[key].values()
-            )
-            figures["records_needed"] = ceil(used * max(1.5, (widest / figures["margin"]) ** 2))
-    if "records_needed" in figures:
-        reason += f"; about {figures['records_needed']:,} such records would do" + " (raise --sample-size)" * (
-            used < table.total_records
+def _shortfall(table: Table, evidence: Evidence | None) -> tuple[str, int | None]:
+    """What would settle an open verdict, and the number of records if more of them would."""
+    used, sizes = len(table.texts), np.bincount(table.group)
+    if used >= ENOUGH_HELD_OUT_GROUPS and sizes.max() > GIANT * sizes.sum():
+        return (
+            f"one group holds {sizes.max() / sizes.sum():.0%} of the targets, because its records are chained by shared "
+            "sentences or one value of the group column; more such records would not help, but dropping what links them would"
+        ), None
+    if evidence:  # An interval narrower than the margin always decides; widths fall as 1/sqrt(n).
+        widest = max(
+            gain.high - gain.low for gain in (*evidence.gain_over_prior.values(), *evidence.probe_gain_over.values())
         )
-    figures = {"verdict": verdict, "reason": reason, **figures}
-    if save:
-        save_result(dataset, "check", figures)
-    return Check(verdict, reason, figures)
+        needed = ceil(used * max(1.5, (widest / evidence.margin) ** 2))
+    else:
+        needed = ceil(used * ENOUGH_HELD_OUT_GROUPS * FOLDS / np.count_nonzero(sizes))
+    sampled = " (raise --sample-size)" if used < table.total_records else ""
+    return f"about {needed:,} such records, in as many more groups, would do{sampled}", needed
+
+
+class CheckPlan:
+    """A dataset, an encoder and options, whose identity is known before anything is trained."""
+
+    def __init__(self, dataset: str | Path | Dataset, options: Mapping[str, Any]) -> None:
+        self.options, self.dataset = CheckOptions.pick(options), open_dataset(dataset).selected(Selection.pick(options))
+        self._model = load_encoder(self.options.encoder, **options)
+        refuse_unknown(options, CheckOptions, self._model.Options)
+
+    def identity(self, *, encoded: bool = True) -> str:
+        """A verdict on too few groups needs no encoder."""
+        return identity_of(
+            self.options.recorded(), encoded and self._model.identity(), code_hash("probes", "stats"), version("torch")
+        )
+
+    def run(self, *, save: bool, progress: Progress) -> Check:
+        dataset, seed, fingerprint = self.dataset, self.options.seed, self.dataset.fingerprint()
+        table = load_table(dataset, only=(*SPLITS, UNSPLIT), max_size=self.options.sample_size, seed=seed)
+        task, groups, evidence = task_of(dataset), len(set(table.group)), None
+        warnings = list(task.advice(dataset.about)) if task and task.advice else []
+        figures: Json = {}
+        if groups < MIN_GROUPS or not (folds := _folds(table, seed)):
+            verdict, reason = "inconclusive", f"the records form only {groups} independent group(s)"
+        else:
+            layer = middle_layer(self._model)
+            extraction = extract(self._model, table, [layer], progress)
+            evidence, figures = _compare(table, folds, extraction.by_layer[layer], seed, progress)
+            figures |= {"layer": layer, "windowed_texts": extraction.windowed_texts}
+            warnings += encoder_cautions(self._model, dataset, table, extraction)
+            warnings += split_cautions(table, {"tested": np.concatenate([test for _, _, test in folds])})
+            verdict, reason = judge(evidence)
+        if verdict == "inconclusive":
+            cure, figures["records_needed"] = _shortfall(table, evidence)
+            reason += f"; {cure}"
+        result = CheckResult(
+            verdict=verdict,
+            reason=reason,
+            encoder=self.options.encoder,
+            seed=seed,
+            records=table.total_records,
+            records_used=len(table.texts),
+            groups=groups,
+            judged=evidence,
+            selection=dataset.selection,
+            left_out=dataset.left_out(),
+            warnings=warnings,
+            **figures,
+        )
+        if save:
+            save_result(dataset, "check", self.identity(encoded=bool(evidence)), result, fingerprint=fingerprint)
+        return Check(verdict, reason, result.to_json())
+
+
+@takes(CheckOptions, EncoderOptions)
+def check(dataset: str | Path | Dataset, *, save: bool = True, progress: Progress = silent, **options: Any) -> Check:
+    """Compare a small probe with the prior and two lookups. `save` keeps the result for exports and reports."""
+    return CheckPlan(dataset, options).run(save=save, progress=progress)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from recast.schemas.errors import DataError
-from recast.schemas.findings import ERRORS
-from recast.schemas.records import Record, Span, Target
+from recast.core.config import StrictModel
+from recast.core.errors import DataError
+from recast.core.findings import ERRORS
+from recast.core.records import Record, Span, Target
 from recast.schemas.rules import record_problems
-from recast.schemas.task_schema import StrictModel, TaskSchema
+from recast.schemas.task_schema import TaskSchema
 
 
 class Refused(DataError):

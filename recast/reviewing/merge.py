@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from recast.schemas.agreement import reviewer_agreement
-from recast.schemas.corrections import read_decisions
-from recast.schemas.dataset import Dataset, open_dataset
-from recast.schemas.errors import InputError
-from recast.schemas.records import Json
+from recast.core.errors import InputError
+from recast.core.records import Json
+from recast.dataset.agreement import reviewer_agreement
+from recast.dataset.corrections import read_decisions
+from recast.dataset.folder import Dataset, open_dataset
 
 
 def merge_corrections(dataset: str | Path | Dataset, files: Iterable[str | Path]) -> Json:

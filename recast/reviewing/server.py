@@ -12,15 +12,15 @@ from flask import Flask, Response, abort, request, send_from_directory
 from pydantic import ValidationError
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from recast.probes.settings import DEFAULT_ENCODER
-from recast.reports.html import ASSETS
+from recast.core.config import StrictModel
+from recast.core.errors import InputError, describe
+from recast.core.progress import Progress, silent
+from recast.core.records import Json
+from recast.dataset.folder import Dataset, open_dataset
+from recast.encoders.encoder import DEFAULT_ENCODER
+from recast.reports.views import ASSETS
 from recast.reviewing.edits import Edit, Refused
 from recast.reviewing.session import Filter, Session
-from recast.schemas.dataset import Dataset, open_dataset
-from recast.schemas.errors import InputError, describe
-from recast.schemas.records import Json
-from recast.schemas.task_schema import StrictModel
-from recast.storage.progress import Progress, silent
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",

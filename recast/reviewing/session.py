@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from recast.pipeline.validate import require_valid
+from recast.annotators.registry import drawing_of
+from recast.building.validate import require_valid
+from recast.core.identity import digest
+from recast.core.records import Json, Record
+from recast.dataset.agreement import RANDOM_QUEUE, describe_accuracy
+from recast.dataset.decisions import Decision, character_span, marks_of, source_key
+from recast.dataset.folder import Dataset
 from recast.reports.views import record_view
 from recast.reviewing.edits import Edit, Refused, edited
-from recast.schemas.agreement import RANDOM_QUEUE, describe_accuracy
-from recast.schemas.dataset import Dataset
-from recast.schemas.decisions import Decision, character_span, marks_of, source_key
-from recast.schemas.groups import digest
-from recast.schemas.records import Json, Record
 
 # A flagged record ranks with one whose label a probe gives one chance in ten.
 FLAGGED_DOUBT = 0.9
@@ -125,7 +126,11 @@ class Session:
             "decisions": decisions,
             "doubt": entry.doubt,
         }
-        return record_view(record or stored, self.dataset.schema) | status | {"revision": self._revision(number)}
+        return (
+            record_view(record or stored, self.dataset.schema, drawing_of(self.dataset))
+            | status
+            | {"revision": self._revision(number)}
+        )
 
     def overview(self) -> Json:
         schema = self.dataset.schema

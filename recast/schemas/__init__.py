@@ -1,1 +1,1 @@
-"""Records, task schemas, dataset folders and validation. Imports nothing else of ours."""
+"""Task schemas, and the checks that one record must pass."""

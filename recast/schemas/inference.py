@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from recast.schemas.errors import InputError
-from recast.schemas.records import Json, Record, Span
+from recast.core.errors import InputError
+from recast.core.records import Json, Record, Span
 from recast.schemas.task_schema import TaskSchema, parse_schema
 
 

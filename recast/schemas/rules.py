@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from recast.schemas.records import Json, Span
+from recast.core.records import Json, Span
+from recast.core.text import is_text
 from recast.schemas.task_schema import TaskSchema
 
 Problem = tuple[str, str]  # a finding's code, and its message
@@ -31,15 +32,6 @@ def shape_problem(row: Any) -> str | None:
     if not isinstance(added := info.get("added", [0, 0]), list | tuple) or list(map(type, added)) != [int, int]:
         return "info.added must be two integers"
     return None
-
-
-def is_text(value: str) -> bool:
-    """False for lone surrogates, which undecodable bytes and JSON escapes give, and no UTF-8 file can hold."""
-    try:
-        value.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
 
 
 def encoding_problem(line: str) -> str | None:

@@ -1,26 +1,20 @@
 """What a task's records may look like: its kind, labels and constraints."""
 
-import json
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
-from recast.schemas.errors import InputError, describe, require_version, unknown_name
-from recast.schemas.records import Json
+from recast.core.config import StrictModel
+from recast.core.errors import InputError, describe, require_version, unknown_name
+from recast.core.records import Json
+from recast.storage.reading import read_settings
 
 SCHEMA_VERSION = 1
-BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+BUILTIN_FOLDER = Path(__file__).parent.parent / "annotators"
 Side = Literal["premise", "hypothesis"]
-
-
-class StrictModel(BaseModel):
-    """A misspelt key in a file is an error, not a setting that silently does nothing."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Label(StrictModel):
@@ -122,20 +116,6 @@ class TaskSchema(StrictModel):
         }
 
 
-def read_settings(path: Path) -> Json:
-    """A TOML or JSON file, by its ending."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        settings = json.loads(text) if path.suffix.lower() == ".json" else tomllib.loads(text)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {error}") from error
-    if not isinstance(settings, dict):
-        raise InputError(f"{path}: expected a table of settings")
-    return settings
-
-
 def parse_schema(settings: Json, where: object) -> TaskSchema:
     require_version(settings.get("format_version", SCHEMA_VERSION), SCHEMA_VERSION, where)
     try:
@@ -146,7 +126,9 @@ def parse_schema(settings: Json, where: object) -> TaskSchema:
 
 @cache
 def builtin_schemas() -> dict[str, TaskSchema]:
-    return {path.stem: parse_schema(read_settings(path), path) for path in sorted(BUILTIN_FOLDER.glob("*.toml"))}
+    """Read from beside each annotator, so that naming a schema imports no task."""
+    schemas = (parse_schema(read_settings(path), path) for path in sorted(BUILTIN_FOLDER.glob("*/schema.toml")))
+    return {schema.name: schema for schema in schemas}
 
 
 def load_schema(schema: "str | Path | TaskSchema") -> TaskSchema:

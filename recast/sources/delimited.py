@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from recast.schemas.errors import MAX_LINE_LENGTH, InputError
-from recast.sources.examples import ReadOptions
+from recast.core.errors import MAX_LINE_LENGTH, InputError
 from recast.sources.layouts import Layout, plain, recognise, unrecognised
+from recast.sources.options import ReadOptions
 from recast.sources.text import read_lines, suffix
 
 SEPARATORS = "\t,;|"

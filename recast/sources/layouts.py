@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 
-from recast.schemas.errors import InputError, unknown_name
-from recast.schemas.task_schema import read_settings
-from recast.sources.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
+from recast.core.errors import InputError, unknown_name
+from recast.core.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
+from recast.storage.reading import read_settings
 
-ROLES = ("id", "text", "premise", "hypothesis", "label", "pronoun", "answer", "candidates", "group")
+ROLES = ("id", "text", "premise", "hypothesis", "label", "pronoun", "answer", "candidates", "group", "split")
 _SPELLINGS = {
     ENTAILMENT: "entailment entailed entails entail e true yes y",
     CONTRADICTION: "contradiction contradictory contradicts contradict contradicted c",

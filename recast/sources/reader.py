@@ -1,21 +1,28 @@
 """From the sources that a user names to one stream of examples with unique ids."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count as count_from
 from pathlib import Path
+from typing import Any
 
-from recast.schemas.dataset import file_hash
-from recast.schemas.errors import MAX_SENTENCE_CHARACTERS, MAX_SENTENCE_WORDS, InputError
-from recast.schemas.groups import FirstSeen
-from recast.schemas.records import Json, Rejection
-from recast.schemas.rules import is_text
+from recast.core.errors import MAX_SENTENCE_CHARACTERS, MAX_SENTENCE_WORDS, InputError
+from recast.core.examples import Example
+from recast.core.identity import identity_of
+from recast.core.records import Json, Rejection
+from recast.core.split_names import split_in, split_name
+from recast.core.text import is_text
 from recast.sources import structured, treebanks, winogender
 from recast.sources.delimited import delimited_rows, find_header
-from recast.sources.examples import Example, ReadOptions
+from recast.sources.in_memory import Rows, as_sources
 from recast.sources.layouts import Layout, plain, read_label, recognise, unrecognised
+from recast.sources.options import ReadOptions
+from recast.sources.parallel import parallel_rows
+from recast.sources.structured import Row, hub_revision
 from recast.sources.text import read_lines, suffix
+from recast.storage.first_seen import FirstSeen
+from recast.storage.hashes import file_hash
 
 Source = str | Path
 TREE_SUFFIXES = (".mrg", ".tree", ".trees", ".ptb", ".penn", ".parse")
@@ -23,17 +30,16 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
 SUFFIXES = (*TABLE_SUFFIXES, *TREE_SUFFIXES, ".conllu", ".conll", ".txt")
 ENOUGH_DOCUMENTS = 10
 _NOT_DATA = re.compile(r"readme|licen[cs]e|copying|changelog", re.IGNORECASE)
-_TREE_START = re.compile(r"\s*\(\s*(\(|[A-Z][^\s()]*\s*(\(|$)|$)")
+TREE_START = re.compile(r"\s*\(\s*(\(|[A-Z][^\s()]*\s*(\(|$)|$)")
 
 
-def as_sources(sources: Source | Iterable[Source]) -> list[Source]:
-    return [sources] if isinstance(sources, str | Path) else list(sources)
-
-
-def expand(sources: Iterable[Source]) -> list[Source]:
-    """Files and `hf:` names, with folders opened."""
-    found: list[Source] = []
-    for source in sources:
+def expand(sources: Any) -> list[Source | Rows]:
+    """Files, `hf:` names and rows in memory, with folders opened."""
+    found: list[Source | Rows] = []
+    for source in as_sources(sources):
+        if isinstance(source, Rows):
+            found.append(source)
+            continue
         path = Path(source)
         if str(source).startswith("hf:"):
             found.append(str(source))
@@ -60,23 +66,44 @@ def expand(sources: Iterable[Source]) -> list[Source]:
 class SourceReader:
     """Iterate it once. `described` then holds each source's name, hash, layout and credit, for the manifest."""
 
-    sources: Sequence[Source]
+    sources: Any
     options: ReadOptions = field(default_factory=ReadOptions)
     described: list[Json] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.sources = expand(self.sources)
 
-    def __iter__(self) -> Iterator[Example]:
-        taken = FirstSeen()
+    def _parts(self) -> Iterator[tuple[Iterator[Example], str | None]]:
+        """Each source's examples, and the split that its name gives them."""
+        if self.options.parallel:
+            for files, part in parallel_rows(self.sources, self.options):
+                name = " + ".join(file.name for file in files)
+                self.described.append({"name": name, "sha256": identity_of(list(map(file_hash, files))), "rows": 0})
+                yield self._keyed(part.rows, part.name, name), part.split
+            return
         for source in self.sources:
             if isinstance(source, Path):
                 self.described.append({"name": source.name, "sha256": file_hash(source), "rows": 0})
-                examples = self._file_examples(source)
+                yield self._file_examples(source), split_in(source.name) or split_in(source.parent.name)
+            elif isinstance(source, Rows):
+                self.described.append({"name": source.name, "rows": 0})
+                yield self._keyed(self._hashed(source.rows), source.name, source.name), source.split
             else:
                 self.described.append({"name": source, "rows": 0})
-                examples = (e for name, rows in structured.hub_splits(source) for e in self._keyed(rows, name, name))
+                for name, rows in structured.hub_splits(source):
+                    yield self._keyed(self._hashed(rows), name, name), split_name(name.rpartition(":")[2])
+
+    def _hashed(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Rows that come from no file are known by their content."""
+        for row in rows:
+            self.described[-1]["content"] = identity_of(self.described[-1].get("content"), row)
+            yield row
+
+    def __iter__(self) -> Iterator[Example]:
+        taken = FirstSeen()
+        for examples, split in self._parts():
             for example in examples:
+                example.split = split
                 for candidate in _id_candidates(example):
                     if taken.add(candidate) is None:
                         example.id = candidate
@@ -100,7 +127,7 @@ class SourceReader:
         if kind in (".conllu", ".conll") or (kind not in TABLE_SUFFIXES and re.match(r"1(-\d+)?(\t[^\t]*){9}", first)):
             self._note(Layout("conllu"))
             return treebanks.conllu_examples(path, encoding)
-        if kind in TREE_SUFFIXES or (kind not in TABLE_SUFFIXES and _TREE_START.match(first)):
+        if kind in TREE_SUFFIXES or (kind not in TABLE_SUFFIXES and TREE_START.match(first)):
             self._note(Layout("trees"))
             return treebanks.tree_examples(path, encoding, by_document=len(self.sources) >= ENOUGH_DOCUMENTS)
         if kind in TABLE_SUFFIXES or self.options.columns or find_header(path, self.options):
@@ -140,7 +167,7 @@ class SourceReader:
         cells = {role: _cell(row.get(column)) for role, column in layout.columns.items()}
         texts = (cells.pop("text"),) if "text" in cells else (cells.pop("premise"), cells.pop("hypothesis"))
         name, group = cells.pop("id", "").strip() or ordinal, cells.pop("group", "").strip()
-        label = read_label(cells.pop("label", self.options.default_label or ""), self.options.label_names)
+        label = read_label(cells.pop("label", self.options.label or ""), self.options.label_names)
         others = {plain(k): _cell(v) for k, v in row.items() if k not in layout.columns.values()}
         fields = {key: value.strip() for key, value in (others | cells).items() if value}
         example = Example(name, texts, source, label, fields, (f"group:{group}",) if group else ())
@@ -172,3 +199,13 @@ def unusable(example: Example) -> Rejection | None:
             limits = f"{MAX_SENTENCE_WORDS:,} words or {MAX_SENTENCE_CHARACTERS:,} characters"
             return Rejection("too-long", f"a text is past the limit of {limits}")
     return None
+
+
+def source_identities(sources: Iterable[Source]) -> list[object]:
+    """What the rows of named sources depend on. A file's name gives ids and splits, so it counts too."""
+    return [
+        (source.parent.name, source.name, file_hash(source))
+        if isinstance(source, Path)
+        else (source, hub_revision(str(source)))
+        for source in expand(sources)
+    ]

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,9 +11,10 @@ from typing import Any
 import ijson
 import jsonlines
 
-from recast.schemas.errors import InputError, first_line
-from recast.schemas.records import Json
+from recast.core.errors import InputError, first_line
+from recast.core.records import Json
 from recast.sources.text import open_bytes, read_lines
+from recast.storage.hashes import folder_hash
 
 Row = tuple[int, Json]
 
@@ -57,6 +59,12 @@ def _resolve_classes(rows: Iterator[Json], names: dict[str, list[str]]) -> Itera
         yield number, row
 
 
+def dataset_rows(dataset: Any) -> Iterator[Row]:
+    """Of a `datasets.Dataset`, with its integer classes named."""
+    names = {column: kind.names for column, kind in (dataset.features or {}).items() if hasattr(kind, "names")}
+    return _resolve_classes(iter(dataset), names)
+
+
 def parquet_rows(path: Path) -> Iterator[Row]:
     import pyarrow
     import pyarrow.parquet
@@ -90,6 +98,17 @@ def hub_splits(source: str) -> Iterator[tuple[str, Iterator[Row]]]:
     if split and split not in splits:
         raise InputError(f"{source}: no split {split!r}; it has {', '.join(splits)}")
     for key in [split] if split else splits:
-        features = splits[key].features or {}
-        names = {column: feature.names for column, feature in features.items() if hasattr(feature, "names")}
-        yield f"hf:{Path(name).name if Path(name).exists() else name}:{key}", _resolve_classes(iter(splits[key]), names)
+        yield f"hf:{Path(name).name if Path(name).exists() else name}:{key}", dataset_rows(splits[key])
+
+
+def hub_revision(source: str) -> str | None:
+    """A hash of a local dataset, or the Hub's commit; None if the Hub does not say."""
+    from huggingface_hub import HfApi
+
+    name, _, revision = re.split("[#:]", source.removeprefix("hf:"))[0].partition("@")
+    if Path(name).is_dir():
+        return folder_hash(Path(name))
+    try:
+        return HfApi().dataset_info(name, revision=revision or None, timeout=10).sha
+    except Exception:  # Offline, or no such dataset, which reading it will report.
+        return None

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from recast.schemas.errors import MAX_LINE_LENGTH, InputError
-from recast.schemas.rules import is_text
+from recast.core.errors import MAX_LINE_LENGTH, InputError
+from recast.core.text import is_text
 
 
 def suffix(path: Path) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from recast.schemas.errors import InputError
-from recast.sources.examples import Example
+from recast.core.errors import InputError
+from recast.core.examples import Example
 from recast.sources.text import read_lines
 from recast.sources.trees import read_trees
 

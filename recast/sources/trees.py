@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from recast.schemas.errors import MAX_LINE_LENGTH, MAX_TREE_DEPTH, InputError
+from recast.core.errors import MAX_LINE_LENGTH, MAX_TREE_DEPTH, InputError
 
 # The first choice is a leaf whose word is a bare bracket, as in `(-LRB- ()`. Only ASCII space ends a word: CRAFT has
 # thin spaces inside words.

@@ -1,5 +1,6 @@
 """The cache folder, and a store in it that takes a damaged entry for a missing one."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -7,15 +8,16 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import platformdirs
 from filelock import FileLock
 
-from recast.schemas.errors import unknown_name
-from recast.schemas.groups import digest
+from recast.core.errors import unknown_name
+from recast.core.identity import digest
+from recast.core.records import Json
 
-CACHE_PARTS = ("parses", "features", "models")
+CACHE_PARTS = ("parses", "annotations", "features", "models")
 T = TypeVar("T")
 
 
@@ -74,3 +76,16 @@ class CheckedStore:
     def put(self, entries: Mapping[str, bytes]) -> None:
         rows = [(digest(key), zlib.crc32(value), value) for key, value in entries.items()]
         self._run(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows).close())
+
+
+def remembered(identity: str | None, keys: Iterable[str], work: Callable[[list[str]], Iterable[Any]]) -> Json:
+    """A model's JSON result for each key. `work` gets only those that are not cached; with no identity, all."""
+    wanted = list(dict.fromkeys(keys))
+    store = CheckedStore(cache_folder("annotations") / f"{identity}.sqlite") if identity and wanted else None
+    found = store.get(wanted) if store else {}
+    if missing := [key for key in wanted if key not in found]:
+        made = {key: json.dumps(result).encode() for key, result in zip(missing, work(missing), strict=True)}
+        found |= made
+        if store:
+            store.put(made)
+    return {key: json.loads(entry) for key, entry in found.items()}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -10,15 +11,38 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from recast.schemas.errors import InputError
-from recast.schemas.records import Json
+from recast.core.errors import InputError
+from recast.core.records import Json
+
+_SIGNATURE_BYTES = 4096
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A failed write, as to a full disk, does not say what was being written."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and not error.filename:
+            error.filename = str(path)
+        raise
+
+
+def refuse_other_kind(path: Path, kind: str, signature: bytes) -> None:
+    """A command replaces only a file of the kind that it writes, known by a pattern in its first bytes."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name a file to write")
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as stream:
+            if not re.search(signature, stream.read(_SIGNATURE_BYTES), re.DOTALL):
+                raise InputError(f"{path}: exists and is not {kind}, so recast will not replace it; name another file")
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yields a path to write, which replaces `path` only if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
+    with naming(path), tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
         yield Path(scratch) / path.name
         os.replace(Path(scratch) / path.name, path)
 
@@ -46,7 +70,7 @@ def whole_folder(path: Path, *, force: bool, marker: str, owns: Callable[[str], 
         held = FileLock(lock, timeout=0).acquire()
     except TimeoutError as error:
         raise InputError(f"{path}: another recast is writing this folder; wait for it to end") from error
-    with held:
+    with held, naming(path):
         try:
             if retired.exists() and not path.exists():  # A kill fell between the two renames below.
                 retired.rename(path)
@@ -71,8 +95,10 @@ def _refuse_to_replace(path: Path, force: bool, marker: str) -> None:
     if path.is_file():
         raise InputError(f"{path}: is a file; name a folder to write")
     if path.exists() and any(path.iterdir()):
-        if not (path / marker).exists():
-            raise InputError(f"{path}: is not empty and has no {marker}, so recast will not replace it; name another")
+        if not (path / marker).is_file() or b'"format_version"' not in (path / marker).read_bytes():
+            raise InputError(
+                f"{path}: is not empty and has no {marker} of recast's, so it is not replaced; name another"
+            )
         if not force:
             raise InputError(f"{path}: already exists; pass --force to replace it")
 

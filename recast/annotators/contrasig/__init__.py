@@ -1,11 +1,13 @@
 """Contradiction signatures (Chen & Gao 2022, 4.3): the phrase of each sentence that clashes with the other."""
 
+import re
+
 from recast.annotators.contrasig.mismatch import mismatches
 from recast.annotators.contrasig.negation import negation_clashes
-from recast.annotators.task import Item, Task, token_targets
-from recast.schemas.records import Record, Rejection
+from recast.annotators.task import Drawing, Item, Spelling, Task, token_targets
+from recast.core.examples import CONTRADICTION
+from recast.core.records import Record, Rejection
 from recast.schemas.task_schema import load_schema
-from recast.sources.examples import CONTRADICTION
 
 
 def annotate(item: Item) -> Record | Rejection:
@@ -21,4 +23,17 @@ def annotate(item: Item) -> Record | Rejection:
     return item.record(targets, flags=[clash.doubt for clash in clashes if clash.doubt], kind=clashes[0].kind)
 
 
-TASK = Task(load_schema("contrasig"), annotate, labels=(CONTRADICTION,), tallies=("kind",))
+def _respelt(label: str) -> str:
+    """Chen & Gao's seven labels reduce to three by their last digit."""
+    kind = re.fullmatch(r"(?:negative|antonym|general)([12])", label)
+    return f"contra-sig{kind[1]}" if kind else "none" if label == "unalign_word" else label
+
+
+TASK = Task(
+    load_schema("contrasig"),
+    annotate,
+    labels=(CONTRADICTION,),
+    tallies=("kind",),
+    drawing=Drawing(notes=("kind", "confidence")),
+    spelling=Spelling(_respelt, unlabelled="none"),
+)

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from recast.parsing.lexicon import word_lists
-from recast.parsing.sentence import Sentence, Word
+from recast.core.sentence import Sentence, Word
+from recast.storage.word_lists import word_lists
 
-CUES = word_lists(str(Path(__file__).with_name("cues")))
+CUES = word_lists(__file__, "cues")
 _SYNONYM_OF = {word: group.split("/")[0] for group in CUES["harmless"]["synonyms"] for word in group.split("/")}
 
 

@@ -2,9 +2,9 @@
 
 from recast.annotators import wordnet
 from recast.annotators.contrasig.clash import CUES, Clash, meaning, same_word, with_particle
-from recast.parsing.roles import semantic_roles
-from recast.parsing.sentence import Sentence, Word
-from recast.schemas.records import Rejection
+from recast.core.records import Rejection
+from recast.core.sentence import Sentence, Word
+from recast.parsing.roles.rules import rule_roles
 
 MAX_DIFFERING_WORDS = 5
 _ANTONYMS = {frozenset(pair.split("/")) for pair in CUES["clashing"]["antonyms"]}
@@ -56,7 +56,7 @@ def _swapped(premise: Sentence, hypothesis: Sentence) -> Clash | None:
     """Two nouns that trade roles. Roles, not positions, so that a passive paraphrase is no swap."""
 
     def slots(sentence: Sentence) -> dict[tuple[str, str], Word]:
-        found = {(meaning(sentence[r.predicate]), r.label): sentence[r.argument] for r in semantic_roles(sentence)}
+        found = {(meaning(sentence[r.predicate]), r.label): sentence[r.argument] for r in rule_roles(sentence)}
         for word in sentence:
             if subject := word.dependent("cop") and word.dependent("nsubj"):
                 found["be", "subject"], found["be", "predicate"] = subject, word.dependent("obl") or word

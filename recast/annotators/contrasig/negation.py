@@ -5,8 +5,8 @@ side's tree as a guide.
 """
 
 from recast.annotators.contrasig.clash import CUES, Clash, same_word, with_particle
+from recast.core.sentence import NOMINAL, Sentence, Word
 from recast.parsing.doubts import heads_clause
-from recast.parsing.sentence import NOMINAL, Sentence, Word
 
 _VERBAL = CUES["negation"]["verbal"] | CUES["negation"]["fused"]
 _PRONOUNS = CUES["negation"]["pronouns"]

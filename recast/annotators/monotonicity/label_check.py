@@ -1,10 +1,10 @@
 """Testing a mark against the NLI label of a pair that differs by one edit of known direction."""
 
 from recast.annotators import wordnet
-from recast.annotators.edits import changed_spans
-from recast.annotators.task import NLI_LABELS, Item
-from recast.parsing.sentence import Sentence
-from recast.sources.examples import ENTAILMENT
+from recast.annotators.alignment.edits import changed_spans
+from recast.annotators.task import Item
+from recast.core.examples import ENTAILMENT, NLI_LABELS
+from recast.core.sentence import Sentence
 
 _RESTRICTING = frozenset({"amod", "compound", "nmod", "obl", "acl", "advmod"})
 # Modifiers that do not narrow what they modify.

@@ -10,9 +10,9 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from recast.parsing.sentence import Sentence, Word
-from recast.schemas.errors import InputError, describe
-from recast.schemas.task_schema import StrictModel
+from recast.core.config import StrictModel
+from recast.core.errors import InputError, describe
+from recast.core.sentence import Sentence, Word
 
 Direction = Literal["up", "down", "none"]
 NUMERAL = "#"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from recast.annotators.monotonicity import regions
 from recast.annotators.monotonicity.operators import Direction, Match, OperatorTable
-from recast.parsing.sentence import Sentence, Word
+from recast.core.sentence import Sentence, Word
 
 MARKS = {"up": "monotone", "down": "antitone", "none": "none"}
 

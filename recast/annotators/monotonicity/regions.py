@@ -1,7 +1,7 @@
 """Which words form an operator's restrictor and scope. Scope follows surface order."""
 
+from recast.core.sentence import NOMINAL, Sentence, Word
 from recast.parsing.doubts import heads_clause, is_finite
-from recast.parsing.sentence import NOMINAL, Sentence, Word
 
 _QUANTIFYING = ("det", "nummod")
 

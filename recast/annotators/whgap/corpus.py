@@ -1,0 +1,47 @@
+"""Treebanks, read for training and evaluation."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies
+from recast.annotators.whgap.phrases import Phrase, prune
+from recast.core.errors import DataError
+from recast.sources.reader import Source, expand
+from recast.sources.text import read_lines
+from recast.sources.trees import read_trees
+
+
+@dataclass(frozen=True)
+class Case:
+    """A WH phrase and its gaps: several, across the board. The corpus is named by the file's folder."""
+
+    site: Site
+    gaps: list[Dependency]
+    file: Path
+
+    @property
+    def reachable(self) -> list[Dependency]:
+        """The gaps inside the WH phrase's own clause. No model looks elsewhere."""
+        return [gap for gap in self.gaps if gap.join is self.site.clause]
+
+
+@dataclass
+class Treebank:
+    trees: list[Phrase] = field(default_factory=list)
+    cases: list[Case] = field(default_factory=list)
+
+
+def read_treebank(sources: Source | Iterable[Source], encoding: str = "utf-8-sig") -> Treebank:
+    treebank = Treebank()
+    for path in (Path(str(source)) for source in expand(sources)):
+        for _, tree in read_trees(read_lines(path, encoding), path):
+            treebank.trees += filter(None, [prune(tree)])
+            by_site = defaultdict(list)
+            for dependency in find_dependencies(tree)[0] if "(WH" in str(tree) else ():
+                by_site[dependency.site].append(dependency)
+            treebank.cases += [Case(site, gaps, path) for site, gaps in by_site.items()]
+    if not treebank.cases:
+        raise DataError("the trees hold no WH phrase with a trace; a treebank with indices and *T* traces is needed")
+    return treebank

@@ -1,0 +1,61 @@
+"""Higgins's three measures, overall and by part, beside the rule baseline."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from recast.annotators.whgap.corpus import Case, read_treebank
+from recast.annotators.whgap.dependencies import replay, string_position
+from recast.annotators.whgap.models import GapModel, RuleBaseline, load_gap_model
+from recast.core.records import Json
+from recast.sources.reader import Source
+from recast.stats.intervals import accuracy_interval, wilson_interval
+
+Score = tuple[bool, bool, int, int]  # complete path, string location, stages right, stages
+
+
+def score_case(model: GapModel, case: Case) -> Score:
+    """Across the board, any of the gaps counts. Each stage is judged from the treebank's own node."""
+    gap = replay(case.site.clause, model.predict(case.site))
+    complete = any(gap == (gold.host, gold.offset) for gold in case.gaps)
+    located = gap is not None and any(string_position(gap) == gold.position for gold in case.gaps)
+    right_at = defaultdict(set)
+    for gold in case.gaps:
+        for node, action in zip(gold.nodes, gold.actions):
+            right_at[node].add(action)
+    nodes = case.gaps[0].nodes
+    stages = sum(model.predict(case.site, n)[0] in right_at[n] for n in nodes if case.site.clause in n.lineage())
+    return complete, located, stages, len(nodes)
+
+
+def _measures(scores: Sequence[Score]) -> Json:
+    complete, located, right, stages = zip(*scores)
+    return {
+        "complete_path": wilson_interval(sum(complete), len(scores)).to_json(),
+        "string_location": wilson_interval(sum(located), len(scores)).to_json(),
+        "each_stage": accuracy_interval(right, stages).to_json(),
+    }
+
+
+def _parts(case: Case) -> list[str]:
+    if case.site.phrase is None:
+        return ["null operators"]
+    length = len(case.gaps[0].actions)
+    corpus = case.file.resolve().parent.name
+    return ["all overt", f"corpus {corpus}", f"category {case.site.cat}", f"length {length if length < 5 else '5+'}"]
+
+
+def evaluate_gap_model(
+    model: str | Path | GapModel, treebanks: Source | Iterable[Source], *, encoding: str = "utf-8-sig"
+) -> dict[str, Json]:
+    """For each part of the data, its size and each measure as `{"value", "low", "high"}`, in percent."""
+    loaded, rule = load_gap_model(model), RuleBaseline()
+    by_part = defaultdict(list)
+    for case in read_treebank(treebanks, encoding).cases:
+        scores = score_case(loaded, case), score_case(rule, case)
+        for part in _parts(case):
+            by_part[part].append(scores)
+    return {
+        part: {"count": len(rows), "model": _measures([r[0] for r in rows]), "rule": _measures([r[1] for r in rows])}
+        for part, rows in sorted(by_part.items())
+    }

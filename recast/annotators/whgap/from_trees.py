@@ -1,0 +1,47 @@
+"""The records of a tree with traces."""
+
+from recast.annotators.task import Item, raised
+from recast.annotators.whgap.dependencies import Site, find_dependencies
+from recast.core.records import Record, Rejection, Span, Target
+from recast.sources.trees import parse_tree
+
+
+def _wh_span(site: Site) -> Span:
+    """A null operator has no words. "That" or "for" stands in for it, or else the word before its clause."""
+    if site.phrase:
+        return site.phrase.start, site.phrase.end
+    first = site.clause.leaves()[0]
+    index = first.start if first.lower in ("that", "for") or first.start == 0 else first.start - 1
+    return index, index + 1
+
+
+def annotate_tree(item: Item) -> Record | Rejection:
+    tree = parse_tree(item.example.tree or "")
+    dependencies, untraced = find_dependencies(tree)
+    if not dependencies:
+        return Rejection("wh-without-trace", "a WH phrase has no trace") if untraced else Rejection("no-wh-phrase")
+    labels: dict[tuple[Span, int], tuple[str, str]] = {}
+    for dependency in dependencies:
+        span = _wh_span(dependency.site)
+        for leaf in dependency.join.leaves():
+            if leaf.cat.startswith("VB") or (leaf.cat in ("IN", "TO") and leaf.parent and leaf.parent.cat == "PP"):
+                labels.setdefault((span, leaf.start), ("not-host", "in-reach"))
+        labels[span, dependency.host.head.start] = "gap-host", "trace" if dependency.site.phrase else "null-operator"
+    targets = [
+        Target(span, label, (word, word + 1), {"rule": rule})
+        for (span, word), (label, rule) in sorted(labels.items())
+        if not span[0] <= word < span[1]
+    ]
+    gaps = [
+        {"actions": dependency.actions, "join": dependency.join.address, "at": dependency.position}
+        for dependency in dependencies
+    ]
+    counted = {"untraced_wh_phrases": untraced} if untraced else {}
+    return item.record(
+        targets,
+        flags=raised({"wh-without-trace": untraced}),
+        sides=[tree.words()],
+        tree=str(tree),
+        gaps=gaps,
+        **counted,
+    )

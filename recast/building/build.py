@@ -1,0 +1,189 @@
+"""`build` and `annotate`: sources in, records out."""
+
+import json
+import logging
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from recast.annotators.options import TaskOptions
+from recast.annotators.registry import load_task, note_task
+from recast.annotators.task import Task
+from recast.building.crashes import watch_crashes
+from recast.building.executors import Workers, start_workers
+from recast.building.outcomes import Outcome, annotate_chunk, parse_chunk, texts_to_parse
+from recast.building.parses import ParseSupply
+from recast.building.validate import iter_findings
+from recast.building.writer import BuildResult, dataset_writer
+from recast.core.config import Config, Name, Usage, refuse_unknown, takes
+from recast.core.examples import Example
+from recast.core.identity import identity_of
+from recast.core.progress import Progress, silent
+from recast.core.records import Json, Record, Rejection
+from recast.dataset.manifest import read_manifest
+from recast.dataset.selection import Selection
+from recast.dataset.splits import load_splitter
+from recast.encoders.spacy_models import DEFAULT_MODEL
+from recast.parsing.parser import load_parser
+from recast.sources.layouts import read_label
+from recast.sources.options import BuildReadOptions, LabelOption
+from recast.sources.placing import placed
+from recast.sources.reader import TREE_START, SourceReader, unusable
+from recast.sources.trees import parse_tree
+from recast.storage.cache import cache_folder
+from recast.storage.hashes import code_hash
+
+logger = logging.getLogger(__name__)
+
+CHUNK_ROWS = 256
+
+
+class ParserChoice(Config):
+    parser: Annotated[Name, Usage(path=True)] = Field(
+        default=DEFAULT_MODEL, description="A spaCy model's name or folder, stanza, or another installed parser."
+    )
+
+
+class Work(Config):
+    jobs: Annotated[int, Usage(incidental=True)] = Field(
+        default=1, ge=1, description="Processes that parse and annotate."
+    )
+
+
+class BuildOptions(ParserChoice, Work, Selection):
+    split: str = Field(
+        default="80/10/10", description="Shares of train, val and test; none; or source, for the source's own splits."
+    )
+    limit: int | None = Field(default=None, ge=1, description="Keep a sample of at most this many records.")
+    scheduler: Annotated[str | None, Usage(metavar="ADDRESS", incidental=True)] = Field(
+        default=None, description="Run on this Dask scheduler's workers."
+    )
+    max_crashes: Annotated[float, Usage(incidental=True)] = Field(
+        default=0.05, ge=0, le=1, description="Fail if the parser or the annotator crashes on more than this share."
+    )
+
+
+BUILD_CONFIGS = (BuildOptions, BuildReadOptions, TaskOptions)
+
+
+class Build:
+    """A task, a parser, a splitter and their options, ready to run."""
+
+    def __init__(self, task: str | Path | Task, options: Mapping[str, Any]) -> None:
+        self._named, self.task = task, load_task(task)
+        self.options, self.reading = BuildOptions.pick(options), BuildReadOptions.pick(options)
+        self.parser = load_parser(self.options.parser, **options)
+        self.splitter = load_splitter(self.options.split, **options)
+        refuse_unknown(options, *BUILD_CONFIGS, self.task.options, self.parser.Options, self.splitter.Options)
+        self.annotating = self.task.options.pick(options)
+
+    def recorded(self) -> Json:
+        configs = (self.options, self.reading, self.annotating, self.parser.options, self.splitter.options)
+        return {name: value for config in configs for name, value in config.recorded().items()}
+
+    def identity(self, *, parsed: bool) -> str:
+        """Of all but the sources. A build that `parsed` nothing does not depend on the parser, and may lack it."""
+        components = self.task.identity(self.annotating), self.splitter.identity(), parsed and self.parser.identity()
+        return identity_of(components, self.recorded(), code_hash("building", "dataset", "sources", "parsing", "core"))
+
+    def _outcomes(
+        self, reader: SourceReader, parses: ParseSupply, workers: Workers, progress: Progress
+    ) -> Iterator[Outcome]:
+        examples = placed(reader, self.reading, own_splits=self.splitter.follows_source)
+        stream = iter(self.task.prepare(examples, self.annotating) if self.task.prepare else examples)
+        chunks = parses.attach(self.task, iter(lambda: list(islice(stream, CHUNK_ROWS)), []), workers)
+        work, done = partial(annotate_chunk, self.task, self.annotating), 0
+        for _, outcomes in workers.in_order(work, ((None, chunk) for chunk in chunks)):
+            done += len(outcomes)
+            progress("Annotating rows", done, None)
+            yield from outcomes
+
+    def run(self, sources: Any, out: Path, *, force: bool, progress: Progress) -> BuildResult:
+        reader, task = SourceReader(sources, self.reading), self.task
+        inputs = [source for source in reader.sources if isinstance(source, Path)]
+        with ExitStack() as stack:
+            writer = stack.enter_context(dataset_writer(out, task.schema, task, force=force, inputs=inputs))
+            parse_folder = cache_folder("parses")
+            if not self.annotating.cache:
+                parse_folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=writer.folder)))
+            parses = ParseSupply(self.parser, parse_folder, progress)
+            workers = stack.enter_context(start_workers(self.options.jobs, self.options.scheduler))
+            outcomes = watch_crashes(self._outcomes(reader, parses, workers, progress), self.options.max_crashes)
+            writer.write(outcomes, self.splitter, limit=self.options.limit, selection=self.options)
+            recorded = self.recorded()
+            result = writer.finish(
+                sources=reader.described,
+                parser=parses.description,
+                annotator=note_task(task, self._named).model_copy(update={"models": writer.models}),
+                seed=recorded.pop("seed"),
+                options=recorded,
+            )
+        for advice in task.advice(read_manifest(out)[1]) if task.advice else ():
+            logger.warning("%s", advice)
+        return with_leaks(result)
+
+
+@takes(*BUILD_CONFIGS)
+def build(
+    task: str | Path | Task,
+    sources: Any,
+    out: str | Path,
+    *,
+    force: bool = False,
+    progress: Progress = silent,
+    **options: Any,
+) -> BuildResult:
+    """Recast `sources` into a dataset folder at `out`, which appears whole or not at all.
+
+    A source is a file, a folder, "hf:NAME", a DataFrame, a `datasets.Dataset` or an iterable of dicts. Besides the
+    options below, it takes those of the task, the parser and the splitter.
+    """
+    return Build(task, options).run(sources, Path(out), force=force, progress=progress)
+
+
+def with_leaks(result: BuildResult) -> BuildResult:
+    """Splits that the source made may share sentences. That is said, and left as it is."""
+    if result.manifest["given_splits"] and (leaks := list(iter_findings(result.path, select=["split-leak"]))):
+        by_file = ", ".join(f"{Path(file).stem} {n:,}" for file, n in Counter(leak.file for leak in leaks).items())
+        logger.warning(
+            "the source's splits leak: records that share text with another split: %s; `recast validate` lists them",
+            by_file,
+        )
+    return result
+
+
+@takes(ParserChoice, LabelOption, TaskOptions)
+def annotate(
+    task: str | Path | Task,
+    text: str,
+    hypothesis: str | None = None,
+    *,
+    fields: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Record | Rejection:
+    """Annotate one example. `fields` stands for a table's other columns, such as `answer` for sa-ap."""
+    task, parser = load_task(task), load_parser(ParserChoice.pick(options).parser, **options)
+    refuse_unknown(options, ParserChoice, LabelOption, task.options, parser.Options)
+    bracketed = task.reads == "tree" or (task.reads == "tree-or-parse" and TREE_START.match(text))
+    tree, label = parse_tree(text) if bracketed else None, LabelOption.pick(options).label
+    texts = [" ".join(tree.words())] if tree else [text] if hypothesis is None else [text, hypothesis]
+    given = read_label(label, ()) if label else next(iter(task.labels), None)
+    example = Example(
+        "1", tuple(" ".join(t.split()) for t in texts), "", given, dict(fields or {}), tree=str(tree) if tree else None
+    )
+    example.rejection = unusable(example)
+    if wanted := list(texts_to_parse(task, example)):
+        parser.prepare(progress)
+        parser.describe()  # Says what is wrong with a model before loading it does.
+    (outcome,) = annotate_chunk(task, task.options.pick(options), ([example], parse_chunk(parser, wanted)))
+    if outcome.trace:
+        logger.warning("%s", outcome.trace.rstrip())
+    return outcome.rejection or Record.from_json(json.loads(outcome.line))

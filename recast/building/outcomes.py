@@ -1,0 +1,166 @@
+"""The work on one chunk of rows. It runs on workers, so it shares no state with the build."""
+
+import re
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from recast.annotators.options import TaskOptions
+from recast.annotators.task import Item, Task
+from recast.core.errors import InputError, RecastError, first_line
+from recast.core.examples import Example
+from recast.core.findings import ERRORS
+from recast.core.records import Json, Record, Rejection, json_line
+from recast.core.sentence import Sentence
+from recast.dataset.decisions import source_key
+from recast.dataset.groups import sharing_keys
+from recast.parsing.from_conllu import sentence_from_conllu
+from recast.parsing.parser import Parser
+from recast.schemas.rules import encoding_problem, record_problems, shape_problem
+from recast.schemas.task_schema import TaskSchema
+
+REJECTED_CHARACTERS = 2000
+CRASHES = ("annotator-error", "parser-error", "invalid-record")
+# spaCy's memory zones, NLTK's WordNet and most users' code are not safe for threads, which a Dask worker may have.
+_ONE_CHUNK_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Crash:
+    """An exception in a parser or an annotator, as text that can travel from a worker."""
+
+    summary: str
+    trace: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Crash":
+        """Raises what is no fault of the row."""
+        exhausted = re.search(r"out of memory|allocate memory|bad_alloc|OutOfMemory", repr(error))
+        if isinstance(error, RecastError):
+            raise error
+        if exhausted or isinstance(error, MemoryError):
+            raise InputError(f"out of memory ({first_line(error)}); run again with fewer --jobs") from error
+        return cls(f"{type(error).__name__}: {first_line(error)}", "".join(traceback.format_exception(error)))
+
+
+Parses = dict[str, str | Crash]
+
+
+@dataclass(slots=True)
+class Outcome:
+    """A finished line of a split file, or of `rejects.jsonl` if `rejection` is set.
+
+    `keys` is what the record shares with others, and `source` names its row whatever its id and tokens.
+    """
+
+    line: str
+    keys: list[str] = field(default_factory=list)
+    rejection: Rejection | None = None
+    split: str | None = None
+    source: str = ""
+    trace: str = ""
+    models: dict[str, Json] = field(default_factory=dict)
+
+    @classmethod
+    def kept(cls, record: Record, split: str | None = None, line: str | None = None) -> "Outcome":
+        return cls(line or json_line(record.to_json()), sharing_keys(record), split=split, source=source_key(record))
+
+    @classmethod
+    def rejected(cls, name: str, source: str, text: str, rejection: Rejection, **more: object) -> "Outcome":
+        row = {"id": name, "source": source, "reason": rejection.reason, "detail": rejection.detail, "text": text}
+        return cls(json_line(row | more), rejection=rejection)
+
+
+def texts_to_parse(task: Task, example: Example) -> tuple[str, ...]:
+    parsed = task.reads == "parse" or (task.reads == "tree-or-parse" and not example.tree)
+    return example.texts if parsed and not example.conllu and not task.screen(example) else ()
+
+
+def _each_or_crash(work: Callable[[list[Any]], Sequence[Any]], inputs: list[Any]) -> list[Any]:
+    """After a crash the halves are tried apart, so one odd row costs only itself."""
+    try:
+        return [result for _, result in zip(inputs, work(inputs), strict=True)] if inputs else []
+    except Exception as error:
+        crash, middle = Crash.of(error), len(inputs) // 2
+    return _each_or_crash(work, inputs[:middle]) + _each_or_crash(work, inputs[middle:]) if middle else [crash]
+
+
+def parse_chunk(parser: Parser, texts: list[str]) -> Parses:
+    with _ONE_CHUNK_AT_A_TIME:
+        return dict(zip(texts, _each_or_crash(lambda some: [s.dumps() for s in parser.parse(some)], texts)))
+
+
+def _item(task: Task, options: TaskOptions, example: Example, parses: Parses) -> Item | Rejection | Crash:
+    if rejection := task.screen(example):
+        return rejection
+    if example.conllu:
+        try:
+            return Item(example, [sentence_from_conllu(example.conllu)], options)
+        except InputError as error:
+            return Rejection("bad-tree", str(error))
+    sentences = []
+    for parse in (parses[text] for text in texts_to_parse(task, example)):
+        if isinstance(parse, Crash):
+            return parse
+        sentences.append(Sentence.loads(parse))
+    return Item(example, sentences, options)
+
+
+def checked_line(record: Record, schema: TaskSchema, texts: Sequence[str] | None) -> str | Rejection:
+    """The record as a line, if it is sound and spells the source's `texts`."""
+    row = record.to_json()
+    if wrong := shape_problem(row):
+        return Rejection("invalid-record", wrong)
+    for code, message in record_problems(row, schema):
+        if code in ERRORS:
+            return Rejection("invalid-record", f"{code}: {message}")
+    tokens = record.tokens
+    del tokens[slice(*record.info.get("added", (0, 0)))]
+    if texts and "".join(tokens) != "".join(texts).replace(" ", ""):
+        return Rejection("invalid-record", "the tokens do not spell the source")
+    try:
+        line = json_line(row)
+    except (TypeError, ValueError) as error:
+        return Rejection("invalid-record", f"info is not JSON: {first_line(error)}")
+    return Rejection("invalid-record", wrong) if (wrong := encoding_problem(line)) else line
+
+
+def _outcome(task: Task, example: Example, result: object, crash_reason: str) -> Outcome:
+    if isinstance(result, Record):
+        try:
+            line = checked_line(result, task.schema, example.texts)
+        except (AttributeError, TypeError) as error:
+            line = Rejection("invalid-record", f"its targets must be recast.Target objects ({first_line(error)})")
+        if isinstance(line, str):
+            return Outcome.kept(result, example.split, line)
+        result = line
+    if isinstance(result, Crash):
+        rejection = Rejection(crash_reason, result.summary)
+    elif isinstance(result, Rejection):
+        rejection = result
+    else:
+        rejection = Rejection("annotator-error", "annotate must return item.record(...) or a Rejection")
+    outcome = Outcome.rejected(example.id, example.source, " ".join(example.texts)[:REJECTED_CHARACTERS], rejection)
+    outcome.trace = result.trace if isinstance(result, Crash) else ""
+    return outcome
+
+
+def annotate_chunk(task: Task, options: TaskOptions, chunk: tuple[list[Example], Parses]) -> list[Outcome]:
+    examples, parses = chunk
+    with _ONE_CHUNK_AT_A_TIME:
+        prepared = [_item(task, options, example, parses) for example in examples]
+        items = [item for item in prepared if isinstance(item, Item)]
+        if task.annotate_batch:
+            results = iter(_each_or_crash(task.annotate_batch, items))
+        else:
+            results = (_each_or_crash(lambda one: [task.annotate(*one)], [item])[0] for item in items)
+        outcomes = []
+        for example, item in zip(examples, prepared):
+            if isinstance(item, Item):
+                outcomes.append(_outcome(task, example, next(results), "annotator-error"))
+                outcomes[-1].models = item.models
+            else:
+                outcomes.append(_outcome(task, example, item, "parser-error"))
+    return outcomes

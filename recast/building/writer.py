@@ -1,0 +1,210 @@
+"""Writing a dataset folder from a stream of outcomes: corrections, splits, rejects and the manifest."""
+
+import json
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Any
+
+from recast.annotators.registry import TASKS
+from recast.annotators.task import Task
+from recast.building.outcomes import Outcome
+from recast.core.errors import DataError, InputError
+from recast.core.findings import Finding
+from recast.core.records import Json, Record, Rejection, json_line
+from recast.core.split_names import MAX_SPLITS, SPLITS, UNSPLIT
+from recast.dataset.corrections import CORRECTIONS_FILE, Corrections
+from recast.dataset.folder import REJECTS_FILE
+from recast.dataset.manifest import MANIFEST_FILE, Counts, Manifest, read_manifest
+from recast.dataset.placement import EarlierSplits, Placement
+from recast.dataset.selection import Selection
+from recast.dataset.splits import Splitter
+from recast.schemas.task_schema import TaskSchema
+from recast.storage.files import whole_folder, write_json
+
+BY_REVIEWER = Rejection("reviewer", "a reviewer rejected the record")
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    """`findings` names the corrections that no longer fit, and those on which reviewers disagree."""
+
+    path: Path
+    manifest: Json
+    findings: list[Finding]
+
+    @property
+    def counts(self) -> Json:
+        return self.manifest["counts"]
+
+
+def _own_entries(path: Path, task: Task | None) -> set[str]:
+    """What recast wrote into the folder. A split that the user added is the user's."""
+    try:
+        earlier = read_manifest(path)[1]
+    except InputError:
+        earlier = Manifest()
+    wrote = earlier.annotator or (TASKS.load(earlier.task) if earlier.task in TASKS else None)
+    sidecars = [*(wrote.sidecars if wrote else ()), *(task.sidecars if task else ())]
+    splits = (*SPLITS, UNSPLIT, *earlier.counts.splits)
+    return {MANIFEST_FILE, REJECTS_FILE, *sidecars, *(f"{split}.jsonl" for split in splits)}
+
+
+@contextmanager
+def dataset_writer(
+    path: Path, schema: TaskSchema, task: Task | None, *, force: bool, inputs: Iterable[Path] = ()
+) -> Iterator["DatasetWriter"]:
+    own = _own_entries(path, task) if path.is_dir() else set()
+    for file in inputs:
+        if file.name in own and file.resolve().parent == path.resolve():
+            raise InputError(f"{file}: is a source, and the new dataset would replace it; name another folder")
+    with whole_folder(path, force=force, marker=MANIFEST_FILE, owns=own.__contains__) as folder:
+        yield DatasetWriter(folder, path, schema, task)
+        for entry in folder.iterdir():
+            if entry.name not in own and (path / entry.name).exists():
+                raise InputError(f"{path / entry.name}: recast did not write this, and will not replace it; move it")
+
+
+class DatasetWriter:
+    """Writes into `folder`, which will become `final`."""
+
+    def __init__(self, folder: Path, final: Path, schema: TaskSchema, task: Task | None) -> None:
+        self.folder, self._final, self._schema = folder, final, schema
+        self._sidecars, self._tallies = (task.sidecars, task.tallies) if task else ({}, ())
+        self._corrections = Corrections(final / CORRECTIONS_FILE, schema)
+        self.models: dict[str, Json] = {}
+        self._counts: dict[str, Counter] = defaultdict(Counter)
+        self._given: dict[str, None] = {}
+        self._files: dict[str, IO[str]] = {}
+        self._stack = ExitStack()
+        self._details: dict[str, str] = {}
+
+    def _file(self, name: str) -> IO[str]:
+        if name not in self._files:
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            self._files[name] = self._stack.enter_context(
+                (self.folder / name).open("w", encoding="utf-8", newline="\n")
+            )
+        return self._files[name]
+
+    def _reject(self, outcome: Outcome) -> None:
+        if outcome.rejection:
+            self._counts["rejections"][outcome.rejection.reason] += 1
+            self._details.setdefault(outcome.rejection.reason, outcome.rejection.detail)
+            self._file(REJECTS_FILE).write(outcome.line)
+
+    def _reject_record(self, line: str, rejection: Rejection, split: str | None = None) -> None:
+        """With its split, the whole record is kept, so that a reviewer can bring it back."""
+        row = json.loads(line)
+        whole = {"split": split, "record": row} if split else {}
+        self._reject(Outcome.rejected(row["id"], row["info"].get("source", ""), row["text"], rejection, **whole))
+
+    def _keep(self, line: str, split: str) -> None:
+        row = json.loads(line)
+        self._file(f"{split}.jsonl").write(line)
+        self._counts["splits"][split] += 1
+        self._counts["labels"].update([target["label"] for target in row["targets"]])
+        self._counts["flags"].update(row["info"].get("flags", ()))
+        self._counts["records"].update(key for key in ("flags", "reviewed") if key in row["info"])
+        for key in self._tallies:
+            if key in row["info"]:
+                self._counts[key][str(row["info"][key])] += 1
+        for name, rows_of in self._sidecars.items():
+            self._file(f"{name}/{split}.jsonl").writelines(map(json_line, rows_of(Record.from_json(row))))
+
+    def _note_given(self, split: str) -> None:
+        if split not in self._given:
+            if len(self._given) == MAX_SPLITS:
+                raise InputError(f"the source has more than {MAX_SPLITS} splits; is that the right column?")
+            if twins := [other for other in self._given if other.casefold() == split.casefold()]:
+                raise InputError(f"the splits {twins[0]!r} and {split!r} differ only in case; spell them alike")
+            self._given[split] = None
+
+    def _spool(
+        self, outcomes: Iterable[Outcome], spool: IO[str], placement: Placement, selection: Selection
+    ) -> set[int]:
+        """Returns the records that reviewers rejected. They are placed like the others, so that no group falls apart."""
+        withdrawn, count = set(), 0
+        selecting = selection.drop_flagged or selection.min_confidence
+        for outcome in outcomes:
+            self.models |= outcome.models
+            if outcome.rejection:
+                self._reject(outcome)
+                continue
+            line, reviewed = outcome.line, False
+            if self._corrections.knows(outcome.source) or selecting:
+                record = self._corrections.apply(Record.from_json(json.loads(line)))
+                if record is None:
+                    withdrawn.add(count)
+                elif refusal := selection.refusal(record):
+                    self._reject_record(line, refusal)
+                    continue
+                else:
+                    line, reviewed = json_line(record.to_json()), "reviewed" in record.info
+            if outcome.split:
+                self._note_given(outcome.split)
+            placement.add(outcome.source, outcome.keys, outcome.split, reviewed=reviewed or count in withdrawn)
+            spool.write(line)
+            count += 1
+        return withdrawn
+
+    def write(
+        self,
+        outcomes: Iterable[Outcome],
+        splitter: Splitter,
+        *,
+        limit: int | None = None,
+        selection: Selection | None = None,
+    ) -> None:
+        """An outcome that names its split goes there; the others are dealt out by group."""
+        placement = Placement(splitter, limit, EarlierSplits(self._final, splitter))
+        with self._stack, tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=self.folder) as spool:
+            self._file(REJECTS_FILE)
+            withdrawn = self._spool(outcomes, spool, placement, selection or Selection())
+            spool.seek(0)
+            for name in (*(splitter.splits if placement.deals_any else ()), *self._given):
+                self._counts["splits"][name] += 0
+                for prefix in ("", *(f"{sidecar}/" for sidecar in self._sidecars)):
+                    self._file(f"{prefix}{name}.jsonl")
+            for number, (line, place) in enumerate(zip(spool, placement.places())):
+                if isinstance(place, Rejection):
+                    self._reject_record(line, place)
+                elif number in withdrawn:
+                    self._reject_record(line, BY_REVIEWER, place)
+                else:
+                    self._keep(line, place)
+        if not self._counts["splits"].total():
+            reasons = [
+                f"{n} {reason} ({self._details[reason]})" for reason, n in self._counts["rejections"].most_common(3)
+            ]
+            raise DataError("no record was kept: " + ("; ".join(reasons) or "the sources hold no rows"))
+
+    def finish(self, *, own_splits: bool = True, **provenance: Any) -> BuildResult:
+        """Write the manifest. Without `own_splits`, a leak between the given splits is an error like any other."""
+        kept, rejected = self._counts["splits"].total(), self._counts["rejections"].total()
+        tallied: Json = {
+            key: dict(self._counts[key].most_common()) for key in ("labels", "rejections", "flags", *self._tallies)
+        }
+        counts = Counts(
+            rows=kept + rejected,
+            records=kept,
+            rejected=rejected,
+            flagged=self._counts["records"]["flags"],
+            reviewed=self._counts["records"]["reviewed"],
+            splits=self._counts["splits"],
+            **tallied,
+        )
+        manifest = Manifest(
+            recast_version=version("recast"),
+            task=self._schema.name,
+            given_splits=list(self._given) if own_splits else [],
+            counts=counts,
+            schema=self._schema.to_json(),
+            **provenance,
+        ).to_json()
+        write_json(self.folder / MANIFEST_FILE, manifest)
+        return BuildResult(self._final, manifest, list(self._corrections.findings()))

@@ -1,0 +1,40 @@
+"""What parsers, encoders and splitters have in common."""
+
+from abc import ABCMeta
+from collections.abc import Mapping
+from typing import Any, ClassVar, TypeVar
+
+from recast.core.config import Config
+from recast.core.identity import identity_of, source_hash
+from recast.core.records import Json
+from recast.core.registry import Registry
+
+C = TypeVar("C", bound="Component")
+
+
+class Component(metaclass=ABCMeta):
+    """`name` is what the user asked for: a registered name, perhaps with an `argument` after a colon.
+
+    A subclass with options of its own sets `Options` to a subclass of its kind's.
+    """
+
+    Options: ClassVar[type[Config]] = Config
+
+    def __init__(self, name: str, **options: Any) -> None:
+        self.name, self.argument = name, name.partition(":")[2]
+        self.options: Any = self.Options.pick(options)
+
+    def describe(self) -> Json:
+        """What else the output depends on, such as weights and versions. It should load no model."""
+        return {"name": self.name}
+
+    def identity(self) -> str:
+        """A hash of the description, the options and the class's own code."""
+        code = [source_hash(own) for own in type(self).__mro__ if issubclass(own, Component)]
+        return identity_of(self.describe(), self.options.recorded(), code)
+
+
+def make_component(registry: Registry[type[C]], name: str, default: str, options: Mapping[str, Any]) -> C:
+    """A name that is not registered, such as a model's, goes to the `default` component."""
+    prefix = name.partition(":")[0]
+    return registry.load(prefix if prefix in registry else default)(name, **options)

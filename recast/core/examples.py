@@ -1,0 +1,30 @@
+"""One row of a source."""
+
+from dataclasses import dataclass, field
+
+from recast.core.records import Json, Rejection
+
+ENTAILMENT, CONTRADICTION, NEUTRAL, NOT_ENTAILED = "entailment", "contradiction", "neutral", "not-entailed"
+
+
+@dataclass(slots=True)
+class Example:
+    """`texts` holds one text, or a premise and a hypothesis. `fields` holds the row's other columns.
+
+    `split` is set where the source, or --holdout, says where the row belongs. `kept` has the columns named by --keep.
+    """
+
+    id: str
+    texts: tuple[str, ...]
+    source: str = ""
+    label: str | None = None
+    fields: Json = field(default_factory=dict)
+    shares: tuple[str, ...] = ()
+    conllu: str | None = None
+    tree: str | None = None
+    rejection: Rejection | None = None
+    split: str | None = None
+    kept: dict[str, str] = field(default_factory=dict)
+
+
+NLI_LABELS = (ENTAILMENT, CONTRADICTION, NEUTRAL, NOT_ENTAILED)

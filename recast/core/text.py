@@ -1,0 +1,30 @@
+"""Comparing texts, and telling text from what no file can hold."""
+
+import re
+from collections.abc import Mapping
+
+ARTICLES = frozenset({"a", "an", "the"})
+_NOT_LETTERS = re.compile(r"[\W_]+")
+
+
+def letters(text: str) -> str:
+    """The text without case, spaces or punctuation, so that respellings of a sentence compare equal."""
+    return _NOT_LETTERS.sub("", text.casefold()) or "".join(text.split())
+
+
+def is_text(value: str) -> bool:
+    """False for lone surrogates, which undecodable bytes and JSON escapes give, and no UTF-8 file can hold."""
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def listed_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+
+
+def printable(text: object) -> str:
+    """Control characters as their escapes, so that text cannot act on a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))

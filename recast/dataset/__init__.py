@@ -1,0 +1,1 @@
+"""The dataset folder: manifest, splits, groups, corrections and saved results."""

@@ -1,0 +1,228 @@
+"""What `check` and `probe` save. A field with a default may be absent from what an earlier release saved."""
+
+from recast.core.config import Figures
+from recast.core.records import Json
+from recast.dataset.selection import Selection
+from recast.stats.intervals import ALPHA, Interval, LabelScore
+
+
+def passes(verdict: str, *, strict: bool) -> bool:
+    return verdict == "learnable" or (verdict == "shortcut" and not strict)
+
+
+class Tested(Figures):
+    records: int
+    groups: int
+    targets: int
+
+
+class Evidence(Figures):
+    """What a verdict rests on, in points of `measure`. `lookup_share` is each lookup's part of the probe's gain."""
+
+    measure: str
+    scores: dict[str, Interval]
+    gain_over_prior: dict[str, Interval]
+    probe_gain_over: dict[str, Interval]
+    margin: float
+    lookup_share: dict[str, float] = {}
+
+
+class CheckResult(Figures):
+    """`accuracy`, the two gains and `margin` are in accuracy; `judged` repeats them in the measure that decided."""
+
+    verdict: str
+    reason: str
+    encoder: str
+    seed: int
+    records: int
+    records_used: int
+    groups: int
+    layer: int | None = None
+    method: str | None = None
+    tested: Tested | None = None
+    windowed_texts: int | None = None
+    accuracy: dict[str, Interval] | None = None
+    gain_over_prior: dict[str, Interval] | None = None
+    probe_gain_over: dict[str, Interval] | None = None
+    margin: float | None = None
+    macro_f1: dict[str, Interval] | None = None
+    cross_entropy_bits: dict[str, Interval] | None = None
+    judged: Evidence | None = None
+    records_needed: int | None = None
+    selection: Selection = Selection()
+    left_out: dict[str, int] = {}
+    warnings: list[str] = []
+
+
+class Scores(Figures):
+    accuracy: Interval
+    macro_f1: Interval
+    cross_entropy_bits: Interval
+
+
+class Mistake(Figures):
+    id: str
+    spans: list[list[int]]
+    label: str
+    predicted: str
+    confidence: float
+
+
+class ProbeResult(Figures):
+    """One head on one encoder, on the main test part. `layer_curve` is accuracy on the validation part."""
+
+    encoder: str
+    baseline: bool
+    head: str
+    layer: int
+    layer_curve: dict[str, float]
+    layer_intervals: dict[str, Interval] = {}
+    epochs: list[int]
+    accuracy: Interval
+    accuracy_by_seed: list[float]
+    unseen_word_accuracy: Interval | None = None
+    unseen_word_targets: int
+    cross_entropy_bits: float
+    cross_entropy_interval: Interval | None = None
+    macro_f1: float
+    macro_f1_interval: Interval | None = None
+    labels: dict[str, LabelScore]
+    confusion: list[list[float]]
+    confident_errors: list[Mistake]
+    identity: Json
+    encoded_texts: int
+    control_accuracy: Interval | None = None
+    selectivity: Interval | None = None
+    best_baseline: str | None = None
+    gain_bits: Interval | None = None
+    gain_share: float | None = None
+    mdl_kilobits: float | None = None
+    mdl_compression: float | None = None
+
+    def to_json(self) -> Json:
+        return super().to_json() | ({} if self.unseen_word_accuracy else {"unseen_word_accuracy": None})
+
+
+class Contrast(Figures):
+    """A paired difference. `p` is corrected for all the study's contrasts in the same measure."""
+
+    difference: Interval
+    p: float
+
+    @property
+    def significant(self) -> bool:
+        return self.p < ALPHA
+
+
+class Difference(Figures):
+    """Second minus first. `second_minus_first` is in accuracy, and `measures` has every measure."""
+
+    head: str
+    first: str
+    second: str
+    split: str = "test"
+    second_minus_first: Interval
+    measures: dict[str, Contrast] = {}
+
+
+class SystemScores(Scores):
+    """A probe, or a lookup, whose `head` is "lookup"."""
+
+    encoder: str
+    head: str
+
+
+class Part(Figures):
+    """A tested split, or the slice of it in which `key` has `value`. `shared` counts records that share text with training."""
+
+    split: str
+    key: str | None = None
+    value: str | None = None
+    targets: int
+    records: int
+    groups: int
+    shared: int = 0
+    systems: list[SystemScores]
+
+
+class StudyResult(Figures):
+    task: str
+    settings: Json
+    records: int
+    records_used: int
+    targets: dict[str, int]
+    test_groups: int
+    label_names: list[str]
+    label_entropy_bits: float
+    lookups: dict[str, Interval]
+    results: list[ProbeResult]
+    differences: list[Difference]
+    splits: list[Part] = []
+    slices: list[Part] = []
+    left_out: dict[str, int] = {}
+    warnings: list[str]
+
+    def to_json(self) -> Json:
+        return super().to_json() | {"results": [row.to_json() for row in self.results]}
+
+
+class LabelChange(Figures):
+    pairs: int
+    intact: Interval
+    erased: Interval
+    control: Interval
+    erased_minus_intact: Interval
+
+
+class LayerErasure(Figures):
+    """The model's accuracy with this layer alone erased, and under its controls."""
+
+    layer: int
+    erased: Interval
+    control: Interval
+
+
+class Remainder(Figures):
+    """Held-out accuracy of probes of the erased labels at one layer: `before` erasure, and fresh ones after it."""
+
+    layer: int
+    prior: Interval
+    before: Interval
+    linear: Interval
+    mlp: Interval
+
+
+class Crossing(Figures):
+    """The model's NLI accuracy on held-out pairs that a probe labels wholly right, and on the others."""
+
+    probe_right: int
+    probe_wrong: int
+    model_when_right: Interval | None = None
+    model_when_wrong: Interval | None = None
+    p: float | None = None
+
+
+class Erasure(Figures):
+    """`accuracy` has intact, erased and control, which pools random and shuffled. `erased_minus` is paired."""
+
+    verdict: str
+    reason: str
+    task: str
+    model: str
+    revision: str
+    source: str
+    layers: list[int]
+    rank: int
+    draws: int
+    reduction: str | None = None
+    pairs: int
+    groups: int
+    overlap: int
+    majority: Interval
+    accuracy: dict[str, Interval]
+    erased_minus: dict[str, Interval]
+    labels: dict[str, LabelChange]
+    curve: list[LayerErasure]
+    remainders: list[Remainder]
+    crossing: Crossing | None = None
+    warnings: list[str]

@@ -1,0 +1,105 @@
+"""A dataset folder, or a single file of records, opened for reading."""
+
+import copy
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from recast.core.errors import DataError, InputError
+from recast.core.identity import digest
+from recast.core.records import Record
+from recast.core.split_names import NOT_SPLITS, SPLITS, UNSPLIT
+from recast.dataset.corrections import CORRECTIONS_FILE, Corrections
+from recast.dataset.manifest import MANIFEST_FILE, read_manifest
+from recast.dataset.selection import Selection
+from recast.schemas.rules import shape_problem
+from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema
+from recast.storage.hashes import file_hash
+from recast.storage.reading import numbered_lines
+
+REJECTS_FILE = "rejects.jsonl"
+
+
+def _holds_records(file: Path) -> bool:
+    try:
+        return not shape_problem(json.loads(next(numbered_lines(file))[1]))
+    except (StopIteration, ValueError, RecursionError, InputError):
+        return False
+
+
+def split_files(folder: Path, promised: Iterable[str]) -> tuple[dict[str, Path], list[Path]]:
+    """A folder's splits, and its other .jsonl files. A split is named in the manifest, or holds records."""
+    found = {
+        file.stem: file for file in sorted(folder.glob("*.jsonl")) if file.is_file() and file.stem not in NOT_SPLITS
+    }
+    named = [name for name in (*SPLITS, UNSPLIT, *promised) if name in found]
+    added = [name for name, file in found.items() if re.fullmatch(r"\w[\w-]*", name) and _holds_records(file)]
+    splits = {name: found[name] for name in (*named, *added)}
+    return splits, [file for name, file in found.items() if name not in splits]
+
+
+class Dataset:
+    """Records are streamed from the files, with reviewers' corrections applied."""
+
+    def __init__(self, path: "str | Path", *, schema: str | Path | TaskSchema | None = None) -> None:
+        self.path = Path(path)
+        if not self.path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        self.folder = self.path if self.path.is_dir() else self.path.parent
+        self.manifest, self.about = read_manifest(self.folder)
+        self.selection = Selection()
+        if schema is not None:
+            self.schema = load_schema(schema)
+        elif self.about.task_schema:
+            self.schema = parse_schema(self.about.task_schema, self.folder / MANIFEST_FILE)
+        else:
+            raise InputError(f"{path}: no {MANIFEST_FILE} with a schema; use `recast import`, or validate --schema")
+        self.files, self.ignored = (
+            split_files(self.folder, self.about.counts.splits)
+            if self.path.is_dir()
+            else ({self.path.stem: self.path}, [])
+        )
+        if not self.files:
+            raise InputError(f"{path}: holds no train.jsonl, val.jsonl, test.jsonl or all.jsonl")
+
+    def selected(self, selection: Selection) -> "Dataset":
+        """The same dataset, whose `records` pass over those that the selection refuses."""
+        view = copy.copy(self)
+        view.selection = selection
+        return view
+
+    def left_out(self) -> dict[str, int]:
+        """How many records the selection refuses, by reason."""
+        records = self.selected(Selection()).records() if self.selection != Selection() else ()
+        return dict(Counter(refusal.reason for record in records if (refusal := self.selection.refusal(record))))
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        return Corrections(self.folder / CORRECTIONS_FILE, self.schema)
+
+    def uncorrected(self, split: str) -> Iterator[Record]:
+        if split not in self.files:
+            raise InputError(f"{self.path}: no split {split!r}; it has {', '.join(self.files)}")
+        for number, line in numbered_lines(self.files[split]):
+            try:
+                yield Record.from_json(json.loads(line))
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+                raise DataError(f"{self.files[split]}:{number}: not a record; run `recast validate`") from error
+
+    def records(self, split: str | None = None) -> Iterator[Record]:
+        """The records of one split, or of all."""
+        for name in self.files if split is None else [split]:
+            corrected = filter(None, map(self.corrections.apply, self.uncorrected(name)))
+            yield from (record for record in corrected if not self.selection.refusal(record))
+
+    def fingerprint(self, *, corrections: bool = True) -> str:
+        """Changes whenever a record or a correction does, so that stale results can be told from fresh ones."""
+        files = [*self.files.values(), *([self.folder / CORRECTIONS_FILE] if corrections else [])]
+        return digest(*(f"{file.name}:{file_hash(file)}" for file in files if file.exists())).hex()
+
+
+def open_dataset(dataset: "str | Path | Dataset") -> Dataset:
+    return dataset if isinstance(dataset, Dataset) else Dataset(dataset)

@@ -1,0 +1,85 @@
+"""Results kept beside a dataset, each under its identity and tied to the records that it was measured on.
+
+`results/KIND-IDENTITY.json` holds every result. `KIND.json` repeats the latest.
+"""
+
+import logging
+import time
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from recast.core.config import Figures
+from recast.core.errors import InputError, require_version
+from recast.core.identity import identity_of
+from recast.core.records import Json
+from recast.dataset.folder import Dataset
+from recast.storage.files import write_json
+from recast.storage.reading import read_settings
+
+logger = logging.getLogger(__name__)
+
+RESULT_VERSION = 1
+RESULTS_FOLDER = "results"
+R = TypeVar("R", bound=Figures)
+
+
+class _Stored(Figures):
+    format_version: int = RESULT_VERSION
+    fingerprint: str
+    identity: str = ""
+    saved: float = 0.0
+    result: Json
+
+
+def _read(file: Path, kind: str) -> _Stored | None:
+    try:
+        stored = _Stored.model_validate(read_settings(file))
+    except (InputError, ValidationError):
+        logger.warning("%s is damaged, and is passed over; delete it, and run `recast %s` again", file, kind)
+        return None
+    require_version(stored.format_version, RESULT_VERSION, file)
+    return stored
+
+
+def save_result(dataset: Dataset, kind: str, identity: str, result: Figures, *, fingerprint: str | None = None) -> None:
+    if not dataset.path.is_dir():
+        return
+    latest, folder = dataset.folder / f"{kind}.json", dataset.folder / RESULTS_FOLDER
+    stored = _Stored(
+        fingerprint=fingerprint or dataset.fingerprint(), identity=identity, saved=time.time(), result=result.to_json()
+    )
+    try:
+        if latest.exists() and (earlier := _read(latest, kind)) and not earlier.identity:  # It has no other copy.
+            write_json(folder / f"{kind}-{identity_of(earlier.result)}.json", earlier.to_json())
+        for file in (folder / f"{kind}-{identity}.json", latest):
+            write_json(file, stored.to_json())
+    except PermissionError:  # A dataset that the user may only read can still be checked.
+        logger.warning("%s cannot be written, so this result is not saved for reports", dataset.folder)
+
+
+def _all_stored(dataset: Dataset, kind: str) -> list[_Stored]:
+    files = [*sorted((dataset.folder / RESULTS_FOLDER).glob(f"{kind}-*.json")), dataset.folder / f"{kind}.json"]
+    found = (_read(file, kind) for file in files if file.exists())
+    distinct = {stored.identity or identity_of(stored.result): stored for stored in found if stored}
+    return sorted(distinct.values(), key=lambda stored: stored.saved)
+
+
+def load_results(dataset: Dataset, kind: str, shape: type[R], *, fingerprint: str | None = None) -> dict[str, R]:
+    """The results that still fit the records, by identity, oldest first."""
+    stored, results = _all_stored(dataset, kind), {}
+    fingerprint = fingerprint or (dataset.fingerprint() if stored else "")
+    for one in stored:
+        if one.fingerprint == fingerprint:
+            try:
+                results[one.identity or identity_of(one.result)] = shape.model_validate(one.result)
+            except ValidationError:
+                logger.warning("%s: a saved %s is damaged, and is passed over; run it again", dataset.folder, kind)
+    return results
+
+
+def count_outdated(dataset: Dataset, kind: str) -> int:
+    """The results that were measured on records that have changed since."""
+    fingerprint = dataset.fingerprint()
+    return sum(stored.fingerprint != fingerprint for stored in _all_stored(dataset, kind))

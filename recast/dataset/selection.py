@@ -1,0 +1,24 @@
+"""Leaving out the records whose labels are in doubt."""
+
+from pydantic import Field
+
+from recast.core.config import Config
+from recast.core.records import Record, Rejection
+
+
+class Selection(Config):
+    drop_flagged: bool = Field(default=False, description="Leave out records that have a flag.")
+    min_confidence: float = Field(
+        default=0.0, ge=0, le=1, description="Leave out records whose info.confidence is lower, from 0 to 1."
+    )
+
+    def refusal(self, record: Record) -> Rejection | None:
+        """A record that a reviewer passed is in no doubt."""
+        if "reviewed" in record.info:
+            return None
+        if self.drop_flagged and (flags := record.info.get("flags")):
+            return Rejection("flagged", ", ".join(flags))
+        confidence = record.info.get("confidence")
+        if isinstance(confidence, int | float) and confidence < self.min_confidence:
+            return Rejection("low-confidence", f"{confidence} is under {self.min_confidence}")
+        return None

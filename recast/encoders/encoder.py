@@ -1,0 +1,77 @@
+"""The interface of an encoder, and finding one by name."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field
+
+from recast.core.component import Component, make_component
+from recast.core.config import Config, Usage
+from recast.core.registry import Registry, subclass_of
+
+if TYPE_CHECKING:
+    import numpy as np
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class DeviceOptions(Config):
+    device: str = Field(default="cpu", description="cpu, cuda, cuda:N, mps, or auto, which uses every GPU there is.")
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = Field(
+        default="auto", description="auto is float32 on a CPU; elsewhere bfloat16 if the device has it, else float16."
+    )
+    batch_tokens: Annotated[int, Usage(incidental=True)] = Field(
+        default=1024, ge=1, description="Subwords in a batch. Raise it on a GPU."
+    )
+
+
+class EncoderOptions(DeviceOptions):
+    twice: bool = Field(default=False, description="For decoders: feed the text twice, and read the second copy.")
+
+
+@dataclass
+class Encoded:
+    """`vectors` has a matrix of subwords by width for each layer. Token i has the rows `starts[i]` to `starts[i + 1]`."""
+
+    vectors: Sequence["np.ndarray"]
+    starts: list[int]
+    windowed: bool = False
+
+
+class Encoder(Component):
+    """Texts in, a vector for each subword out."""
+
+    Options = EncoderOptions
+
+    @property
+    def last_layer(self) -> int:
+        return 0
+
+    @property
+    def reads_ahead(self) -> bool:
+        """False where a word's vector cannot depend on later words although it does on earlier ones."""
+        return True
+
+    @abstractmethod
+    def encode(self, texts: Sequence[str], layers: Sequence[int]) -> list[Encoded]:
+        """Each text is tokens joined by single spaces. No text's vectors may depend on another's."""
+
+
+ENCODERS: Registry[type[Encoder]] = Registry(
+    "encoder",
+    {
+        "hf": "recast.encoders.transformer:TransformerEncoder",
+        "untrained": "recast.encoders.transformer:TransformerEncoder",
+        "random": "recast.encoders.static:RandomVectors",
+        "spacy": "recast.encoders.static:SpacyVectors",
+        **dict.fromkeys(("word2vec", "glove", "fasttext"), "recast.encoders.static:VectorFile"),
+    },
+    subclass_of(Encoder),
+)
+
+
+def load_encoder(name: str, **options: Any) -> Encoder:
+    """A registered encoder, such as "random" or "glove:FILE", or a Hugging Face model's NAME[@REVISION] or folder."""
+    return make_component(ENCODERS, name, "hf", options)

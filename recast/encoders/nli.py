@@ -1,0 +1,81 @@
+"""A model that classifies a premise and a hypothesis."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from recast.core.errors import InputError
+from recast.core.examples import NLI_LABELS
+from recast.core.records import Json
+from recast.encoders.checkpoints import Checkpoint
+from recast.encoders.devices import place
+from recast.encoders.encoder import DeviceOptions
+from recast.encoders.stack import longest_input, token_batches
+from recast.sources.layouts import read_label
+
+Pair = Sequence[Sequence[str]]  # the tokens of each side, or of a lone text
+
+
+def nli_labels(config: Any, name: str) -> list[str]:
+    """The model's labels in its own order, which only its config can tell."""
+    named = [str(config.id2label[number]) for number in sorted(config.id2label)]
+    labels = [read_label(label, ()) or "" for label in named]
+    if not set(labels) <= set(NLI_LABELS) or len(set(labels)) < max(2, len(labels)):
+        cure = "if it is an NLI model, put their names in id2label of its config.json"
+        raise InputError(f"{name} calls its labels {', '.join(named)[:80]}, and their order is never guessed; {cure}")
+    return labels
+
+
+@dataclass(frozen=True)
+class EncodedPair:
+    """`words` has, for each subword, the number of its token within the pair, or -1 for a special one."""
+
+    inputs: Json
+    words: list[int]
+
+
+class NliModel:
+    """Pairs reach it as its tokenizer frames them, with its separators and segment ids."""
+
+    def __init__(self, checkpoint: Checkpoint, options: DeviceOptions) -> None:
+        self.labels, self.tokenizer = nli_labels(checkpoint.config, checkpoint.name), checkpoint.tokenizer
+        self.model = checkpoint.model("AutoModelForSequenceClassification", place(options)).requires_grad_(False)
+        self.longest, self._batch_tokens = longest_input(self.model), options.batch_tokens
+        self._pads = self.tokenizer.pad_token_id is not None and self.model.config.model_type != "fnet"
+
+    def encode(self, pairs: Sequence[Pair]) -> list[EncodedPair]:
+        texts = [[" ".join(side) for side in sides] for sides in zip(*pairs)]
+        encoded = self.tokenizer(*texts, return_offsets_mapping=True, split_special_tokens=True, verbose=False)
+        offsets, found = encoded.pop("offset_mapping"), []
+        for number, sides in enumerate(pairs):
+            ends = [[end - 1 for end in accumulate(len(token) + 1 for token in side)] for side in sides]
+            words = [
+                -1 if side is None else min(bisect_right(ends[side], start), len(ends[side]) - 1) + side * len(sides[0])
+                for side, (start, _) in zip(encoded.sequence_ids(number), offsets[number])
+            ]
+            found.append(EncodedPair({name: rows[number] for name, rows in encoded.items()}, words))
+        return found
+
+    def batches(self, pairs: Sequence[EncodedPair]) -> Iterator[tuple[list[int], Json]]:
+        """The numbers of each batch's pairs, and the model's inputs."""
+        device = self.model.get_input_embeddings().weight.device
+        for batch in token_batches([len(pair.words) for pair in pairs], self._batch_tokens, padded=self._pads):
+            inputs = {}
+            for name in pairs[batch[0]].inputs:
+                rows = [torch.tensor(pairs[n].inputs[name]) for n in batch]
+                padding = (self.tokenizer.pad_token_id or 0) if name == "input_ids" else 0
+                inputs[name] = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding).to(device)
+            yield batch, inputs
+
+    @torch.inference_mode()
+    def chances(self, pairs: Sequence[EncodedPair]) -> np.ndarray:
+        found = np.empty((len(pairs), len(self.labels)), np.float32)
+        for batch, inputs in self.batches(pairs):
+            found[batch] = self.model(**inputs).logits.float().softmax(1).cpu().numpy()
+        return found

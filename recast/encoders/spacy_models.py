@@ -1,0 +1,62 @@
+"""Finding a spaCy model: a path, an installed package, or a pinned conda-forge package fetched into the cache."""
+
+import asyncio
+import importlib.util
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from filelock import FileLock
+
+from recast.core.errors import InputError, first_line, unknown_name
+from recast.core.progress import Progress, silent
+from recast.storage.cache import cache_folder
+
+DEFAULT_MODEL = "en_core_web_md"
+PINNED = {"en_core_web_sm": "3.8.0", DEFAULT_MODEL: "3.8.0", "en_core_web_lg": "3.8.0", "en_core_web_trf": "3.8.0"}
+
+
+def _data_folder(root: Path) -> Path | None:
+    return next((config.parent for config in sorted(root.rglob("config.cfg"))), None)
+
+
+def model_folder(name: str, progress: Progress = silent) -> Path:
+    if Path(name).is_dir() and (folder := _data_folder(Path(name))):
+        return folder.resolve()
+    package = importlib.util.find_spec(name) if name.isidentifier() else None
+    if package and package.origin and (folder := _data_folder(Path(package.origin).parent)):
+        return folder
+    if name not in PINNED:
+        raise unknown_name("parser", name, [*PINNED, "a spaCy model's folder", "or an installed parser such as stanza"])
+    target = cache_folder("models") / f"{name}-{PINNED[name]}"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.with_name(f"{target.name}.lock")):
+        if not target.exists():
+            progress(f"Fetching {name}", 0, None)
+            _fetch(name, target)
+            progress(f"Fetching {name}", 1, 1)
+    if not (folder := _data_folder(target)):
+        raise InputError(f"{target}: the cached model is damaged; run `recast cache --clear models`")
+    return folder
+
+
+def _fetch(name: str, target: Path) -> None:
+    from rattler import Gateway, package_streaming
+    from rattler.networking import Client
+
+    async def download(into: Path) -> None:
+        gateway = Gateway(cache_dir=into.parent / "index")
+        found = await gateway.query(
+            ["conda-forge"], ["noarch"], [f"spacy-model-{name}=={PINNED[name]}"], recursive=False
+        )
+        package = max((record for records in found for record in records), key=lambda record: record.build_number)
+        await package_streaming.download_and_extract(Client(), package.url, into, package.sha256)
+
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch, ThreadPoolExecutor(1) as thread:
+        try:
+            # On its own thread, because a notebook's thread already runs an event loop.
+            thread.submit(asyncio.run, download(Path(scratch) / "model")).result()
+        except Exception as error:  # The library's errors share no base class.
+            cure = "install it with `python -m spacy download`, or pass its folder with --parser"
+            raise InputError(f"cannot fetch the parser {name} ({first_line(error)[:80]}); {cure}") from error
+        (Path(scratch) / "model").rename(target)

@@ -1,0 +1,120 @@
+"""Parquet files and a dataset card, which `datasets.load_dataset(folder)` opens with no script."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from recast.core.records import Json, Record
+from recast.dataset.folder import Dataset
+from recast.formats.card import dataset_card
+from recast.formats.sidecars import sidecar_rows
+from recast.storage.files import write_text
+
+_SPLIT_NAMES = {"val": "validation", "all": "full"}  # `datasets` reserves "all".
+ROWS_A_GROUP = 2000
+UNLABELLED = "O"
+Configuration = tuple[Any, Callable[[Record], Iterable[Json]]]  # its features, and the rows that a record gives
+
+
+def _hub_name(split: str) -> str:
+    return _SPLIT_NAMES.get(split, split.replace("-", "_"))
+
+
+def _records(dataset: Dataset) -> Configuration:
+    from datasets import ClassLabel, Features, Value
+
+    names = list(dataset.schema.labels)
+    spans = {key: [Value("int32")] for key in (("span1", "span2") if dataset.schema.kind == "edge" else ("span1",))}
+    # A Python list, not `Sequence`, which would turn the targets into a dict of lists.
+    targets = [spans | {"label": ClassLabel(names=names), "info": Value("string")}]
+    columns = {
+        "id": Value("string"),
+        "text": Value("string"),
+        "boundary": Value("int32"),
+        "targets": targets,
+        "info": Value("string"),
+    }
+
+    def rows(record: Record) -> Iterator[Json]:
+        own = [t.to_json() | {"label": names.index(t.label), "info": json.dumps(t.info)} for t in record.targets]
+        yield {
+            "id": record.id,
+            "text": record.text,
+            "boundary": record.boundary,
+            "targets": own,
+            "info": json.dumps(record.info),
+        }
+
+    return Features(columns), rows
+
+
+def _tokens(dataset: Dataset) -> Configuration:
+    from datasets import ClassLabel, Features, Value
+
+    names = list(
+        dict.fromkeys([*dataset.schema.labels, *([] if dataset.schema.constraints.every_token else [UNLABELLED])])
+    )
+    columns = {
+        "id": Value("string"),
+        "tokens": [Value("string")],
+        "labels": [ClassLabel(names=names)],
+        "boundary": Value("int32"),
+    }
+
+    def rows(record: Record) -> Iterator[Json]:
+        label_of = {index: target.label for target in record.targets for index in range(*target.span1)}
+        labels = [names.index(label_of.get(index, UNLABELLED)) for index in range(len(record.tokens))]
+        yield {"id": record.id, "tokens": record.tokens, "labels": labels, "boundary": record.boundary}
+
+    return Features(columns), rows
+
+
+def _write_parquet(path: Path, features: Any, rows: Iterator[Json]) -> bool:
+    """False if there were no rows, and so no file. Without `features`, the first rows give the types."""
+    import pyarrow
+    import pyarrow.parquet
+
+    if not (batch := list(islice(rows, ROWS_A_GROUP))):
+        return False
+    schema = features.arrow_schema if features else pyarrow.Table.from_pylist(batch).schema
+    path.parent.mkdir(exist_ok=True)
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        while batch:
+            writer.write_table(pyarrow.Table.from_pylist(batch, schema))
+            batch = list(islice(rows, ROWS_A_GROUP))
+    return True
+
+
+def write(dataset: Dataset, folder: Path) -> dict[str, str]:
+    configurations = {"data": _records(dataset)}
+    if dataset.schema.kind == "vertex" and not dataset.schema.constraints.multi_label:
+        configurations["tokens"] = _tokens(dataset)
+
+    written: dict[str, dict[str, str]] = {}
+    for name, (features, rows_of) in configurations.items():
+        for split in dataset.files:
+            rows = (row for record in dataset.records(split) for row in rows_of(record))
+            if _write_parquet(folder / name / f"{split}.parquet", features, rows):
+                written.setdefault(name, {})[split] = f"{name}/{split}.parquet"
+    for name, rows_in in sidecar_rows(dataset).items():
+        for split in dataset.files:
+            if _write_parquet(folder / name / f"{split}.parquet", None, rows_in(split)):
+                written.setdefault(name, {})[split] = f"{name}/{split}.parquet"
+    configs = [
+        {
+            "config_name": "default" if name == "data" else name,
+            "data_files": [{"split": _hub_name(split), "path": file} for split, file in files.items()],
+        }
+        for name, files in written.items()
+    ]
+    sizes: Counter[str] = Counter()
+    labels: Counter[str] = Counter()
+    for split in dataset.files:
+        for record in dataset.records(split):
+            sizes[_hub_name(split)] += 1
+            labels.update(target.label for target in record.targets)
+    write_text(folder / "README.md", dataset_card(dataset, configs, sizes, labels))
+    return written.get("data", {})

@@ -1,0 +1,45 @@
+"""Edge-probing files for jiant 2, with the module that registers the task, and for jiant 1."""
+
+import json
+from pathlib import Path
+from string import Template
+
+from recast.core.records import json_line
+from recast.dataset.folder import Dataset
+from recast.formats.sidecars import sidecar_rows
+from recast.storage.files import write_json, write_text
+
+
+def _write_data(dataset: Dataset, folder: Path, suffix: str) -> dict[str, str]:
+    files = {split: f"data/{split}{suffix}" for split in dataset.files}
+    (folder / "data").mkdir()
+    for split, name in files.items():
+        # ASCII, because jiant opens files in the system's encoding.
+        with (folder / name).open("w", encoding="ascii", newline="\n") as stream:
+            stream.writelines(json.dumps(record.to_json()) + "\n" for record in dataset.records(split))
+    for sidecar, rows_in in sidecar_rows(dataset).items():
+        for split in files:
+            write_text(folder / sidecar / f"{split}.jsonl", "".join(map(json_line, rows_in(split))))
+    return files
+
+
+def write_v1(dataset: Dataset, folder: Path) -> dict[str, str]:
+    write_text(folder / "labels.txt", "".join(f"{label}\n" for label in dataset.schema.labels))
+    return _write_data(dataset, folder, ".json")
+
+
+def write_v2(dataset: Dataset, folder: Path) -> dict[str, str]:
+    files, edge = _write_data(dataset, folder, ".jsonl"), dataset.schema.kind == "edge"
+    name = "recast_" + dataset.schema.name.replace("-", "_")
+    config = {"task": name, "name": name, "paths": {split: f"../{file}" for split, file in files.items()}}
+    write_json(folder / "configs" / f"{name}_config.json", config)
+    module = Template(Path(__file__).with_name("jiant_task.py.txt").read_text(encoding="utf-8")).substitute(
+        name=name,
+        labels=ascii(list(dataset.schema.labels)),
+        template="edge_probing_two_span" if edge else "edge_probing_single_span",
+        base_module="dep" if edge else "ner",
+        base="DepTask" if edge else "NerTask",
+        span_fields={"span1": "span1", "span2": "span2"} if edge else {"span": "span1"},
+    )
+    write_text(folder / f"{name}.py", module)
+    return files

@@ -1,0 +1,57 @@
+"""The spellings and omissions of the files released with Chen & Gao 2022."""
+
+import re
+from collections import Counter
+
+from recast.annotators.registry import builtin_tasks
+from recast.annotators.task import Spelling
+from recast.core.records import Record, Target
+from recast.schemas.task_schema import TaskSchema
+
+
+def _our_label(label: str, schema: TaskSchema, spelling: Spelling) -> str:
+    return label if label in schema.labels else spelling.label(label)
+
+
+def recognise_task(labels: set[str], kind: str) -> TaskSchema | None:
+    """The built-in task with the fewest labels that has all of these, once they are respelt."""
+    fitting = [
+        task.schema
+        for task in builtin_tasks()
+        if task.spelling and task.schema.kind == kind and len(labels) > 1
+        if all(_our_label(label, task.schema, task.spelling) in task.schema.labels for label in labels)
+    ]
+    return min(fitting, key=lambda schema: len(schema.labels), default=None)
+
+
+def _guess_boundary(record: Record, schema: TaskSchema) -> int | None:
+    """The last sentence end that the labels' sides allow."""
+    tokens = record.tokens
+    low, high = 1, len(tokens) - 1
+    for target in record.targets:
+        own = schema.labels[target.label].side if target.label in schema.labels else None
+        for (start, end), side in zip(target.spans, (schema.constraints.span1_side, schema.constraints.span2_side)):
+            low, high = (
+                (max(low, end), high)
+                if (own or side) == "premise"
+                else (low, min(high, start) if own or side else high)
+            )
+    ends = [cut for cut in range(low, high + 1) if re.search(r"[.?!]['\"]*$|^''$", tokens[cut - 1])]
+    # A stop that stands alone is surer than one that may end an abbreviation.
+    return max(ends, key=lambda cut: (not tokens[cut - 1][0].isalnum(), cut), default=high if high >= 1 else None)
+
+
+def complete(record: Record, schema: TaskSchema, spelling: Spelling, changes: Counter[str]) -> None:
+    """Respell the labels, and add what our schema needs and the file left out."""
+    for target in record.targets:
+        if (label := _our_label(target.label, schema, spelling)) != target.label:
+            changes[f"label {target.label} became {label}"] += 1
+            target.label = label
+    if schema.constraints.pair and record.boundary is None and (boundary := _guess_boundary(record, schema)):
+        record.info["boundary"] = boundary
+        changes["pair boundary inferred from punctuation and labels"] += 1
+    if background := spelling.unlabelled:
+        covered = {index for target in record.targets for index in range(*target.span1)}
+        for index in sorted(set(range(len(record.tokens))) - covered):
+            record.targets.append(Target((index, index + 1), background))
+            changes[f"unlabelled token labelled {background}"] += 1

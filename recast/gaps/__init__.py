@@ -1,1 +1,0 @@
-"""WH gaps in bracketed trees: finding them, and models that predict them (Higgins 2003)."""

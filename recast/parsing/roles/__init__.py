@@ -1,0 +1,52 @@
+"""Semantic roles: given with the input, found by the learned labeller, or read off the tree by rule."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from recast.core.errors import InputError
+from recast.core.identity import identity_of
+from recast.core.sentence import Role, Sentence
+from recast.parsing.roles.rules import rule_roles
+from recast.storage.cache import remembered
+from recast.storage.hashes import code_hash, file_hash
+
+LEARNED, RULES = "learned", "rules"
+
+
+@lru_cache(maxsize=8)
+def _identity(labeller: str, _written: int) -> str:
+    own = None if labeller in (LEARNED, RULES) else file_hash(Path(labeller))
+    return identity_of(code_hash("parsing", "core/sentence.py"), own or labeller)
+
+
+def labeller_identity(labeller: str) -> str:
+    """`labeller` is "learned", "rules", or the file of a model that `train_role_model` wrote."""
+    if labeller in (LEARNED, RULES):
+        return _identity(labeller, 0)
+    if not Path(labeller).is_file():
+        raise InputError(f"--roles {labeller}: give {LEARNED}, {RULES}, or a file that `recast roles train` wrote")
+    return _identity(labeller, Path(labeller).stat().st_mtime_ns)
+
+
+def roles_of(sentences: Sequence[Sentence], labeller: str = LEARNED, *, cache: bool = False) -> list[list[Role]]:
+    """Roles that came with a sentence win."""
+    if labeller == RULES:
+        return [rule_roles(sentence) if sentence.roles is None else sentence.roles for sentence in sentences]
+    identity, keys = labeller_identity(labeller), [sentence.dumps() for sentence in sentences]
+    wanted = {key: sentence for key, sentence in zip(keys, sentences) if sentence.roles is None}
+
+    def label(missing: list[str]) -> list[Any]:
+        from recast.parsing.roles.labeller import load_labeller
+
+        network = load_labeller(None if labeller == LEARNED else Path(labeller), identity)
+        return [[role.to_row() for role in roles] for roles in network.label([wanted[key] for key in missing])]
+
+    found = remembered(identity if cache else None, wanted, label)
+    return [list(map(Role.from_row, found[key])) if s.roles is None else s.roles for key, s in zip(keys, sentences)]
+
+
+def semantic_roles(sentence: Sentence, *, labeller: str = RULES) -> list[Role]:
+    """The sentence's given roles, or else those of `labeller`: "rules", "learned" or a model's file."""
+    return roles_of([sentence], labeller)[0]

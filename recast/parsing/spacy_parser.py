@@ -1,0 +1,102 @@
+"""spaCy's English models as a parser. Its identity needs no loaded model, so a cached build loads none."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import Field
+
+from recast.core.errors import InputError, first_line
+from recast.core.progress import Progress
+from recast.core.records import Json
+from recast.core.sentence import ROOT, Sentence, Word
+from recast.encoders.spacy_models import DEFAULT_MODEL, model_folder
+from recast.parsing.clearnlp import to_universal
+from recast.parsing.parser import Parser, ParserOptions, installed_version
+from recast.parsing.repair import repair_all
+from recast.storage.hashes import code_hash, folder_hash
+from recast.storage.reading import read_settings
+
+BATCH_SIZE = 128
+_CORRECTED_MODELS = ("core_web_sm", "core_web_md", "core_web_lg")  # It knows the errors of this family, not of others.
+_DAMAGED = "the model is damaged: replace it, or if recast fetched it, run `recast cache --clear models`"
+
+
+class SpacyOptions(ParserOptions):
+    correct_trees: bool = Field(
+        default=True, description="Pass the trees of en_core_web_sm, _md and _lg through the learned corrector."
+    )
+
+
+class SpacyParser(Parser):
+    Options = SpacyOptions
+
+    @property
+    def _model(self) -> str:
+        return (self.argument or DEFAULT_MODEL) if self.name.partition(":")[0] == "spacy" else self.name
+
+    def prepare(self, progress: Progress) -> None:
+        model_folder(self._model, progress)
+
+    @cached_property
+    def _weights(self) -> str:
+        """All of the folder: two models trained by a user can share a name, a version and all but one part."""
+        return folder_hash(model_folder(self._model))
+
+    def describe(self) -> Json:
+        folder = model_folder(self._model)
+        if not (folder / "parser" / "model").exists():
+            raise InputError(f"{self.name}: this spaCy model has no dependency parser")
+        if "curated_transformer" in (folder / "config.cfg").read_text(encoding="utf-8"):
+            installed_version("spacy-curated-transformers", extra="trf")
+        try:
+            meta = read_settings(folder / "meta.json")
+        except InputError as error:
+            raise InputError(f"{error}; {_DAMAGED}") from error
+        return {
+            "name": f"{meta.get('lang')}_{meta.get('name')}",
+            "version": meta.get("version"),
+            "weights": self._weights[:12],
+            "spacy": version("spacy"),
+            "pretokenized": self.options.pretokenized,
+            "conversion": code_hash("parsing", "core/sentence.py")[:12],
+        }
+
+    def parse(self, texts: Sequence[str]) -> list[Sentence]:
+        nlp = load_spacy(self._model, self._weights)
+        sentences = _parse_with_spacy(nlp, [text.split() for text in texts] if self.options.pretokenized else texts)
+        sentences = repair_all(sentences, lambda token_lists: _parse_with_spacy(nlp, token_lists))
+        if not (self.options.correct_trees and nlp.meta["name"] in _CORRECTED_MODELS):
+            return sentences
+        from recast.parsing.learned.corrector import shipped_corrector
+
+        return shipped_corrector().correct(sentences)
+
+
+@lru_cache(maxsize=2)
+def load_spacy(name: str, _weights: str = "") -> Any:
+    import spacy
+
+    try:
+        return spacy.load(model_folder(name), exclude=["ner"])
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot load {name} ({first_line(error)}); {_DAMAGED}") from error
+
+
+def _parse_with_spacy(nlp: Any, inputs: Sequence[str | list[str]]) -> list[Sentence]:
+    from spacy.tokens import Doc
+
+    if not inputs:
+        return []
+    with nlp.memory_zone():  # Else the vocabulary grows with the corpus.
+        docs = (item if isinstance(item, str) else Doc(nlp.vocab, words=item) for item in inputs)
+        return [sentence_from_spacy(doc) for doc in nlp.pipe(docs, batch_size=BATCH_SIZE)]
+
+
+def sentence_from_spacy(doc: Any) -> Sentence:
+    words = [
+        Word(t.i, t.text, t.lemma_.lower() or t.lower_, t.pos_, t.tag_, ROOT if t.head.i == t.i else t.head.i, t.dep_)
+        for t in doc
+    ]
+    return to_universal(words)

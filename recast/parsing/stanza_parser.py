@@ -1,0 +1,73 @@
+"""Stanza's English models as a parser."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from recast.core.errors import InputError, first_line
+from recast.core.identity import identity_of
+from recast.core.records import Json
+from recast.core.sentence import ROOT, Sentence, Word, without_spaces
+from recast.parsing.parser import Parser, installed_version
+from recast.storage.hashes import code_hash, file_hash
+
+
+class StanzaParser(Parser):
+    def describe(self) -> Json:
+        folder = Path(os.environ.get("STANZA_RESOURCES_DIR") or Path.home() / "stanza_resources") / "en"
+        files = [(file.relative_to(folder).as_posix(), file_hash(file)) for file in sorted(folder.rglob("*.pt"))]
+        return {
+            "name": "stanza",
+            "version": installed_version("stanza", extra="stanza"),
+            "weights": identity_of(files)[:12],
+            "pretokenized": self.options.pretokenized,
+            "conversion": code_hash("core/sentence.py")[:12],
+        }
+
+    def parse(self, texts: Sequence[str]) -> list[Sentence]:
+        pipeline = load_stanza("tokenize,mwt,pos,lemma,depparse", self.options.pretokenized)
+        return [sentence_from_stanza(document) for document in pipeline.bulk_process(list(texts))]
+
+
+@cache
+def load_stanza(processors: str, pretokenized: bool = False) -> Any:
+    installed_version("stanza", extra="stanza")
+    import stanza
+
+    try:
+        return stanza.Pipeline(
+            "en",
+            processors=processors,
+            tokenize_pretokenized=pretokenized,
+            download_method="reuse_resources",
+            logging_level="WARN",
+        )
+    except Exception as error:  # Stanza passes on whatever its downloader raised.
+        cure = "run stanza.download('en') where there is a network, and set STANZA_RESOURCES_DIR to that folder"
+        raise InputError(f"cannot load Stanza's English models ({first_line(error)[:80]}); {cure}") from error
+
+
+def sentence_from_stanza(document: Any) -> Sentence:
+    words: list[Word] = []
+    for sentence in document.sentences:
+        offset = len(words)
+        for token in sentence.tokens:
+            for word, form in zip(token.words, _spelling(token.text, [word.text for word in token.words])):
+                head = offset + word.head - 1 if word.head else ROOT
+                lemma = (word.lemma or word.text).lower()
+                words.append(Word(len(words), form, lemma, word.upos, word.xpos or "", head, word.deprel))
+    return without_spaces(words)
+
+
+def _spelling(token: str, expanded: list[str]) -> list[str]:
+    """Stanza may respell the words of a contraction ("won't" as "will not"); tokens must spell the source."""
+    if "".join(expanded) == token or len(token) < len(expanded):
+        return expanded
+    forms = []
+    for left, word in enumerate(expanded[:0:-1], 1):
+        width = min(len(word), len(token) - (len(expanded) - left))
+        forms.append(token[-width:])
+        token = token[:-width]
+    return [token, *forms[::-1]]

@@ -1,1 +1,0 @@
-"""From sources to a dataset folder, and the other work on whole datasets."""

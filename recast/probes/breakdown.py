@@ -1,0 +1,66 @@
+"""Every system's scores on every tested split and slice, and the paired differences between encoders."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from recast.dataset.figures import Contrast, Difference, Part, Scores, SystemScores
+from recast.probes.answers import Answers
+from recast.probes.table import Table
+from recast.stats.intervals import holm
+
+Systems = dict[tuple[str, str], dict[str, Answers]]  # for each encoder and head, its answers on each split
+
+
+def _part(table: Table, split: str, targets: np.ndarray, systems: Systems, chosen: np.ndarray, **naming: str) -> Part:
+    records = np.unique(table.record[targets[chosen]])
+    return Part(
+        split=split,
+        **naming,
+        targets=int(chosen.sum()),
+        records=len(records),
+        groups=len(np.unique(table.group[targets[chosen]])),
+        shared=int(table.shared[records].sum()),
+        systems=[
+            SystemScores(encoder=e, head=h, **dict(own[split].only(chosen).scores)) for (e, h), own in systems.items()
+        ],
+    )
+
+
+def split_parts(table: Table, tested: Mapping[str, np.ndarray], systems: Systems) -> list[Part]:
+    return [_part(table, split, targets, systems, np.ones(len(targets), bool)) for split, targets in tested.items()]
+
+
+def slice_parts(table: Table, tested: Mapping[str, np.ndarray], systems: Systems) -> list[Part]:
+    return [
+        _part(table, split, targets, systems, chosen, key=key, value=value)
+        for key, by_value in table.slices.items()
+        for split, targets in tested.items()
+        for value, members in by_value.items()
+        if (chosen := np.isin(targets, members)).any()
+    ]
+
+
+def differences(
+    systems: Systems, splits: Iterable[str], compared: Sequence[tuple[str, str]], heads: Sequence[str]
+) -> list[Difference]:
+    cases = [(split, head, *pair) for split in splits for head in heads for pair in compared]
+    contrasts: list[dict[str, Contrast]] = [{} for _ in cases]
+    for measure in Scores.model_fields:
+        estimates = [
+            (systems[second, head][split].measures[measure] - systems[first, head][split].measures[measure]).estimate()
+            for split, head, first, second in cases
+        ]
+        for own, estimate, p in zip(contrasts, estimates, holm([estimate.p for estimate in estimates])):
+            own[measure] = Contrast(difference=estimate.interval(), p=p)
+    return [
+        Difference(
+            head=head,
+            first=first,
+            second=second,
+            split=split,
+            second_minus_first=own["accuracy"].difference,
+            measures=own,
+        )
+        for (split, head, first, second), own in zip(cases, contrasts)
+    ]

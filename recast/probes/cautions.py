@@ -1,0 +1,47 @@
+"""What a reader of a probe's figures must be told."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from recast.dataset.folder import Dataset
+from recast.encoders.encoder import Encoder
+from recast.probes.features import Extraction
+from recast.probes.table import Table
+from recast.stats.intervals import MIN_GROUPS
+
+
+def made_labels(dataset: Dataset, name: str, revision: object) -> bool:
+    models = dataset.about.annotator.models if dataset.about.annotator else {}
+    return any(
+        own.partition("@")[0] == name.partition("@")[0] or described.get("revision", "") == revision
+        for own, described in models.items()
+    )
+
+
+def encoder_cautions(encoder: Encoder, dataset: Dataset, table: Table, extraction: Extraction) -> Iterator[str]:
+    if not encoder.describe().get("untrained") and made_labels(
+        dataset, encoder.name, encoder.describe().get("revision")
+    ):
+        yield f"{encoder.name} helped to make these labels, which flatters it; test another encoder"
+    if not encoder.reads_ahead:
+        lengths = np.array([text.count(" ") + 1 for text in table.texts])[table.record]
+        early = (table.spans[:, :, 1].max(1) < lengths - 1).mean()
+        in_premise = f", {(table.sides.max(1) == 0).mean():.0%} before the hypothesis" if table.sides.any() else ""
+        yield (
+            f"{encoder.name} is a decoder, and {early:.0%} of the targets end before their text does{in_premise}: evidence "
+            "that comes later is hidden from them; --twice feeds the text twice and reads the second copy"
+        )
+    if extraction.windowed_texts:
+        yield f"{extraction.windowed_texts} text(s) too long for {encoder.name} were encoded in overlapping windows"
+
+
+def split_cautions(table: Table, tested: Mapping[str, np.ndarray]) -> Iterator[str]:
+    for name, targets in tested.items():
+        records = np.unique(table.record[targets])
+        if (groups := len(np.unique(table.group[targets]))) < MIN_GROUPS:
+            yield f"the {name} part has {groups} independent group(s), too few for the intervals to hold"
+        if shared := int(table.shared[records].sum()):
+            yield f"{shared:,} of the {len(records):,} records of {name} share text with train or val; --by shared sets them apart"
+        if novel := int((table.label[targets] >= table.classes).sum()):
+            yield f"{novel:,} target(s) of {name} have a label that the probed dataset lacks, and count as wrong"

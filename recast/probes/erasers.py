@@ -1,0 +1,97 @@
+"""Erasers of a label from word vectors, their controls, and applying them inside a model's forward pass."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from concept_erasure import LeaceEraser
+from torch import Tensor, nn
+
+from recast.core.errors import InputError
+from recast.core.records import Json
+from recast.encoders.nli import EncodedPair, NliModel
+from recast.encoders.stack import Stack, block_input, text_model
+
+# The library's default drops weak directions, which would leave an eraser of shuffled labels with none.
+_SVD_TOLERANCE = 1e-9
+Erasers = Mapping[int, LeaceEraser]  # by layer
+
+
+def leace(vectors: Tensor, labels: np.ndarray) -> LeaceEraser:
+    """Belrose et al. 2023: the least change after which no linear classifier beats a constant."""
+    classes = nn.functional.one_hot(torch.from_numpy(np.unique(labels, return_inverse=True)[1]))
+    fitted = LeaceEraser.fit(vectors.double(), classes[:, 1:].double(), svd_tol=_SVD_TOLERANCE)
+    return LeaceEraser(fitted.proj_left.float(), fitted.proj_right.float(), fitted.bias.float())
+
+
+def shuffled(vectors: Tensor, labels: np.ndarray, sides: np.ndarray, rng: np.random.Generator) -> LeaceEraser:
+    """Labels change places within each side of a pair. Where a label gives its side away, the real eraser also removes
+    the side, and so does this one.
+    """
+    mixed = labels.copy()
+    for side in np.unique(sides):
+        mixed[sides == side] = rng.permutation(labels[sides == side])
+    return leace(vectors, mixed)
+
+
+def random_directions(vectors: Tensor, rank: int, rng: np.random.Generator) -> LeaceEraser:
+    basis = torch.from_numpy(np.linalg.qr(rng.standard_normal((vectors.shape[1], rank)))[0]).float()
+    return LeaceEraser(basis, basis.T, vectors.mean(0))
+
+
+class _Enough(Exception):
+    """Ends a forward pass."""
+
+
+class ErasableModel:
+    """Layer n is erased as it enters the next block, at every subword of the text but not at separators."""
+
+    def __init__(self, nli: NliModel, name: str) -> None:
+        self.nli = nli
+        self.blocks = Stack(text_model(nli.model.base_model), name, nli.tokenizer.pad_token_id or 0).blocks
+        if not self.blocks:
+            raise InputError(
+                f"{name} ({nli.model.config.model_type}) cannot be erased from: its layers are shared or reshaped"
+            )
+
+    @torch.inference_mode()
+    def _run(
+        self, pairs: Sequence[EncodedPair], erasers: Erasers, noted: Collection[int]
+    ) -> tuple[np.ndarray, dict[int, list]]:
+        """Each pair's label, or with `noted` layers, what leaves each of them before its own eraser."""
+        answers, states = np.zeros(len(pairs), int), {layer: [None] * len(pairs) for layer in noted}
+
+        def hook(layer: int, batch: list[int], is_word: Tensor, _block: Any, arguments: tuple, keywords: Json) -> Any:
+            state = block_input(arguments, keywords)
+            for row, number in enumerate(batch if layer in noted else ()):
+                states[layer][number] = state[row, : len(pairs[number].words)].float().cpu()  # type: ignore[call-overload]
+            if noted and layer == max(noted):
+                raise _Enough
+            if layer in erasers:
+                erased = erasers[layer].to(state.device)(state.float()).to(state.dtype)
+                state = torch.where(is_word[..., None].to(state.device), erased, state)
+            return (
+                ((state, *arguments[1:]), keywords) if arguments else (arguments, keywords | {"hidden_states": state})
+            )
+
+        for batch, inputs in self.nli.batches(pairs):
+            is_word = nn.utils.rnn.pad_sequence([torch.tensor(pairs[n].words) >= 0 for n in batch], batch_first=True)
+            with ExitStack() as hooks, suppress(_Enough):
+                for layer in {*erasers, *noted}:
+                    hooks.enter_context(
+                        self.blocks[layer].register_forward_pre_hook(
+                            partial(hook, layer, batch, is_word), with_kwargs=True
+                        )
+                    )
+                answers[batch] = self.nli.model(**inputs).logits.argmax(1).cpu().numpy()
+        return answers, states
+
+    def labels(self, pairs: Sequence[EncodedPair], erasers: Erasers) -> list[str]:
+        return [self.nli.labels[number] for number in self._run(pairs, erasers, ())[0]]
+
+    def vectors(self, pairs: Sequence[EncodedPair], layer: int, erasers: Erasers) -> Tensor:
+        """A row for each subword of each pair."""
+        return torch.cat(self._run(pairs, erasers, [layer])[1][layer])

@@ -1,0 +1,1 @@
+"""Suites of builds, checks and studies, and what is up to date."""

@@ -1,0 +1,27 @@
+"""A map from keys to numbers that does not grow in memory."""
+
+import sqlite3
+
+from recast.core.identity import digest
+
+
+class FirstSeen:
+    """Remembers a number for each key, in a temporary database, so that memory stays flat."""
+
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("", check_same_thread=False)
+        self._db.execute("CREATE TABLE seen (key BLOB PRIMARY KEY, value INTEGER) WITHOUT ROWID")
+
+    def add(self, key: str, value: int = 0) -> int | None:
+        """The value first stored under `key`, or None if the key is new."""
+        hashed = digest(key)
+        if self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (hashed, value)).rowcount:
+            return None
+        return self._db.execute("SELECT value FROM seen WHERE key = ?", (hashed,)).fetchone()[0]
+
+    def get(self, key: str) -> int | None:
+        row = self._db.execute("SELECT value FROM seen WHERE key = ?", (digest(key),)).fetchone()
+        return row[0] if row else None
+
+    def __del__(self) -> None:
+        self._db.close()

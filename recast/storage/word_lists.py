@@ -1,0 +1,15 @@
+"""Word lists that live in TOML files beside the code that reads them."""
+
+from functools import cache
+from pathlib import Path
+
+from recast.storage.reading import read_settings
+
+WordLists = dict[str, dict[str, frozenset[str]]]
+
+
+@cache
+def word_lists(module_file: str, name: str = "words") -> WordLists:
+    """The tables of NAME.toml beside the module, each string split into a set of words."""
+    tables = read_settings(Path(module_file).with_name(f"{name}.toml"))
+    return {name: {key: frozenset(words.split()) for key, words in table.items()} for name, table in tables.items()}
