@@ -1,6 +1,25 @@
 """What the four alignment tasks share."""
 
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from recast.annotators.options import TaskOptions
 from recast.annotators.task import Drawing, Spelling
+from recast.dataset.manifest import Manifest
 
 ALIGNMENT_DRAWING = Drawing(background=("unaligned",))
 ALIGNMENT_SPELLING = Spelling(lambda label: "unaligned" if label == "unalign_word" else label, unlabelled="unaligned")
+
+
+class DesignOptions(TaskOptions):
+    design: Literal["released", "controlled"] = Field(
+        default="released",
+        description="For sa-lex and sa-rk: controlled adds made-up material that defeats the lookups.",
+    )
+
+
+def design_advice(about: Manifest, weakness: str) -> Iterator[str]:
+    if about.imported is None and about.options.get("design") != "controlled":
+        yield f"in this design {weakness}; for a sound probing task, build with --design controlled"

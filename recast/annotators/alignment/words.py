@@ -13,9 +13,10 @@ _NUMBER_OF = {
 
 
 def spelling(word: Word) -> str:
-    """In lower case, with "Two", "2" and "1,000", "1000" alike."""
-    return _NUMBER_OF.get(word.lower) or (word.lower.replace(",", "") if word.lower[0].isdigit() else word.lower)
+    """In lower case, with "Two" like "2", "1,000" like "1000", and "U.S." like "US"."""
+    plain = word.lower.replace(",", "") if word.lower[0].isdigit() else word.lower.replace(".", "")
+    return _NUMBER_OF.get(word.lower) or plain or word.lower
 
 
 def is_content(word: Word) -> bool:
-    return word.upos in CONTENT_TAGS and not word.is_punctuation
+    return word.upos in CONTENT_TAGS and not word.is_punctuation and word.lemma != "be" and word.xpos != "WRB"

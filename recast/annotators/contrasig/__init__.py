@@ -1,26 +1,136 @@
 """Contradiction signatures (Chen & Gao 2022, 4.3): the phrase of each sentence that clashes with the other."""
 
 import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Annotated, Any
 
-from recast.annotators.contrasig.mismatch import mismatches
+import numpy as np
+from pydantic import Field
+
+from recast.annotators.alignment.cosines import AlignerOptions, alignments, too_long_to_align
+from recast.annotators.contrasig.chooser import chosen_clash, word_chances, word_evidence, word_weights
+from recast.annotators.contrasig.clash import Clash
+from recast.annotators.contrasig.mismatch import differing_words, mismatches
 from recast.annotators.contrasig.negation import negation_clashes
-from recast.annotators.task import Drawing, Item, Spelling, Task, token_targets
+from recast.annotators.models import (
+    NO_MODEL,
+    UNAVAILABLE,
+    AskedModel,
+    ask,
+    model_identity,
+    unavailable_advice,
+    without_model,
+)
+from recast.annotators.task import Annotation, Drawing, Item, Spelling, Task, one_at_a_time, raised, token_targets
+from recast.core.config import Name, Usage
 from recast.core.examples import CONTRADICTION
-from recast.core.records import Record, Rejection
+from recast.core.records import Json, Record, Rejection
+from recast.encoders.checkpoints import Checkpoint, ModelUnavailable
+from recast.encoders.encoder import DeviceOptions
 from recast.schemas.task_schema import load_schema
 
+DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-small"
+# Outside the signature, how many words of one sentence the other may lack for a rule to be sure.
+SPARE_WORDS = 3
+NEAR_COPY = 0.4  # Of the longer sentence's words, the share that the other has too.
 
-def annotate(item: Item) -> Record | Rejection:
+# A rule's confidence: about the share of its words that Chen & Gao marked too, without and with a doubt.
+RULE_CONFIDENCE, DOUBTED_CONFIDENCE = 0.9, 0.6
+
+
+class SignatureOptions(AlignerOptions):
+    nli_model: Annotated[Name, Usage(metavar="MODEL", path=True)] = Field(
+        default=DEFAULT_NLI_MODEL, description="For contrasig: the NLI model that finds what the rules cannot, or none."
+    )
+
+
+def _ruled(item: Item) -> list[Clash] | Rejection:
     premise, hypothesis = item.sentences
-    clashes = negation_clashes(premise, hypothesis) or mismatches(premise, hypothesis, item.options.wordnet)
-    if isinstance(clashes, Rejection):
-        return clashes
+    return negation_clashes(premise, hypothesis) or mismatches(premise, hypothesis, item.options.wordnet)
+
+
+def _is_sure(item: Item, clashes: list[Clash]) -> bool:
+    """The rules were written for sentences that are nearly the same."""
+    ours, theirs, shared = differing_words(*item.sentences)
+    overlap, doubted = shared / max(1, shared + max(len(ours), len(theirs))), any(clash.doubt for clash in clashes)
+    fewer, spare = sorted(
+        (
+            sum(not any(word.index in clash.first for clash in clashes) for word in ours),
+            sum(not any(word.index in clash.second for clash in clashes) for word in theirs),
+        )
+    )
+    if overlap >= NEAR_COPY:
+        return True
+    if clashes[0].kind != "negation":
+        return not spare and not doubted
+    if doubted:
+        return spare <= SPARE_WORDS and overlap >= NEAR_COPY / 2
+    return spare <= SPARE_WORDS or (not fewer and overlap >= NEAR_COPY / 2)
+
+
+def _record(item: Item, clashes: list[Clash], *flags: str) -> Record:
+    premise, hypothesis = item.sentences
     marked: dict[int, tuple[str, str]] = {}
     for clash in clashes:
         marked |= dict.fromkeys(clash.first, ("contra-sig1", clash.rule))
         marked |= {len(premise) + index: ("contra-sig2", clash.rule) for index in clash.second}
     targets = token_targets(len(premise) + len(hypothesis), marked, otherwise="none")
-    return item.record(targets, flags=[clash.doubt for clash in clashes if clash.doubt], kind=clashes[0].kind)
+    doubts = [*(clash.doubt for clash in clashes if clash.doubt), *flags]
+    confidence = clashes[0].confidence or (DOUBTED_CONFIDENCE if doubts else RULE_CONFIDENCE)
+    return item.record(targets, flags=doubts, kind=clashes[0].kind, confidence=confidence)
+
+
+def ruled_record(item: Item) -> Record | None:
+    """None where the rules are not sure."""
+    clashes = _ruled(item)
+    return _record(item, clashes) if isinstance(clashes, list) and _is_sure(item, clashes) else None
+
+
+def modelled_record(item: Item, clash: Clash, chance: float) -> Record:
+    """`chance` is the NLI model's, that the pair is a contradiction at all."""
+    return _record(item, [clash], *raised({"model-disagrees": chance < 0.5}))
+
+
+@lru_cache(maxsize=1)
+def load_nli(model: AskedModel) -> Any:
+    from recast.encoders.nli import NliModel
+
+    return NliModel(Checkpoint(model.name, "--nli-model"), DeviceOptions())
+
+
+def gradients(model: AskedModel, pairs: list[Any]) -> list[Json | None]:
+    from recast.annotators.contrasig.saliency import saliency
+
+    return saliency(load_nli(model), pairs)
+
+
+def _by_model(items: list[Item]) -> Iterator[Annotation]:
+    for item, signals, alignment in zip(items, ask(items[0].options.nli_model, items, gradients), alignments(items)):
+        if signals is None:
+            yield Rejection("too-long", "the pair is longer than the NLI model takes")
+            continue
+        chances = word_chances(word_evidence(alignment, np.array(signals["words"])), word_weights())
+        yield modelled_record(item, chosen_clash(alignment, chances, item.options.wordnet), signals["chance"])
+
+
+def _by_rules_alone(item: Item, unavailable: Rejection | None = None) -> Annotation:
+    if isinstance(clashes := _ruled(item), Rejection):
+        return unavailable or clashes
+    return _record(item, clashes, *raised({UNAVAILABLE: unavailable}))
+
+
+def annotate_batch(items: list[Item]) -> list[Annotation]:
+    options = items[0].options
+    if NO_MODEL in (options.nli_model, options.aligner):
+        return list(map(_by_rules_alone, items))
+    ruled = [ruled_record(item) or (too_long_to_align(item) and _by_rules_alone(item)) for item in items]
+    rest = [item for item, result in zip(items, ruled) if result is None]
+    try:
+        found = iter(list(_by_model(rest)) if rest else [])
+    except ModelUnavailable as error:
+        found = iter([_by_rules_alone(item, without_model(error, options, "nli_model", "aligner")) for item in rest])
+    return [result or next(found) for result in ruled]
 
 
 def _respelt(label: str) -> str:
@@ -31,9 +141,15 @@ def _respelt(label: str) -> str:
 
 TASK = Task(
     load_schema("contrasig"),
-    annotate,
+    one_at_a_time(annotate_batch),
     labels=(CONTRADICTION,),
     tallies=("kind",),
+    options=SignatureOptions,
+    annotate_batch=annotate_batch,
+    depends_on=lambda options: (
+        options.nli_model != NO_MODEL and list(map(model_identity, (options.nli_model, options.aligner)))
+    ),
+    advice=unavailable_advice,
     drawing=Drawing(notes=("kind", "confidence")),
     spelling=Spelling(_respelt, unlabelled="none"),
 )

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from recast.annotators.alignment.words import spelling
 from recast.core.sentence import Sentence, Word
 from recast.storage.word_lists import word_lists
 
@@ -17,6 +18,7 @@ class Clash:
     kind: str
     rule: str
     doubt: str | None = None
+    confidence: float | None = None
 
     def flipped(self) -> "Clash":
         return replace(self, first=self.second, second=self.first)
@@ -28,7 +30,7 @@ def meaning(word: Word) -> str:
 
 
 def same_word(one: Word, other: Word) -> bool:
-    return one.lower == other.lower or meaning(one) == meaning(other)
+    return spelling(one) == spelling(other) or meaning(one) == meaning(other)
 
 
 def with_particle(sentence: Sentence, verb: Word) -> int:

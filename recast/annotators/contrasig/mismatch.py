@@ -7,6 +7,7 @@ from recast.core.sentence import Sentence, Word
 from recast.parsing.roles.rules import rule_roles
 
 MAX_DIFFERING_WORDS = 5
+FEW_WORDS = 2
 _ANTONYMS = {frozenset(pair.split("/")) for pair in CUES["clashing"]["antonyms"]}
 
 
@@ -30,7 +31,14 @@ def _unmatched(ours: list[Word], theirs: list[Word]) -> list[Word]:
     return unmatched
 
 
-def _are_antonyms(one: Word, other: Word, use_wordnet: bool) -> bool:
+def differing_words(premise: Sentence, hypothesis: Sentence) -> tuple[list[Word], list[Word], int]:
+    """The words of each that the other lacks, and how many words they share."""
+    contents = _content(premise), _content(hypothesis)
+    ours = _unmatched(*contents)
+    return ours, _unmatched(*contents[::-1]), len(contents[0]) - len(ours)
+
+
+def are_antonyms(one: Word, other: Word, use_wordnet: bool) -> bool:
     shorter, longer = sorted((one.lower, other.lower), key=len)
     return (
         frozenset((one.lemma, other.lemma)) in _ANTONYMS
@@ -83,18 +91,17 @@ def _one_sided(longer: Sentence, extra: list[Word], shorter: Sentence) -> Clash 
 
 
 def mismatches(premise: Sentence, hypothesis: Sentence, use_wordnet: bool) -> list[Clash] | Rejection:
-    contents = _content(premise), _content(hypothesis)
-    ours, theirs = _unmatched(*contents), _unmatched(*contents[::-1])
+    ours, theirs, shared = differing_words(premise, hypothesis)
     if swap := _swapped(premise, hypothesis):
         return [swap]
-    opposed = [(a, b) for a in ours for b in theirs if _are_antonyms(a, b, use_wordnet)]
+    opposed = [(a, b) for a in ours for b in theirs if are_antonyms(a, b, use_wordnet)]
     numbers = [(a, b) for a in ours for b in theirs if a.upos == b.upos == "NUM"]
-    few = max(len(ours), len(theirs)) <= 2
+    few = max(len(ours), len(theirs)) <= FEW_WORDS
     for pairs, kind in ((opposed, "antonym"), (numbers, "number")):
         if pairs:
             first, second = (ours, theirs) if few else ([a for a, _ in pairs], [b for _, b in pairs])
             return [Clash(_phrase(premise, first), _phrase(hypothesis, second), kind, kind)]
-    if max(len(ours), len(theirs)) > MAX_DIFFERING_WORDS or (len(ours) == len(contents[0]) > 2):
+    if max(len(ours), len(theirs)) > MAX_DIFFERING_WORDS or (not shared and len(ours) > FEW_WORDS):
         return Rejection("no-local-signature", "the sentences differ in too many words")
     if ours and theirs:
         doubt = None if few else "many-differences"

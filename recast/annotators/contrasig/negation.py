@@ -16,15 +16,16 @@ def _is_auxiliary(word: Word) -> bool:
     return word.relation in ("aux", "cop") or word.lemma == "be" or word.xpos == "MD"
 
 
-def _cues(sentence: Sentence) -> list[Word]:
+def negation_cues(sentence: Sentence) -> list[Word]:
     return [
         word
         for word in sentence
         if word.lower in _VERBAL or word.lower in _PRONOUNS or (word.lower == "no" and word.upos != "INTJ")
+        if "/".join(w.lower for w in sentence.words[word.index : word.index + 2]) not in CUES["negation"]["idioms"]
     ]
 
 
-def _negated_word(sentence: Sentence, cue: Word) -> Word:
+def negated_word(sentence: Sentence, cue: Word) -> Word:
     """The first word after the cue that is no auxiliary, adverb or article."""
     following = [word for word in sentence.words[cue.index + 1 :] if not word.is_punctuation]
     content = (w for w in following if not _is_auxiliary(w) and w.upos not in ("ADV", "DET", "PART"))
@@ -32,10 +33,10 @@ def _negated_word(sentence: Sentence, cue: Word) -> Word:
 
 
 def negation_clashes(premise: Sentence, hypothesis: Sentence) -> list[Clash]:
-    ours, theirs = _cues(premise), _cues(hypothesis)
+    ours, theirs = negation_cues(premise), negation_cues(hypothesis)
     for cue in list(ours):
         for twin in theirs:
-            if same_word(_negated_word(premise, cue), _negated_word(hypothesis, twin)) or len(ours) == len(theirs) == 1:
+            if same_word(negated_word(premise, cue), negated_word(hypothesis, twin)) or len(ours) == len(theirs) == 1:
                 ours.remove(cue)
                 theirs.remove(twin)
                 break
@@ -86,7 +87,7 @@ def _main_verb(sentence: Sentence) -> Word | None:
 
 
 def _verbal(negated: Sentence, cue: Word, affirmed: Sentence) -> Clash | None:
-    verb = _negated_word(negated, cue)
+    verb = negated_word(negated, cue)
     twins = [word for word in affirmed if same_word(word, verb)]
     twin = min(twins, key=lambda word: abs(word.index - verb.index), default=None) or _main_verb(affirmed)
     if twin is None:
@@ -139,7 +140,7 @@ def _subject(negated: Sentence, start: int, cue: Word, affirmed: Sentence, rule:
 
 def _object(negated: Sentence, cue: Word, affirmed: Sentence) -> Clash | None:
     """ "has no car" against "has a car", or "nothing" against "something"."""
-    noun = _negated_word(negated, cue)
+    noun = negated_word(negated, cue)
     twin = next((word for word in affirmed if same_word(word, noun)), None) if cue.lower == "no" else None
     if twin:
         determiner = twin.dependent("det", "nummod")

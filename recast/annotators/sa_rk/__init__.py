@@ -1,113 +1,65 @@
-"""Relational alignment (Chen & Gao 2022, 4.2): the stretch of the premise that relates the hypothesis's entities."""
+"""Relational alignment (Chen & Gao 2022, 4.2): where a premise states the relation of its hypothesis."""
 
-from itertools import groupby, pairwise, product
+from collections.abc import Iterable, Iterator
+from functools import partial
 
-from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, ALIGNMENT_SPELLING
+from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, ALIGNMENT_SPELLING, DesignOptions, design_advice
+from recast.annotators.sa_rk.distractors import distractor_tokens, lend_premises
+from recast.annotators.sa_rk.spans import relation_marks
 from recast.annotators.task import Item, Task, token_targets
-from recast.core.examples import ENTAILMENT, NLI_LABELS
-from recast.core.records import Record, Rejection, Span
-from recast.core.sentence import Sentence, Word
+from recast.core.examples import ENTAILMENT, NLI_LABELS, Example
+from recast.core.records import Record, Rejection
+from recast.core.sentence import Sentence
 from recast.schemas.task_schema import load_schema
 
-MAX_MENTIONS = 6
-MAX_ENTITIES = 4
-LONG_SPAN = 25
-RELATION_REACH = 10
-VERB_REACH = 4
-_BEFORE_NOUN = ("compound", "amod", "nummod", "nmod:poss")
-_SMALL_WORDS = frozenset({"of", "the", "a", "an", "in", "and", "for", "on", "de", "to", "'s", "-", "&", "is", "was"})
 
-
-def _entities(hypothesis: Sentence, premise: Sentence) -> list[list[Word]]:
-    """Runs of capitalised words and numbers; noun phrases too, where there are not two of those."""
-    known = {word.lower for word in premise}
-
-    def runs(named: list[bool]) -> list[list[Word]]:
-        found = [list(run) for keep, run in groupby(hypothesis, key=lambda word: named[word.index]) if keep]
-        return [run for run in found if any(w.lower in known and w.lower not in _SMALL_WORDS for w in run)]
-
-    named = [word.form[0].isupper() or word.form[0].isdigit() or word.form == "-" for word in hypothesis]
-    nominal = [
-        name or (word.upos in ("NOUN", "PROPN") and word.lower in known) for name, word in zip(named, hypothesis)
-    ]
-    return runs(named) if len(runs(named)) >= 2 else runs(nominal)
-
-
-def _mentions(entity: list[Word], premise: Sentence) -> list[tuple[Span, float]]:
-    """Each stretch of the premise that spells the name or a part of it, and the share of the name that it lacks."""
-    wanted = [word.lower for word in entity]
-    found = []
-    for is_part, run in groupby(premise, key=lambda word: word.lower in wanted):
-        words = list(run)
-        if is_part and any(word.lower not in _SMALL_WORDS for word in words):
-            lacking = 1 - len({word.lower for word in words}) / len(set(wanted))
-            found.append(((words[0].index, words[-1].index + 1), lacking))
-    return sorted(found, key=lambda mention: mention[1])[:MAX_MENTIONS]
-
-
-def _cost(mentions: tuple[tuple[Span, float], ...]) -> float:
-    spans = sorted(span for span, _ in mentions)
-    overlapping = sum(first[1] > second[0] for first, second in pairwise(spans))
-    return max(end for _, end in spans) - spans[0][0] + 40 * sum(lacking for _, lacking in mentions) + 30 * overlapping
-
-
-def _relation_words(premise: Sentence, hypothesis: Sentence, span: Span) -> list[Word]:
-    """Words just outside the span that state the relation: the hypothesis's own, or the head that joins the span."""
-    inside = premise.words[slice(*span)]
-    stated = {w.lemma for w in hypothesis if w.upos in ("VERB", "NOUN") and w.form.islower()} - {
-        w.lemma for w in inside
-    }
-    near = [w for w in premise if span[0] - RELATION_REACH <= w.index < span[1] + RELATION_REACH and w not in inside]
-    outer_heads = [word.head for word in inside if not word.is_punctuation]
-    return [w for w in near if w.lemma in stated or (outer_heads.count(w.index) > 1 and w.upos in ("NOUN", "PROPN"))]
-
-
-def _whole_phrases(premise: Sentence, span: Span) -> Span:
-    """Grow the span until it cuts no noun phrase: "Kim 's" takes "letter", "Paris" takes "in", a subject its verb."""
-    start, end = span
-    while (
-        start
-        and start <= premise[start - 1].head < end
-        and premise[start - 1].relation in ("compound", "amod", "det", "case")
-    ):
-        start -= 1
-    last = premise[end - 1]
-    while last.deprel in _BEFORE_NOUN and last.head > last.index:
-        last = premise[last.head]
-    has_near_verb = last.relation == "nsubj" and 0 < last.head - last.index <= VERB_REACH
-    return start, (last.head if has_near_verb else last.index) + 1
+def _claim_length(hypothesis: Sentence) -> int:
+    return len(hypothesis) - (len(hypothesis) > 1 and hypothesis[-1].form in (".", "!", "?"))
 
 
 def annotate(item: Item) -> Record | Rejection:
     premise, hypothesis = item.sentences
-    count = len(premise) + len(hypothesis)
+    controlled, count = item.options.design == "controlled", len(premise) + len(hypothesis)
     if item.example.label != ENTAILMENT:
+        if controlled:
+            return Rejection("other-label", "the controlled design takes only entailed pairs")
         return item.record(
             token_targets(count, dict.fromkeys(range(count), ("unaligned", "not-entailed")), otherwise="")
         )
-    entities = _entities(hypothesis, premise)[:MAX_ENTITIES]
-    if not entities:
-        return Rejection("no-entity", "the premise names none of the hypothesis's entities")
-    options = [_mentions(entity, premise) for entity in entities]
-    chosen = min(product(*options), key=_cost)
-    core = min(span[0] for span, _ in chosen), max(span[1] for span, _ in chosen)
-    related = [word.index for word in _relation_words(premise, hypothesis, core)]
-    start, end = _whole_phrases(premise, (min([core[0], *related]), max([core[1], *(index + 1 for index in related)])))
-    marked = dict.fromkeys(range(start, end), ("aligned1", "phrase"))
-    marked |= dict.fromkeys(range(*core), ("aligned1", "between-entities"))
-    marked |= dict.fromkeys(related, ("aligned1", "relation-word"))
-    marked |= {index: ("aligned1", "entity") for span, _ in chosen for index in range(*span)}
-    last = len(hypothesis) - (len(hypothesis) > 1 and hypothesis[-1].form in (".", "!", "?"))
-    marked |= {len(premise) + index: ("aligned2", "hypothesis") for index in range(last)}
-    doubts = {
-        "one-entity": len(entities) == 1,
-        "partial-name": any(lacking for _, lacking in chosen),
-        "repeated-mention": any(sum(not lacking for _, lacking in mentions) > 1 for mentions in options),
-        "long-span": end - start > LONG_SPAN,
+    if isinstance(found := relation_marks(premise, hypothesis), Rejection):
+        return found
+    (rules, flags), added = found, distractor_tokens(item) if controlled else []
+    if controlled and not added and item.example.source:  # `annotate` has one example, and shows it by itself.
+        return Rejection("no-distractor", "no other entailed row has a premise about other entities")
+    before = len(added) if added and item.rng.random() < 0.5 else 0
+    start = 0 if before else len(premise)
+    marked = dict.fromkeys(range(start, start + len(added)), ("unaligned", "distractor"))
+    marked |= {before + index: ("aligned1", rule) for index, rule in rules.items()}
+    marked |= {
+        len(premise) + len(added) + index: ("aligned2", "hypothesis") for index in range(_claim_length(hypothesis))
     }
-    return item.record(
-        token_targets(count, marked, otherwise="unaligned"), flags=[d for d, found in doubts.items() if found]
-    )
+    targets = token_targets(count + len(added), marked, otherwise="unaligned")
+    if not added:
+        return item.record(targets, flags=flags)
+    sides = [added + premise.tokens if before else premise.tokens + added, hypothesis.tokens]
+    return item.record(targets, flags=flags, sides=sides, added=[start, start + len(added)], made_up="distractor")
 
 
-TASK = Task(load_schema("sa-rk"), annotate, labels=NLI_LABELS, drawing=ALIGNMENT_DRAWING, spelling=ALIGNMENT_SPELLING)
+def prepare(examples: Iterable[Example], options: DesignOptions) -> Iterator[Example]:
+    return lend_premises(examples, options) if options.design == "controlled" else iter(examples)
+
+
+TASK = Task(
+    load_schema("sa-rk"),
+    annotate,
+    labels=NLI_LABELS,
+    prepare=prepare,
+    tallies=("made_up",),
+    options=DesignOptions,
+    advice=partial(
+        design_advice,
+        weakness="most labels turn on whether the pair is entailed, which hides where the relation stands",
+    ),
+    drawing=ALIGNMENT_DRAWING,
+    spelling=ALIGNMENT_SPELLING,
+)

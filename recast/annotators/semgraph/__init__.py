@@ -4,10 +4,11 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 
-from recast.annotators.task import Drawing, Item, Spelling, Task
+from recast.annotators.role_options import RoleOptions, item_roles
+from recast.annotators.task import Annotation, Drawing, Item, Spelling, Task, one_at_a_time
 from recast.core.records import Record, Rejection, Target
-from recast.core.sentence import NOMINAL, RELATIVE_PRONOUNS, Sentence, Word
-from recast.parsing.roles import semantic_roles
+from recast.core.sentence import NOMINAL, RELATIVE_PRONOUNS, Role, Sentence, Word
+from recast.parsing.roles import labeller_identity
 from recast.schemas.task_schema import load_schema
 
 CONCEPT, RELATION, MODIFIER = "concept", "relation", "modifier"
@@ -43,9 +44,9 @@ def _tree_links(sentence: Sentence) -> Iterator[Link]:
             yield head, word, word.relation
 
 
-def _links(sentence: Sentence) -> dict[tuple[int, int], Link]:
+def _links(sentence: Sentence, roles: list[Role]) -> dict[tuple[int, int], Link]:
     links = {(min(a.index, b.index), max(a.index, b.index)): (a, b, rule) for a, b, rule in _tree_links(sentence)}
-    for role in semantic_roles(sentence):
+    for role in roles:
         verb, argument = sentence[role.predicate], sentence[role.argument]
         pair = (min(role.predicate, role.argument), max(role.predicate, role.argument))
         if role.label.startswith("R-") and argument.lower in RELATIVE_PRONOUNS:
@@ -75,10 +76,10 @@ def _unlinked(sentence: Sentence, links: dict[tuple[int, int], Link], rng: rando
         yield from rng.sample(free, min(len(free), int(count * UNLINKED_PER_LINK + rng.random())))
 
 
-def annotate(item: Item) -> Record | Rejection:
+def _annotate(item: Item, roles: list[list[Role]]) -> Record | Rejection:
     edges: dict[tuple[int, int], tuple[str, str]] = {}
-    for sentence, start in item.with_offsets():
-        links = _links(sentence)
+    for (sentence, start), own in zip(item.with_offsets(), roles):
+        links = _links(sentence, own)
         for governor, dependent, rule in links.values():
             first, second = _ends(governor, dependent)
             edges[start + governor.index, start + dependent.index] = f"{first}-to-{second}", rule
@@ -91,10 +92,20 @@ def annotate(item: Item) -> Record | Rejection:
     return item.record(targets, flags=() if item.example.conllu else item.parse_flags())
 
 
+def annotate_batch(items: list[Item]) -> list[Annotation]:
+    return list(map(_annotate, items, item_roles(items)))
+
+
 def _respelt(label: str) -> str:
     return label.replace("concpet", "concept").replace("_2_", "-to-").replace("_", "-")
 
 
 TASK = Task(
-    load_schema("semgraph"), annotate, drawing=Drawing(background=("no-relation",)), spelling=Spelling(_respelt)
+    load_schema("semgraph"),
+    one_at_a_time(annotate_batch),
+    options=RoleOptions,
+    annotate_batch=annotate_batch,
+    depends_on=lambda options: labeller_identity(options.roles),
+    drawing=Drawing(background=("no-relation",)),
+    spelling=Spelling(_respelt),
 )

@@ -1,20 +1,38 @@
 """Semantic roles as an edge task."""
 
-from recast.annotators.task import Item, Task
-from recast.core.records import Record, Rejection, Target
-from recast.parsing.roles import semantic_roles
+from recast.annotators.role_options import RoleOptions, item_roles
+from recast.annotators.task import Annotation, Item, Task, one_at_a_time
+from recast.core.records import Rejection, Target
+from recast.core.sentence import Role
+from recast.parsing.roles import labeller_identity
 from recast.schemas.task_schema import load_schema
 
 
-def annotate(item: Item) -> Record | Rejection:
-    targets = [
-        Target((start + verb, start + verb + 1), label, (start + argument, start + argument + 1), {"rule": rule})
-        for sentence, start in item.with_offsets()
-        for verb, argument, label, rule in semantic_roles(sentence)
-    ]
+def _target(role: Role, start: int) -> Target:
+    span = role.span and [start + edge for edge in role.span]
+    details = {"rule": role.rule, "span": span, "roleset": role.roleset, "confidence": role.confidence}
+    predicate, argument = start + role.predicate, start + role.argument
+    info = {name: value for name, value in details.items() if value is not None}
+    return Target((predicate, predicate + 1), role.label, (argument, argument + 1), info)
+
+
+def _annotate(item: Item, roles: list[list[Role]]) -> Annotation:
+    targets = [_target(role, start) for own, (_, start) in zip(roles, item.with_offsets()) for role in own]
     if not targets:
         return Rejection("no-predicate", "no predicate has an argument")
-    return item.record(targets, flags=() if item.example.conllu else item.parse_flags())
+    confidences = [target.info["confidence"] for target in targets if "confidence" in target.info]
+    least = {"confidence": min(confidences)} if confidences else {}
+    return item.record(targets, flags=() if item.example.conllu else item.parse_flags(), **least)
 
 
-TASK = Task(load_schema("srl"), annotate)
+def annotate_batch(items: list[Item]) -> list[Annotation]:
+    return list(map(_annotate, items, item_roles(items)))
+
+
+TASK = Task(
+    load_schema("srl"),
+    one_at_a_time(annotate_batch),
+    options=RoleOptions,
+    annotate_batch=annotate_batch,
+    depends_on=lambda options: labeller_identity(options.roles),
+)

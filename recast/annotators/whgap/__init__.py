@@ -1,14 +1,29 @@
 """WH dependencies (Higgins 2003) as path records, and as an edge task over candidate host words."""
 
-from recast.annotators.task import Drawing, Task
+from collections.abc import Iterator
+
+from recast.annotators.task import Annotation, Drawing, Item, Task
+from recast.annotators.whgap.finder import annotate_text
 from recast.annotators.whgap.from_trees import annotate_tree
 from recast.annotators.whgap.paths import path_trees, paths, replay_paths
+from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
+
+
+def annotate(item: Item) -> Annotation:
+    return annotate_tree(item) if item.example.tree else annotate_text(item)
+
+
+def _advice(about: Manifest) -> Iterator[str]:
+    if about.imported is None and any(source.get("layout") != "trees" for source in about.sources):
+        yield "path records need bracketed trees with traces; rows without them give only the edge task, from a learned model"
+
 
 TASK = Task(
     load_schema("whgap"),
-    annotate_tree,
-    reads="tree",
+    annotate,
+    reads="tree-or-parse",
+    advice=_advice,
     sidecars={"paths": paths},
     check=replay_paths,
     tallies=("untraced_wh_phrases",),

@@ -2,11 +2,11 @@
 
 from recast.annotators.task import Item, raised
 from recast.annotators.whgap.dependencies import Site, find_dependencies
-from recast.core.records import Record, Rejection, Span, Target
+from recast.core.records import Json, Record, Rejection, Span, Target
 from recast.sources.trees import parse_tree
 
 
-def _wh_span(site: Site) -> Span:
+def wh_span(site: Site) -> Span:
     """A null operator has no words. "That" or "for" stands in for it, or else the word before its clause."""
     if site.phrase:
         return site.phrase.start, site.phrase.end
@@ -15,21 +15,37 @@ def _wh_span(site: Site) -> Span:
     return index, index + 1
 
 
+def filler_of(site: Site) -> int:
+    """The noun that a relative clause modifies, or else the head of the WH phrase."""
+    clause = site.clause
+    while clause.parent and clause.parent.cat == "SBAR":  # Coordinated clauses.
+        clause = clause.parent
+    above = clause.parent
+    nouns = (
+        [c for c in above.children if c.end <= clause.start and c.cat.startswith(("NP", "NML", "NN"))] if above else []
+    )
+    if above and nouns and above.cat in ("NP", "NML") and "NOM" not in clause.source.label:
+        return (nouns[0] if nouns[0].children else nouns[-1]).head.start
+    phrase = site.phrase and (site.phrase.children[-1] if site.cat == "WHPP" and site.phrase.children else site.phrase)
+    return phrase.head.start if phrase else wh_span(site)[0]
+
+
 def annotate_tree(item: Item) -> Record | Rejection:
     tree = parse_tree(item.example.tree or "")
     dependencies, untraced = find_dependencies(tree)
     if not dependencies:
         return Rejection("wh-without-trace", "a WH phrase has no trace") if untraced else Rejection("no-wh-phrase")
-    labels: dict[tuple[Span, int], tuple[str, str]] = {}
+    labels: dict[tuple[Span, int], tuple[str, Json]] = {}
     for dependency in dependencies:
-        span = _wh_span(dependency.site)
+        span = wh_span(dependency.site)
         for leaf in dependency.join.leaves():
             if leaf.cat.startswith("VB") or (leaf.cat in ("IN", "TO") and leaf.parent and leaf.parent.cat == "PP"):
-                labels.setdefault((span, leaf.start), ("not-host", "in-reach"))
-        labels[span, dependency.host.head.start] = "gap-host", "trace" if dependency.site.phrase else "null-operator"
+                labels.setdefault((span, leaf.start), ("not-host", {"rule": "in-reach"}))
+        rule = "trace" if dependency.site.phrase else "null-operator"
+        labels[span, dependency.host.head.start] = "gap-host", {"rule": rule, "filler": filler_of(dependency.site)}
     targets = [
-        Target(span, label, (word, word + 1), {"rule": rule})
-        for (span, word), (label, rule) in sorted(labels.items())
+        Target(span, label, (word, word + 1), info)
+        for (span, word), (label, info) in sorted(labels.items())
         if not span[0] <= word < span[1]
     ]
     gaps = [

@@ -2,10 +2,11 @@
 
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from recast.annotators.whgap.choices import fit_choices, incidence
 from recast.annotators.whgap.corpus import Case
 from recast.annotators.whgap.dependencies import Site
 from recast.annotators.whgap.features import BROAD, action_features
@@ -49,17 +50,9 @@ class PathRanker(StrictModel):
         return list(max((path for path in scores if path and path[-1].startswith("GAP")), key=scores.__getitem__))
 
 
-def _incidence(columns: array, ends: array, width: int) -> Any:
-    from scipy.sparse import csr_array
-
-    return csr_array(
-        (np.ones(len(columns), np.float32), np.array(columns), np.array(ends)), shape=(len(ends) - 1, width)
-    )
-
-
 def train_ranker(cases: Sequence[Case], frames: dict[str, str], penalty: float = PENALTY) -> PathRanker:
     """Maximise the probability of the treebank's paths among all paths of the same clause."""
-    from scipy.optimize import minimize
+    from scipy.sparse.linalg import aslinearoperator
 
     descents = _ALWAYS_OPEN | frozenset(
         f"{a.cat}>{b.cat}" for c in cases for gap in c.reachable for a, b in zip(gap.nodes, gap.nodes[1:])
@@ -87,29 +80,16 @@ def train_ranker(cases: Sequence[Case], frames: dict[str, str], penalty: float =
                 is_gold.append(path in gold)
     if not case_starts:
         raise DataError("too few WH dependencies to train on")
-    steps = _incidence(step_features, step_ends, len(names))
-    paths = _incidence(path_steps, path_ends, steps.shape[0])
+    steps = incidence(step_features, step_ends, len(names))
+    paths = incidence(path_steps, path_ends, steps.shape[0])
     golden = np.array(is_gold, bool)
     # Most features occur only on a few wrong paths; leaving them out makes training quick and the model small.
     useful = np.flatnonzero((steps.T @ (paths.T @ golden.astype(np.float32)) > 0) | (steps.sum(axis=0) >= 10))
     by_number = list(names)
     scale = np.array([BROAD_SCALE if by_number[i].startswith(BROAD) else 1 for i in useful], np.float32)
     steps = (steps[:, useful] * scale).tocsr()
-    case_of = np.repeat(np.arange(len(case_starts)), np.diff([*case_starts, len(golden)]))
-
-    def softmax(scores: np.ndarray) -> tuple[np.ndarray, float]:
-        peak = np.maximum.reduceat(scores, case_starts)
-        mass = np.exp(scores - peak[case_of])
-        total = np.add.reduceat(mass, case_starts)
-        return mass / total[case_of], float((peak + np.log(total)).sum())
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = (paths @ (steps @ weights.astype(np.float32))).astype(np.float64)
-        (everywhere, log_all), (on_gold, log_gold) = softmax(scores), softmax(np.where(golden, scores, -np.inf))
-        gradient = steps.T @ (paths.T @ (everywhere - on_gold).astype(np.float32))
-        return log_all - log_gold + penalty * weights @ weights / 2, gradient + penalty * weights
-
-    fitted = minimize(loss, np.zeros(len(useful)), jac=True, method="L-BFGS-B", options={"maxiter": MAX_ITERATIONS}).x
+    options = aslinearoperator(paths) @ aslinearoperator(steps)
+    fitted = fit_choices(options, golden, case_starts, penalty, MAX_ITERATIONS)
     weights = {
         by_number[i]: round(float(weight), 4) for i, weight in zip(useful, fitted * scale) if abs(weight) >= 1e-3
     }

@@ -47,6 +47,6 @@ def roles_of(sentences: Sequence[Sentence], labeller: str = LEARNED, *, cache: b
     return [list(map(Role.from_row, found[key])) if s.roles is None else s.roles for key, s in zip(keys, sentences)]
 
 
-def semantic_roles(sentence: Sentence, *, labeller: str = RULES) -> list[Role]:
+def semantic_roles(sentence: Sentence, *, labeller: str = LEARNED) -> list[Role]:
     """The sentence's given roles, or else those of `labeller`: "rules", "learned" or a model's file."""
     return roles_of([sentence], labeller)[0]

@@ -31,11 +31,10 @@ from recast.parsing.roles.rules import rule_roles
 PAIR = 160
 FEATURE_WIDTH = 32
 LEAST_FEATURE_COUNT = 3
-# A role is kept if it is more likely right than this. At F1 near 0.8, a role that is right two times in five pays.
-LEAST_CONFIDENCE = 0.4
-LEAST_PREDICATE = 0.4
+LEAST_CONFIDENCE = 0.5  # A role is kept if it is more likely right than not.
 _UNIQUE = frozenset(f"ARG{n}" for n in range(6))
 _NEVER = -1e4
+_REPEATED = 1e-30  # As good as never, without leaving a candidate no label at all.
 
 
 @dataclass
@@ -172,10 +171,10 @@ class Labeller(Network):
     def _label(self, sentences: list[Sentence]) -> list[list[Role]]:
         states = self.read([self.numbered(sentence) for sentence in sentences])
         belief, found = self.predicate(states)[..., 0].sigmoid(), [[] for _ in sentences]  # type: ignore[var-annotated]
-        if not (predicates := (belief > LEAST_PREDICATE).nonzero().tolist()):
+        if not (predicates := (belief > LEAST_CONFIDENCE).nonzero().tolist()):
             return found
         options = [self._senses_of(sentences[n][p]) for n, p in predicates]
-        chosen = self._sense_scores(states[belief > LEAST_PREDICATE], options).argmax(1).tolist()
+        chosen = self._sense_scores(states[belief > LEAST_CONFIDENCE], options).argmax(1).tolist()
         rolesets: list[dict[int, str]] = [{} for _ in sentences]
         for (n, p), own, best in zip(predicates, options, chosen):
             rolesets[n][p] = self.rolesets[own[best]] if own else f"{sentences[n][p].lemma}.01"
@@ -191,20 +190,28 @@ class Labeller(Network):
         beliefs = belief.tolist()
         for (n, p, word), (_, label, chance), start, last in zip(places[rows].tolist(), kept, starts, lasts):
             role = Role(p, word, label, "learned")
-            found[n].append(role.detailed((start, last + 1), rolesets[n][p], round(chance * beliefs[n][p], 2)))
+            if (confidence := chance * beliefs[n][p]) > LEAST_CONFIDENCE:
+                found[n].append(role.detailed((start, last + 1), rolesets[n][p], round(confidence, 2)))
         return [sorted(roles) for roles in found]
 
     def _decide(self, places: list[list[int]], chances: np.ndarray) -> list[tuple[int, str, float]]:
-        """Surest first. A frame has each numbered role once, so a later candidate takes its next best label."""
-        taken, kept = set(), []
+        """Surest first. A frame has each numbered role once, so a later candidate is judged among the labels that are left."""
+        taken: dict[tuple[int, int], list[int]] = defaultdict(list)
+        kept = []
         for row in np.argsort(chances[:, 0], kind="stable")[: np.count_nonzero(chances[:, 0] < 1 - LEAST_CONFIDENCE)]:
             sentence, predicate, _ = places[row]
-            for number in 1 + np.argsort(-chances[row, 1:], kind="stable")[:2]:
-                label, chance = self.labels[number], float(chances[row, number])
-                if (sentence, predicate, label) not in taken and chance > LEAST_CONFIDENCE * (1 - chances[row, 0]) / 2:
-                    taken.update([(sentence, predicate, label)] if label in _UNIQUE else [])
-                    kept.append((int(row), label, chance))
-                    break
+            left = chances[row].copy()
+            left[taken[sentence, predicate]] *= _REPEATED
+            number = int(left.argmax())
+            # What the other labels had between them is no evidence for this one, unless it had some of its own.
+            if (
+                number
+                and number not in taken[sentence, predicate]
+                and (chance := float(left[number] / left.sum())) > LEAST_CONFIDENCE
+            ):
+                chance = min(chance, 2 * float(chances[row, number]))
+                taken[sentence, predicate] += [number] if self.labels[number] in _UNIQUE else []
+                kept.append((int(row), self.labels[number], chance))
         return kept
 
     def label(self, sentences: Sequence[Sentence]) -> list[list[Role]]:

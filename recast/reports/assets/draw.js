@@ -1,7 +1,12 @@
-// Draws one record: spans as highlights, edges as arcs, polarity as arrows, a WH path on its tree.
-// Corpus text enters the page only through textContent.
+// Draws one record, for the review page, the report and notebooks. Corpus text enters only through textContent.
 
-function element(parent, tag, attributes = {}, text = null) {
+const LEVEL = 16; // between one arc and the next above it
+const PORT = 8; // between two arcs' ends on one word
+const WORD_HEIGHT = 24;
+const MARGIN = 14; // at each side, where an arc leaves its line
+const SIDES = ["premise", "hypothesis"];
+
+export function element(parent, tag, attributes = {}, text = null) {
   const inSvg = tag === "svg" || parent instanceof SVGElement;
   const node = inSvg ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -15,58 +20,145 @@ function textWidth(text, size = 15) {
   return ruler.measureText(text).width;
 }
 
-const colourOf = (view, label) => (view.background.includes(label) ? "faint" : `colour${view.labels.indexOf(label) % 7}`);
-const covers = (spans, index) => (spans ?? []).some(([start, end]) => start <= index && index < end);
-// Of an edge and its inverse, only the one that points right is drawn.
-const isDrawn = (view, { label, spans }) => !(label in view.inverses && spans[1][0] < spans[0][0]);
+const classes = (named) => Object.keys(named).filter((name) => named[name]).join(" ");
+const reversed = (spans) => [...spans].reverse();
+export const sameSpans = (one, other) => String(one) === String(other);
+export const covers = (spans, index) => (spans ?? []).some(([start, end]) => start <= index && index < end);
+export const isBackground = (view, label) => view.background.includes(label);
+export const colourOf = (view, label) => (isBackground(view, label) ? "faint" : `colour${view.labels.indexOf(label) % 7}`);
 
-function drawTokens(box, view, focus) {
-  let line = element(box, "div", { class: "side" });
-  view.tokens.forEach((token, index) => {
-    if (index === view.boundary) line = element(box, "div", { class: "side" });
-    const target = view.targets.find((candidate) => covers(candidate.spans, index));
-    const marked = target && !view.background.includes(target.label) ? `marked ${colourOf(view, target.label)}` : "";
-    const title = target ? `${target.label} ${target.rule}` : "";
-    const attributes = { class: `token ${marked} ${covers(focus, index) ? "focus" : ""}`, title, "data-token": index };
-    element(line, "span", attributes, token + (view.arrows[target?.label] ?? ""));
+// Of an edge and its inverse one is drawn: the one in focus, or else the one that points right.
+export function drawnTargets(view, focus = null) {
+  return view.targets.filter(({ label, spans }) => {
+    if (!Object.hasOwn(view.inverses, label) || sameSpans(spans, focus)) return true;
+    return spans[0][0] <= spans[1][0] && !sameSpans(reversed(spans), focus);
   });
 }
 
-function drawArcs(box, view, focus) {
-  const edges = [6];
-  view.tokens.forEach((token, i) => edges.push(edges[i] + textWidth(token) + (i + 1 === view.boundary ? 40 : 12)));
-  const extent = ([start, end]) => [edges[start], edges[end - 1] + textWidth(view.tokens[end - 1])];
-  const middle = (span) => (extent(span)[0] + extent(span)[1]) / 2;
-  const rise = ({ spans }) => 10 + 4.5 * Math.sqrt(Math.abs(middle(spans[1]) - middle(spans[0])));
-  const targets = view.targets.filter((target) => isDrawn(view, target));
-  const base = Math.max(10, ...targets.map(rise)) + 14;
-  const svg = element(box, "svg", { width: edges.at(-1), height: base + 28, "font-size": 15 });
-  for (const target of targets) {
-    const chosen = [target.spans, [...target.spans].reverse()].some((spans) => String(spans) === String(focus));
-    const group = element(svg, "g", { class: colourOf(view, target.label), stroke: "currentColor", fill: "none" });
-    const [from, to] = target.spans.map(middle);
-    const top = base - (rise(target) * 4) / 3;
-    const dashes = view.background.includes(target.label) ? "3 3" : "";
-    const curve = `M${from} ${base}C${from} ${top} ${to} ${top} ${to} ${base}m-3 -6l3 6l3 -6`;
-    element(group, "path", { d: curve, "stroke-width": chosen ? 3.5 : 1.3, "stroke-dasharray": dashes });
-    element(group, "title", {}, `${target.label} ${target.rule}`);
-    for (const [left, right] of target.spans.map(extent)) element(group, "path", { d: `M${left} ${base + 2}H${right}` });
-    if (chosen || targets.length <= 4) {
-      const place = { x: Math.max(45, (from + to) / 2), y: base - rise(target) - 4, "text-anchor": "middle", "font-size": 11 };
-      element(group, "text", { ...place, fill: "currentColor", stroke: "none" }, target.label);
-    }
-  }
+function drawTokens(box, view, { focus, differs }) {
+  const labelOf = view.tokens.map((_, index) => view.targets.filter((target) => covers(target.spans, index)));
+  const names = labelOf.map((targets) => targets.map((target) => target.label).join(" + "));
+  let side = null;
   view.tokens.forEach((token, index) => {
-    const outline = { x: edges[index] - 3, y: base + 4, width: textWidth(token) + 6, height: 21, rx: 4, fill: "#ffe9a8" };
-    if (covers(focus, index)) element(svg, "rect", { ...outline, class: "focus" });
-    element(svg, "text", { x: edges[index], y: base + 20, "data-token": index }, token);
+    const opens = index === 0 || index === view.boundary;
+    if (opens && view.boundary) element(box, "div", { class: "side-name" }, SIDES[Number(index > 0)]);
+    if (opens) side = element(box, "div", { class: "side" });
+    const [target] = labelOf[index];
+    const marked = target && !isBackground(view, target.label);
+    const symbol = Object.hasOwn(view.symbols, target?.label) ? view.symbols[target.label] : "";
+    const named = marked && !symbol && (opens || names[index - 1] !== names[index]);
+    const state = { token: true, marked, named, focus: covers(focus, index), differs: labelOf[index].some(differs) };
+    const attributes = { class: `${classes(state)} ${marked ? colourOf(view, target.label) : ""}`, "data-token": index };
+    const word = element(side, "span", { ...attributes, title: `${names[index]} ${target?.rule ?? ""}` }, token + symbol);
+    if (named) element(word, "small", {}, names[index]);
   });
+}
+
+// Each word's line and place. A word is wide enough for the ends of all its arcs.
+function placeWords(view, arcs, width) {
+  const words = view.tokens.map((token) => ({ token, ends: [] }));
+  for (const arc of arcs) arc.ends.forEach((end) => words[end.word].ends.push(end));
+  let [line, x] = [0, MARGIN];
+  words.forEach((word, index) => {
+    word.width = Math.max(textWidth(word.token) + 10, PORT * (word.ends.length + 1));
+    if (index > 0 && (index === view.boundary || x + word.width > width - MARGIN)) [line, x] = [line + 1, MARGIN];
+    Object.assign(word, { line, x });
+    x += word.width + 4;
+    // Ends of arcs that go left stand on the left, the longest innermost, so that arcs of one word do not cross.
+    const turn = (end) => (end.other < index ? -end.other - 1e6 : -end.other);
+    word.ends.sort((a, b) => turn(a) - turn(b));
+    word.ends.forEach((end, n) => Object.assign(end, { line, x: word.x + ((n + 1) * word.width) / (word.ends.length + 1) }));
+  });
+  return words;
+}
+
+// An arc between two lines has a piece on each, which runs to the margin and names the far word.
+function piecesOf(arc, view, width) {
+  const [first, last] = [...arc.ends].sort((a, b) => a.line - b.line || a.x - b.x);
+  if (first.line === last.line) return [{ arc, line: first.line, from: first.x, to: last.x, ends: [first, last], text: arc.name }];
+  return [first, last].map((end) => {
+    const far = view.tokens.slice(...arc.target.spans[Number(end === arc.ends[0])]).join(" ").slice(0, 24);
+    const text = end === arc.ends[0] ? `${arc.name} → ${far}` : `${far} → ${arc.name}`;
+    return { arc, line: end.line, from: end === first ? end.x : 0, to: end === first ? width : end.x, ends: [end], text };
+  });
+}
+
+// A piece lies above every shorter one that it, or its label, overlaps.
+function stack(pieces, width) {
+  pieces.sort((a, b) => a.to - a.from - (b.to - b.from));
+  pieces.forEach((piece, n) => {
+    piece.size = textWidth(piece.text, 11) + 6;
+    const centred = (piece.from + piece.to - piece.size) / 2;
+    const nearEnd = piece.from === 0 ? Math.max(centred, piece.to - piece.size - 10) : Math.min(centred, piece.from + 10);
+    piece.label = Math.max(0, Math.min(width - piece.size, piece.ends.length === 2 ? centred : nearEnd));
+    [piece.left, piece.right] = [Math.min(piece.from, piece.label), Math.max(piece.to, piece.label + piece.size)];
+    const taken = pieces.slice(0, n).filter((other) => other.left < piece.right + 3 && piece.left < other.right + 3);
+    const under = taken.filter((other) => other.from < piece.to && piece.from < other.to);
+    piece.level = 1 + Math.max(0, ...under.map((other) => other.level));
+    while (taken.some((other) => other.level === piece.level)) piece.level += 1;
+  });
+}
+
+function drawLine(box, words, pieces, width, focus) {
+  const base = Math.max(0, ...pieces.map((piece) => piece.level)) * LEVEL + 14;
+  const svg = element(box, "svg", { width: "100%", viewBox: `0 0 ${width} ${base + WORD_HEIGHT + 4}`, "font-size": 15 });
+  const [arcs, names] = [element(svg, "g"), element(svg, "g")];
+  for (const { arc, from, to, ends, level, text, label, size } of pieces) {
+    const top = base - 6 - level * LEVEL + LEVEL / 2;
+    const attributes = (kind) => ({ class: `${kind} ${arc.classes}`, "data-spans": JSON.stringify(arc.target.spans) });
+    const group = element(arcs, "g", attributes("arc"));
+    const d = `M${from} ${top}H${to}${ends.map((end) => `M${end.x} ${top}V${base}`).join("")}`;
+    for (const kind of ["reach", "line"]) element(group, "path", { class: kind, d });
+    if (ends.includes(arc.ends[1])) element(group, "path", { class: "head", d: `M${arc.ends[1].x} ${base}l-3 -6h6z` });
+    const name = element(names, "g", attributes("name"));
+    element(name, "rect", { x: label, y: top - 7, width: size, height: 14, rx: 3 });
+    element(name, "text", { x: label + 3, y: top + 4 }, text);
+    element(name, "title", {}, `${arc.target.label} ${arc.target.rule}`);
+  }
+  for (const word of words) {
+    const group = element(svg, "g", { class: classes({ word: true, focus: covers(focus, word.index) }), "data-token": word.index });
+    element(group, "rect", { x: word.x, y: base + 2, width: word.width, height: WORD_HEIGHT - 2, rx: 4 });
+    element(group, "text", { x: word.x + word.width / 2, y: base + 18, "text-anchor": "middle" }, word.token);
+    const joined = element(group, "path", { stroke: "currentColor", "stroke-width": 2 });
+    if (word.inPhrase) joined.setAttribute("d", `M${word.x - 2} ${base + 1}h${word.width + 4}`);
+  }
+}
+
+// "concept-to-relation" as "con-rel", where many arcs must fit; the legend spells each out.
+function shortNames(view, crowded) {
+  const short = (label) => (label.length > 12 ? label.split("-").filter((part) => part !== "to").map((part) => part.slice(0, 3)).join("-") : label);
+  const distinct = new Set(view.labels.map(short)).size === view.labels.length;
+  return crowded && distinct ? short : (label) => label;
+}
+
+function drawArcs(box, view, { focus, differs, negatives, only }) {
+  const wanted = (target) => sameSpans(target.spans, focus) || ((negatives || !isBackground(view, target.label)) && (only === null || covers(target.spans, only)));
+  const targets = drawnTargets(view, focus).filter(wanted);
+  const nameOf = shortNames(view, targets.length > 6);
+  const arcs = targets.map((target) => {
+    const heads = target.spans.map(([, end]) => end - 1);
+    const state = { focus: sameSpans(target.spans, focus), background: isBackground(view, target.label), differs: differs(target) };
+    const ends = heads.map((word, n) => ({ word, other: heads[1 - n] }));
+    return { target, ends, name: nameOf(target.label), classes: `${colourOf(view, target.label)} ${classes(state)}` };
+  });
+  const width = Math.max(280, box.clientWidth - 20);
+  const words = placeWords(view, arcs, width);
+  const phrases = targets.flatMap((target) => target.spans.filter(([start, end]) => end - start > 1));
+  words.forEach((word, index) => Object.assign(word, { index, inPhrase: covers(phrases, index) }));
+  const pieces = arcs.flatMap((arc) => piecesOf(arc, view, width));
+  for (let line = 0; line <= words.at(-1).line; line++) {
+    const [ownWords, ownPieces] = [words, pieces].map((all) => all.filter((one) => one.line === line));
+    if (view.boundary && [0, view.boundary].includes(ownWords[0].index)) element(box, "div", { class: "side-name" }, SIDES[Number(line > 0)]);
+    stack(ownPieces, width);
+    drawLine(box, ownWords, ownPieces, width, focus);
+  }
+  const shortened = [...new Set(targets.map((target) => target.label))].filter((label) => nameOf(label) !== label);
+  return shortened.map((label) => [label, `${nameOf(label)}: ${label}`]);
 }
 
 function drawTree(box, tree) {
-  const svg = element(box, "svg", { "font-size": 12, "text-anchor": "middle" });
-  let right = 0;
-  let bottom = 0;
+  const svg = element(element(box, "div", { class: "tree" }), "svg", { "font-size": 12, "text-anchor": "middle" });
+  let [right, bottom] = [0, 0];
   function place(node, y) {
     const below = (node.children ?? []).map((child) => [child, place(child, y + 38)]);
     let x = below.length ? (below[0][1] + below.at(-1)[1]) / 2 : 0;
@@ -76,25 +168,45 @@ function drawTree(box, tree) {
       right += width;
       element(svg, "text", { x, y: y + 15, "font-style": "italic" }, node.words);
     }
+    const tone = (one) => (one.action || one.gap ? "colour1" : "faint");
     for (const [child, childX] of below) {
-      const onPath = child.action || child.gap;
-      element(svg, "path", { d: `M${x} ${y + 4}L${childX} ${y + 26}`, stroke: onPath ? "#b3411e" : "#aab", "stroke-width": onPath ? 2.5 : 1 });
+      const line = { d: `M${x} ${y + 4}L${childX} ${y + 26}`, stroke: "currentColor", "stroke-width": tone(child) === "faint" ? 1 : 2.5 };
+      element(svg, "path", { ...line, class: tone(child) });
     }
-    element(svg, "text", { x, y, fill: node.action || node.gap ? "#b3411e" : "#556" }, `${node.cat} ${node.action ?? ""}`);
+    element(svg, "text", { x, y, class: tone(node) }, `${node.cat} ${node.action ?? ""}`);
     bottom = Math.max(bottom, y);
     return x;
   }
   place(tree, 22);
-  svg.setAttribute("width", right + 50);
-  svg.setAttribute("height", bottom + 24);
+  svg.setAttribute("viewBox", `0 0 ${right + 50} ${bottom + 24}`);
+  svg.setAttribute("width", Math.min(right + 50, Math.max(box.clientWidth - 20, (right + 50) * 0.75)));
 }
 
-function drawRecord(box, view, { focus = null } = {}) {
+// `focus` is the chosen spans, `only` a word whose arcs alone are shown, and `differs` marks targets in a comparison.
+export function drawRecord(box, view, { focus = null, only = null, negatives = true, differs = () => false } = {}) {
+  const symbols = Object.entries(view.symbols).map(([label, symbol]) => [label, `${symbol} ${label}`]);
+  box.style.minHeight = `${box.clientHeight - 16}px`; // An empty box would shorten the page, and so scroll it.
   box.replaceChildren();
-  (view.kind === "edge" ? drawArcs : drawTokens)(box, view, focus);
-  const legend = element(box, "div");
-  for (const label of view.labels.filter((name) => view.targets.some((t) => t.label === name && isDrawn(view, t)))) {
-    element(legend, "span", { class: `key ${colourOf(view, label)}` }, `${label} ${view.arrows[label] ?? ""}`);
-  }
+  const keys = (view.kind === "edge" ? drawArcs : drawTokens)(box, view, { focus, only, negatives, differs }) ?? symbols;
+  const legend = element(box, "div", { class: "legend" });
+  for (const [label, text] of keys) element(legend, "span", { class: colourOf(view, label) }, text);
   for (const tree of view.trees) drawTree(box, tree);
+  box.style.minHeight = "";
+}
+
+// Draws every box that carries its record, and again when its width changes. Choosing a word shows only its arcs.
+export function drawAll() {
+  for (const box of document.querySelectorAll(".drawing[data-view]")) {
+    const [view, focus] = [JSON.parse(box.dataset.view), JSON.parse(box.dataset.focus)];
+    const crowded = view.kind === "edge" && drawnTargets(view).length > 12;
+    let [width, only] = [0, null];
+    const draw = () => drawRecord(box, view, { focus, only: only ?? (crowded && focus ? focus[0][0] : null), negatives: !crowded || only !== null });
+    new ResizeObserver(() => width !== box.clientWidth && ((width = box.clientWidth), requestAnimationFrame(draw))).observe(box);
+    box.addEventListener("click", (event) => {
+      const word = event.target.closest("[data-token]")?.dataset.token;
+      only = word === undefined || Number(word) === only ? null : Number(word);
+      draw();
+    });
+    draw();
+  }
 }

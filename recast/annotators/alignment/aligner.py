@@ -1,0 +1,165 @@
+"""The aligner: evidence from the words, the trees and an encoder's vectors, and then the best links, one to a word."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from recast.annotators.alignment.words import is_content, spelling
+from recast.core.records import Span
+from recast.core.sentence import Sentence, Word
+from recast.parsing.learned.word_table import word_table
+from recast.storage.reading import read_settings
+
+MAX_PHRASE_WORDS = 4
+MAX_PAIR_WORDS = 400  # The cost grows with the square
+SURE_COSINE = 0.5
+_STEM_LETTERS = 5
+_PHRASE_RELATIONS = ("compound", "flat", "fixed", "amod")
+
+
+@dataclass(frozen=True)
+class Link:
+    """`heads` are the two words that correspond, and `spans` the phrases around them."""
+
+    heads: tuple[int, int]
+    spans: tuple[Span, Span]
+    confidence: float
+
+
+@cache
+def link_weights() -> dict[str, float]:
+    return read_settings(Path(__file__).with_name("weights.toml"))
+
+
+def _lead(scores: np.ndarray, axis: int) -> np.ndarray:
+    """How far each score is above the best other one in its row or column."""
+    padded = np.concatenate([scores, np.zeros_like(scores.take([0], axis))], axis)
+    ranked = np.sort(padded, axis)
+    best, second = ranked.take([-1], axis), ranked.take([-2], axis)
+    return scores - np.where(scores == best, second, best)
+
+
+def _neighbours(sentence: Sentence) -> np.ndarray:
+    """Which content words are a word's head, child or sibling, or near it."""
+    heads, own = np.array([word.head for word in sentence]), np.arange(len(sentence))
+    linked = (heads[:, None] == own) | (own[:, None] == heads) | (np.abs(own[:, None] - own) <= 2)
+    return (linked & (own[:, None] != own) & np.array([is_content(word) for word in sentence])).astype(float)
+
+
+def _children(sentence: Sentence) -> np.ndarray:
+    return np.array(
+        [[is_content(other) and other.head == word.index for other in sentence] for word in sentence], float
+    )
+
+
+def _greedy(scores: np.ndarray, floor: float) -> list[tuple[int, int]]:
+    """The best pairs above the floor, each word once."""
+    pairs, rows, columns = [], set(), set()
+    for row, column in sorted(np.argwhere(scores > floor).tolist(), key=lambda pair: -scores[pair[0], pair[1]]):
+        if row not in rows and column not in columns:
+            pairs.append((row, column))
+            rows.add(row)
+            columns.add(column)
+    return pairs
+
+
+def _beside(linked: np.ndarray) -> np.ndarray:
+    """How many of the two pairs that flank each pair are linked."""
+    count = np.zeros(linked.shape)
+    count[1:, 1:] += linked[:-1, :-1]
+    count[:-1, :-1] += linked[1:, 1:]
+    return count
+
+
+class Alignment:
+    """`cosines` is premise words by hypothesis words. Words that are spelt alike are linked first, and then the others."""
+
+    def __init__(self, premise: Sentence, hypothesis: Sentence, cosines: np.ndarray) -> None:
+        self.sides, self.cosines = (premise, hypothesis), cosines
+        self._alike = self._equal(spelling)
+        self.copies = _greedy(np.where(self._alike, 2 + cosines + _beside(self._alike) / 4, 0), 0)
+        self._free = [np.array([is_content(word) for word in side]) for side in self.sides]
+        for pair in self.copies:
+            self._free[0][pair[0]] = self._free[1][pair[1]] = False
+
+    def _equal(self, key: Callable[[Word], str]) -> np.ndarray:
+        first, second = (np.array([key(word) for word in side]) for side in self.sides)
+        return first[:, None] == second
+
+    @property
+    def open(self) -> np.ndarray:
+        """The pairs of different content words of which neither has a copy."""
+        # Two different numbers do not correspond, however alike their vectors.
+        numbers = np.outer(*([word.upos == "NUM" for word in side] for side in self.sides))
+        return np.outer(self._free[0], self._free[1]) & ~self._alike & ~numbers
+
+    def evidence(self) -> dict[str, np.ndarray]:
+        (premise, hypothesis), cosines = self.sides, self.cosines
+
+        among_open = np.where(self.open, cosines, 0)
+        sure = (_lead(among_open, 0) > 0) & (_lead(among_open, 1) > 0) & (among_open > SURE_COSINE)
+        for pair in self.copies:
+            sure[pair] = True
+
+        rows, every = word_table()[0], np.ones(cosines.shape)
+        # A rarer word says more. The table lists words from the commonest down.
+        rarity = [
+            np.log([1 + rows.get(word.lemma, len(rows)) for word in side]) / np.log(len(rows)) for side in self.sides
+        ]
+        stems = [[word.lower[:_STEM_LETTERS] for word in side] for side in self.sides]
+        return {
+            "stem": np.array(stems[0])[:, None] == np.array(stems[1]),
+            "rarity": np.minimum.outer(*rarity),
+            "rarity apart": np.abs(np.subtract.outer(*rarity)),
+            "adverb": np.logical_or.outer(*([word.upos == "ADV" for word in side] for side in self.sides)),
+            "name": np.logical_or.outer(*([word.upos == "PROPN" for word in side] for side in self.sides)),
+            "copies": every * len(self.copies) / len(hypothesis),
+            "bias": np.ones(cosines.shape),
+            "lemma": self._equal(lambda word: word.lemma),
+            "cosine": cosines,
+            "best for the hypothesis": _lead(among_open, 0),
+            "best of all": np.minimum(_lead(cosines, 0), _lead(cosines, 1)),
+            "beside": _beside(sure),
+            "neighbours": np.minimum(3, _neighbours(premise) @ sure @ _neighbours(hypothesis).T),
+            "verbs": np.outer(*([word.upos == "VERB" for word in side] for side in self.sides)),
+            "modifier": np.outer(np.ones(len(premise)), [word.relation in ("amod", "compound") for word in hypothesis]),
+            "same tag": self._equal(lambda word: word.upos),
+            "shared head": _children(premise).T @ sure @ _children(hypothesis),
+            "rest linked": np.full(cosines.shape, 1 / max(1, self._free[1].sum())),
+        }
+
+    def chances(self) -> np.ndarray:
+        odds = sum(link_weights()[name] * values for name, values in self.evidence().items())
+        return np.where(self.open, 1 / (1 + np.exp(-odds)), 0)
+
+    def _phrase(self, side: int, head: int, taken: Collection[int]) -> Span:
+        """The word, with the unlinked words beside it that are parts of its name or compound, or its particle."""
+        sentence, start, end = self.sides[side], head, head + 1
+        copied = {pair[side] for pair in self.copies}
+
+        def joins(outer: int, inner: int) -> bool:
+            if not 0 <= outer < len(sentence) or outer in taken or outer in copied or sentence[outer].is_punctuation:
+                return False
+            word, edge = sentence[outer], sentence[inner]
+            below = word.relation in _PHRASE_RELATIONS and (
+                start <= word.head < end or (word.head == edge.head and word.relation == edge.relation)
+            )
+            return below or (edge.relation in _PHRASE_RELATIONS and edge.head == outer)
+
+        while end - start < MAX_PHRASE_WORDS and ((right := joins(end, end - 1)) or joins(start - 1, start)):
+            start, end = (start, end + 1) if right else (start - 1, end)
+        return start, end
+
+    def links(self, least: float) -> list[Link]:
+        """Between different words, surest first."""
+        chances = self.chances()
+        pairs, links = _greedy(chances, least), []
+        taken = [{pair[side] for pair in pairs} for side in (0, 1)]
+        for pair in pairs:
+            first, second = (self._phrase(side, pair[side], taken[side]) for side in (0, 1))
+            taken = [taken[0] | set(range(*first)), taken[1] | set(range(*second))]
+            links.append(Link(pair, (first, second), float(chances[pair])))
+        return links

@@ -1,0 +1,89 @@
+"""The pretrained models that annotators ask: each is loaded once, only when needed, and its answers are cached."""
+
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from recast.annotators.options import TaskOptions
+from recast.annotators.task import Item
+from recast.core.identity import identity_of
+from recast.core.records import Rejection
+from recast.dataset.manifest import Manifest
+from recast.encoders.checkpoints import Checkpoint, ModelUnavailable
+from recast.storage.cache import remembered
+from recast.storage.hashes import code_hash
+
+NO_MODEL = "none"
+UNAVAILABLE = "model-unavailable"
+_RETRY_SECONDS = 300  # Offline, each attempt can take as long as a time-out.
+_failures: dict[str, tuple[float, ModelUnavailable]] = {}
+
+
+@dataclass(frozen=True)
+class AskedModel:
+    """Two are equal if they would give the same answers, so one is a key for what it loads."""
+
+    name: str
+    revision: str
+    identity: str
+
+
+@lru_cache(maxsize=8)
+def _found(name: str, _files: tuple) -> AskedModel:
+    checkpoint = Checkpoint(name, "the model's option")
+    return AskedModel(name, checkpoint.revision, checkpoint.identity())
+
+
+def find_model(name: str) -> AskedModel:
+    """Raises ModelUnavailable."""
+    if name in _failures and time.monotonic() < _failures[name][0]:
+        raise _failures[name][1]
+    files = sorted(Path(name).iterdir()) if Path(name).is_dir() else []
+    try:
+        return _found(name, tuple((file.name, file.stat().st_mtime_ns) for file in files))
+    except ModelUnavailable as error:
+        _failures[name] = time.monotonic() + _RETRY_SECONDS, error
+        raise
+
+
+def model_identity(name: str) -> str | None:
+    with suppress(ModelUnavailable):
+        return None if name == NO_MODEL else find_model(name).identity
+    return None
+
+
+def ask(name: str, items: Sequence[Item], answer: Callable[[AskedModel, list[Any]], Sequence[Any]]) -> list[Any]:
+    """The model's JSON answer for the tokens of each item."""
+    model, keys = find_model(name), [json.dumps([sentence.tokens for sentence in item.sentences]) for item in items]
+    identity = identity_of(model.identity, answer.__name__, code_hash("annotators")) if items[0].options.cache else None
+
+    def work(missing: list[str]) -> Sequence[Any]:
+        return answer(model, list(map(json.loads, missing)))
+
+    found = remembered(identity, keys, work)
+    for item in items:
+        item.models[name] = {"revision": model.revision}
+    return [found[key] for key in keys]
+
+
+def without_model(error: ModelUnavailable, options: TaskOptions, *names: str) -> Rejection:
+    """A default model that cannot be had costs the rows that need it. One that the user named is an error."""
+    chosen = (
+        getattr(options, name) for name in names if getattr(options, name) != type(options).model_fields[name].default
+    )
+    if any(model_identity(name) is None for name in chosen):
+        raise error
+    return Rejection(UNAVAILABLE, str(error))
+
+
+def unavailable_advice(about: Manifest) -> Iterator[str]:
+    if count := about.counts.rejections.get(UNAVAILABLE, 0) + about.counts.flags.get(UNAVAILABLE, 0):
+        yield (
+            f"{count:,} pair(s) needed a model that could not be loaded, so they are rejected or flagged as {UNAVAILABLE}; "
+            "build again with a network, or name the model's folder"
+        )

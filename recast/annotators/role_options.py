@@ -1,0 +1,39 @@
+"""The roles that `srl` and `semgraph` stand on."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from recast.annotators.options import TaskOptions
+from recast.annotators.task import Item
+from recast.annotators.whgap.finder import with_recovered
+from recast.core.config import Name, Usage
+from recast.core.sentence import Role
+from recast.parsing.roles import LEARNED, RULES, labeller_identity, roles_of
+
+
+class RoleOptions(TaskOptions):
+    roles: Annotated[Name, Usage(metavar="learned|rules|FILE", path=True)] = Field(
+        default=LEARNED,
+        description="For srl and semgraph: what finds the semantic roles that the source does not give.",
+    )
+
+    @model_validator(mode="after")
+    def _find_labeller(self) -> Self:
+        labeller_identity(self.roles)
+        return self
+
+
+def item_roles(items: Sequence[Item]) -> Iterator[list[list[Role]]]:
+    """For each item, the roles of each of its sentences. A WH gap gives its filler a role that the labeller missed."""
+    options, sentences = items[0].options, [sentence for item in items for sentence in item.sentences]
+    found = iter(roles_of(sentences, options.roles, cache=options.cache))
+    for item in items:
+        if options.roles != RULES and any(sentence.roles is None for sentence in item.sentences):
+            item.models["recast's role labeller" if options.roles == LEARNED else Path(options.roles).name] = {
+                "revision": labeller_identity(options.roles)
+            }
+        own = [(sentence, next(found)) for sentence in item.sentences]
+        yield [with_recovered(*pair) if options.roles != RULES and pair[0].roles is None else pair[1] for pair in own]

@@ -1,0 +1,137 @@
+"""Pairs that differ by one replaced phrase, and unrelated words to set against an aligned pair."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import combinations, islice
+
+from recast.annotators import wordnet
+from recast.annotators.alignment.edits import changed_spans
+from recast.annotators.alignment.words import CONTENT_TAGS
+from recast.annotators.options import TaskOptions
+from recast.annotators.task import Item, raised
+from recast.core.examples import Example
+from recast.core.records import Json, Rejection, Span, Target
+from recast.core.sentence import Sentence, Word
+from recast.core.text import ARTICLES
+from recast.encoders.vectors import similarity
+from recast.parsing.learned.word_table import word_similarity
+from recast.storage.word_lists import word_lists
+
+MAX_PHRASE_WORDS = 6
+RELATED_ABOVE = 0.4  # cosine of the word vectors
+WINDOW_ROWS = 10_000
+_COSTS = {"function word": 4, "never replaced": 3, "other tag": 2}  # of a negative's end; distance costs up to 1
+_FAR = 10
+_SPARE_WORDS = 8
+LONG_EDIT = 3
+
+
+def note_replaceable_words(examples: Iterable[Example], options: TaskOptions) -> Iterator[Example]:
+    """Tell each row which of its words other rows replace, and by what.
+
+    As negatives such words give least away, but two that replace each other, or the same word, are related.
+    """
+    stream = iter(examples)
+    while window := list(islice(stream, WINDOW_ROWS)):
+        bags = [[set(re.findall(r"\w+", text.lower())) - ARTICLES for text in example.texts] for example in window]
+        substitutes: dict[str, set[str]] = {}
+        for bag in bags:
+            if len(edited := bag[0] ^ bag[-1]) <= MAX_PHRASE_WORDS:
+                for word in edited:
+                    substitutes.setdefault(word, {word}).update(edited & bag[-1 if word in bag[0] else 0])
+        for example, bag in zip(window, bags):
+            known = sorted((bag[0] | bag[-1]) & substitutes.keys())
+            related = [(a, b) for a, b in combinations(known, 2) if not substitutes[a].isdisjoint(substitutes[b])]
+            yield replace(example, fields=example.fields | {"replaceable": known, "related": related})
+
+
+def substitutions(premise: Sentence, hypothesis: Sentence) -> list[tuple[Span, Span]]:
+    """One edit, or the same edit made at several places. Empty if the sentences differ in more."""
+    old, new = changed_spans(premise.tokens, hypothesis.tokens)
+    a, b = (
+        ["a" if w.lower == "an" else w.lower for w in s.words[slice(*span)]]
+        for s, span in ((premise, old), (hypothesis, new))
+    )
+    edits = [op[1:] for op in SequenceMatcher(None, a, b, autojunk=False).get_opcodes() if op[0] != "equal"]
+    if (
+        len(edits) > 1
+        and len({(*a[i:j], "", *b[k:m]) for i, j, k, m in edits}) == 1
+        and all(i < j and k < m for i, j, k, m in edits)
+    ):
+        return [((old[0] + i, old[0] + j), (new[0] + k, new[0] + m)) for i, j, k, m in edits]
+    if not edits or max(len(a), len(b)) > MAX_PHRASE_WORDS:
+        return []
+    if not a or not b:  # "room" against "living room": the shared word belongs to both phrases.
+        longer, span = (premise, old) if a else (hypothesis, new)
+        leftward = any(0 <= word.head < span[0] for word in longer.words[slice(*span)]) or span[1] == len(longer)
+        old, new = ((start - 1, end) if leftward else (start, end + 1) for start, end in (old, new))
+    return [(old, new)] if min(old[0], new[0]) >= 0 and old[1] <= len(premise) and new[1] <= len(hypothesis) else []
+
+
+def head_of(sentence: Sentence, span: Span) -> Word:
+    return next(word for word in sentence.words[slice(*span)][::-1] if not span[0] <= word.head < span[1])
+
+
+def unrelated(one: Word, other: Word, item: Item) -> bool:
+    forms = min(one.lower, other.lower), max(one.lower, other.lower)
+    if one.lemma == other.lemma or one.upos == other.upos == "NUM" or forms in item.example.fields.get("related", ()):
+        return False
+    return words_apart(*forms, item.options.wordnet)
+
+
+@lru_cache(maxsize=50_000)
+def words_apart(one: str, other: str, use_wordnet: bool) -> bool:
+    """By their families, by two sets of vectors, and if asked, by WordNet. A word without a vector cannot be judged."""
+    if any(family.issuperset((one, other)) for family in word_lists(__file__)["families"].values()):
+        return False
+    if (cosine := similarity(one, other)) is None or max(cosine, word_similarity(one, other) or 0) > RELATED_ABOVE:
+        return False
+    return not (use_wordnet and wordnet.relation(one, other))
+
+
+def _negatives(item: Item, edit: tuple[Span, Span], edits: list[tuple[Span, Span]]) -> Iterator[tuple[Word, Word]]:
+    """Unrelated pairs, those most like the aligned pair first: one end is the edited word, the other resembles it."""
+    ends = [head_of(sentence, span) for sentence, span in zip(item.sentences, edit)]
+    replaceable = item.example.fields.get("replaceable", ())
+
+    def unlikeness(word: Word, side: int) -> float:
+        faults = {
+            "function word": word.upos not in CONTENT_TAGS and word.upos != ends[side].upos,
+            "never replaced": word.lower not in replaceable,
+            "other tag": word.upos != ends[side].upos,
+        }
+        return sum(_COSTS[fault] for fault in raised(faults)) + min(1, abs(word.index - ends[side].index) / _FAR)
+
+    ranked = sorted(
+        (unlikeness(word, side) + item.rng.random() / 2, side, word.index)
+        for side, sentence in enumerate(item.sentences)
+        for word in sentence
+        if not word.is_punctuation and not any(spans[side][0] <= word.index < spans[side][1] for spans in edits)
+    )
+    premise, hypothesis = item.sentences
+    pairs = [(ends[0], hypothesis[index]) if side else (premise[index], ends[1]) for _, side, index in ranked]
+    # Where the edited words have no vector, no pair with them can be checked.
+    others = [[item.sentences[side][index] for _, s, index in ranked if s == side][:_SPARE_WORDS] for side in (0, 1)]
+    pairs += [(one, other) for one in others[0] for other in others[1]]
+    return (pair for pair in pairs if unrelated(*pair, item))
+
+
+def aligned_targets(item: Item, edits: Sequence[tuple[Span, Span]], infos: Sequence[Json]) -> list[Target] | Rejection:
+    """Each aligned pair of phrases, and for each one pair of unrelated words."""
+    (premise, hypothesis), targets = item.sentences, []
+    used: set[tuple[Word, Word]] = set()
+    for (old, new), info in zip(edits, infos):
+        phrases, cut = (" ".join(premise.tokens[slice(*old)]), " ".join(hypothesis.tokens[slice(*new)])), len(premise)
+        relation = wordnet.relation(*phrases) if item.options.wordnet else None
+        targets.append(
+            Target(old, "aligned", (cut + new[0], cut + new[1]), info | ({"relation": relation} if relation else {}))
+        )
+        if not (pair := next((p for p in _negatives(item, (old, new), list(edits)) if p not in used), None)):
+            return Rejection("no-unrelated-words", "no two words could be shown to be unrelated")
+        used.add(pair)
+        first, second = pair[0].index, cut + pair[1].index
+        targets.append(Target((first, first + 1), "unaligned", (second, second + 1), {"rule": "unrelated-words"}))
+    return sorted(targets, key=lambda target: target.spans)

@@ -1,0 +1,106 @@
+"""The controlled design: each pair has a made-up twin, in which the replacement is an unrelated word.
+
+Two rows trade their replacements, so every word and every place is as often aligned as not. Each two words
+are used once, or a table could remember them.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from recast.annotators.alignment.edits import changed_spans
+from recast.annotators.options import TaskOptions
+from recast.annotators.sa_lex.substitutions import WINDOW_ROWS, substitutions, words_apart
+from recast.annotators.task import Annotation, Item
+from recast.core.examples import Example
+from recast.core.identity import digest
+from recast.core.records import Rejection, Span, Target
+
+PARTNERS_TRIED = 200
+_VOWELS = tuple("aeiou")
+_NOT_ONE_WORD = Rejection("not-one-word", "the pair does not replace one word by one")
+_REPEATED = Rejection("repeated-words", "another row has the same two words")
+_NO_PARTNER = Rejection("no-twin", "no other row has an unrelated word to trade")
+
+
+@dataclass(frozen=True)
+class _Swap:
+    """A row whose hypothesis replaces one word of its premise, which stands at `place` in the hypothesis's text."""
+
+    row: int
+    old: str
+    new: str
+    place: Span
+
+
+def _swap(row: int, example: Example) -> _Swap | None:
+    if example.rejection or len(example.texts) != 2:
+        return None
+    old, new = (list(re.finditer(r"\w+|[^\w\s]", text)) for text in example.texts)
+    (a, b), (c, d) = changed_spans([word[0] for word in old], [word[0] for word in new])
+    if b - a != 1 or d - c != 1 or not (old[a][0].isalpha() and new[c][0].isalpha()):
+        return None
+    return _Swap(row, old[a][0].lower(), new[c][0].lower(), new[c].span())
+
+
+def _with_word(text: str, place: Span, word: str) -> str:
+    before, replaced = text[: place[0]], text[slice(*place)]
+    before = re.sub(r"\b([Aa])n? $", r"\1n " if word.startswith(_VOWELS) else r"\1 ", before)
+    return before + (word.capitalize() if replaced[0].isupper() else word) + text[place[1] :]
+
+
+def _kind(swap: _Swap, window: Sequence[Example]) -> tuple[bool, str]:
+    """Words are traded within a kind, so that a twin stays as grammatical as cheap tests can make it."""
+    capital = window[swap.row].texts[1][swap.place[0]].isupper() and swap.place[0] > 0
+    return capital, next((ending for ending in ("ing", "ly", "s") if swap.new.endswith(ending)), "")
+
+
+def with_twins(examples: Iterable[Example], options: TaskOptions) -> Iterator[Example]:
+    stream = iter(examples)
+    while window := list(islice(stream, WINDOW_ROWS)):
+        swaps = [swap for row, example in enumerate(window) if (swap := _swap(row, example))]
+        exchanged: dict[str, set[str]] = defaultdict(set)
+        for swap in swaps:
+            for word in (swap.old, swap.new):
+                exchanged[word] |= {swap.old, swap.new}
+
+        def apart(one: str, other: str, exchanged: Mapping[str, set[str]] = exchanged) -> bool:
+            return exchanged[one].isdisjoint(exchanged[other]) and words_apart(one, other, options.wordnet)
+
+        lent: dict[int, tuple[_Swap, str]] = {}
+        waiting: dict[object, list[_Swap]] = defaultdict(list)
+        first_with: dict[frozenset[str], _Swap] = {}
+        for swap in sorted(swaps, key=lambda swap: digest(options.seed, *window[swap.row].texts)):
+            first_with.setdefault(frozenset((swap.old, swap.new)), swap)
+        for swap in first_with.values():
+            pool = waiting[_kind(swap, window)]
+            if other := next(
+                (o for o in pool[-PARTNERS_TRIED:] if apart(swap.old, o.new) and apart(o.old, swap.new)), None
+            ):
+                pool.remove(other)
+                lent |= {swap.row: (swap, other.new), other.row: (other, swap.new)}
+            else:
+                pool.append(swap)
+        refusals = dict.fromkeys((swap.row for swap in swaps), _REPEATED) | dict.fromkeys(
+            (swap.row for swap in first_with.values()), _NO_PARTNER
+        )
+        for row, example in enumerate(window):
+            if row not in lent:
+                yield replace(example, rejection=example.rejection or refusals.get(row, _NOT_ONE_WORD))
+                continue
+            swap, word = lent[row]
+            yield example
+            texts = example.texts[0], _with_word(example.texts[1], swap.place, word)
+            yield replace(example, id=f"{example.id}#twin", texts=texts, label=None, fields={"twin_of": example.id})
+
+
+def annotate_twin(item: Item) -> Annotation:
+    """A row or its twin. They share their premise, and so their split."""
+    if len(edits := substitutions(*item.sentences)) != 1:
+        return Rejection("not-one-substitution", "the parser's tokens differ in more than one short phrase")
+    ((old, new),), cut, twin_of = edits, len(item.sentences[0]), item.example.fields.get("twin_of")
+    label, rule = ("unaligned", "traded-word") if twin_of else ("aligned", "substitution")
+    target = Target(old, label, (cut + new[0], cut + new[1]), {"rule": rule})
+    return item.record([target], **({"made_up": "twin", "twin_of": twin_of} if twin_of else {}))

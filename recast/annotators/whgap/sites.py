@@ -1,0 +1,233 @@
+"""The places in a parsed sentence where a WH dependency may start, and the words that could host or fill its gap."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from recast.core.records import Span
+from recast.core.sentence import FINITE_TAGS, NOMINAL, ROOT, Sentence, Word
+from recast.parsing.doubts import heads_clause, is_finite
+from recast.storage.word_lists import word_lists
+
+WH_TAGS = frozenset({"WDT", "WP", "WP$", "WRB"})
+MAX_REACH = 60  # words from the WH phrase
+_NEAR = 16
+_LISTS = word_lists(__file__)["words"]
+_INSIDE_PHRASE = frozenset({"det", "amod", "advmod", "compound", "nummod"})
+_NOUNS = NOMINAL | {"DET", "SYM"}
+
+
+@dataclass(frozen=True)
+class TextSite:
+    """`span` is the WH phrase; for a null operator, "that" or the word before the clause. `head` heads the phrase."""
+
+    span: Span
+    word: str
+    head: Word | None
+    clause: Word
+    after_noun: bool
+
+
+def _wh_phrase(sentence: Sentence, wh: Word) -> tuple[Word, Span]:
+    head, end = wh, wh.index + 1
+    while head.head > head.index and (head.relation in _INSIDE_PHRASE or head.deprel == "nmod:poss"):
+        above = sentence[head.head]
+        between = sentence.words[head.index + 1 : above.index]
+        if (
+            above.upos in ("VERB", "AUX")
+            or any(w.upos == "AUX" or w.relation == "nsubj" for w in between)
+            or wh.lower in _LISTS["lone"]
+        ):
+            break
+        head, end = above, above.index + 1
+    for part in head.dependents("nmod") if head is not wh else ():  # "which kind of tea"
+        below = part.subtree()
+        end = (
+            below[-1].index + 1 if below[0].index == end and all(w.upos not in ("VERB", "AUX") for w in below) else end
+        )
+    start = wh.index
+    while start and sentence[start - 1].relation == "case" and wh.index <= sentence[start - 1].head < end:
+        start -= 1
+    if (
+        head.relation == "nmod"
+        and head.head == start - 1
+        and start < wh.index
+        and sentence[head.head].upos in ("DET", "NUM", "ADJ", "PRON")
+    ):
+        head, start = sentence[head.head], start - 1  # "some of which"
+    return head, (start, end)
+
+
+def _clause_of(sentence: Sentence, head: Word, span: Span) -> Word:
+    if own := next(
+        (c for c in head.dependents("acl:relcl", "advcl:relcl") if c.subtree()[0].index <= span[1] + 1), None
+    ):
+        return own
+    top = head
+    while top.head != ROOT and top.deprel != "acl:relcl" and (top.head >= span[0] or top.head == head.index):
+        above = sentence[top.head]
+        own_subject = top is not head and top.dependent("nsubj") and top.relation in ("advcl", "csubj", "parataxis")
+        if own_subject and all(subject.index > top.index for subject in above.dependents("nsubj")):
+            break
+        top = above
+    return top
+
+
+def _follows_noun(sentence: Sentence, start: int) -> bool:
+    before = (word for word in reversed(sentence.words[max(0, start - 3) : start]) if not word.is_punctuation)
+    return any(word.upos in _NOUNS for word in islice(before, 1))
+
+
+def text_sites(sentence: Sentence) -> list[TextSite]:
+    """More than there are; the model sets aside those without a gap."""
+    sites = []
+    for word in sentence:
+        start, is_noun_before = word.index, _follows_noun(sentence, word.index)
+        if word.xpos in WH_TAGS or word.lower in _LISTS["wh"]:
+            head, span = _wh_phrase(sentence, word)
+            sites.append(
+                TextSite(span, word.lower, head, _clause_of(sentence, head, span), _follows_noun(sentence, span[0]))
+            )
+        elif word.lower == "that" and is_noun_before and word.relation != "det":
+            sites.append(
+                TextSite((start, start + 1), "that", word, _clause_of(sentence, word, (start, start + 1)), True)
+            )
+    taken = {site.clause for site in sites}
+    for word in sentence:
+        subject = word.dependent("nsubj")
+        if word in taken or not (word.relation == "acl" or (subject and heads_clause(word))):
+            continue
+        first = next(
+            (w for w in (word if word.relation == "acl" else subject or word).subtree() if not w.is_punctuation), word
+        )
+        adjacent = first.index and sentence[first.index - 1].upos in _NOUNS
+        clausal = word.deprel == "acl:relcl" or first.lower in ("to", "for") or (subject and adjacent)
+        if first.index and clausal and not any(site.span[0] <= first.index <= site.span[1] for site in sites):
+            start = first.index if first.lower == "for" else first.index - 1
+            sites.append(
+                TextSite((start, start + 1), "0 to" if first.lower in ("to", "for") else "0", None, word, True)
+            )
+    return sorted({site.span: site for site in sites}.values(), key=lambda site: site.span)
+
+
+def is_stranded(sentence: Sentence, word: Word) -> bool:
+    """A preposition with no object after it."""
+    if word.xpos not in ("IN", "TO", "RP") and word.upos != "ADP":
+        return False
+    following = sentence[word.index + 1] if word.index + 1 < len(sentence) else None
+    bare = word.relation not in ("case", "mark", "fixed") or word.head < word.index
+    return (
+        (bare and not word.dependent("fixed") and word.relation != "fixed")
+        or not following
+        or following.form in ".?!,;"
+    )
+
+
+def _opens_with_verb(sentence: Sentence, site: TextSite) -> bool:
+    """As after a subject's gap. An auxiliary before a subject is only the order of a question."""
+    words = [
+        word for word in sentence.words[site.span[1] : site.span[1] + 4] if word.upos not in ("ADV", "PUNCT", "PART")
+    ]
+    inverted = len(words) > 1 and words[0].upos == "AUX" and words[1].upos in (*_NOUNS, "ADJ") and not site.after_noun
+    return bool(words) and words[0].upos in ("VERB", "AUX") and not inverted
+
+
+def _evident_holes(sentence: Sentence, site: TextSite, later: list[Word]) -> list[Word]:
+    """Where the words alone show that a noun phrase is missing. Treebanks have too few of these to learn them from."""
+    if is_adverbial(site) or _opens_with_verb(sentence, site) or site.word == "0 to":
+        return []
+    ends = (n for n, word in enumerate(later) if word.xpos in WH_TAGS or word.form in (";", ":", ".", "?", "!"))
+    own, holes = later[: min(_NEAR, next(ends, len(later)) + 1)], []
+    for word, after in zip(own, [*own[1:], None]):
+        last = word is sentence[-1] or sentence[word.index + 1].form in (".", "?", "!", ";")
+        inside = site.clause is word or site.clause in sentence.ancestors(word)
+        if (
+            (word.xpos in ("IN", "TO") or (last and word.lower == "in"))
+            and (inside or last)
+            and word.lower in _LISTS["prepositions"]
+            and (last or is_stranded(sentence, word))
+        ):
+            holes.append(word)  # "the town that we spoke of"
+        elif (
+            word.lemma in _LISTS["bridge"]
+            and word.upos == "VERB"
+            and after is not None
+            and after.xpos in FINITE_TAGS
+            and after.lemma != "do"
+        ):
+            holes.append(sentence[after.head] if after.relation == "aux" else after)  # "the man who they said had left"
+        elif word.xpos == "VBN" and last and later[0].lemma == "be" and not site.after_noun:
+            holes.append(word)  # "What is a young swan called?"
+    return holes
+
+
+def host_candidates(sentence: Sentence, site: TextSite) -> list[Word]:
+    """The clause's verbs, copulas, adjectives and prepositions, and the next few verbs in case the tree is wrong."""
+    later = sentence.words[site.span[1] : site.span[1] + MAX_REACH]
+    inside = set(site.clause.subtree())
+    verbs = [word for word in later if word.upos in ("VERB", "AUX")][:3]
+    # After "did", the main word is a verb whatever its tag.
+    verbs += [word for word in later if word is site.clause and word.dependent("aux") and not word.dependent("cop")]
+    return [
+        word
+        for word in later
+        if word.relation != "aux"
+        if word in verbs
+        or (is_stranded(sentence, word) and (word in inside or word.index < site.span[1] + _NEAR))
+        or (
+            word in inside and (word.upos in ("VERB", "AUX", "ADP") or (word.upos == "ADJ" and word.relation != "amod"))
+        )
+    ]
+
+
+def filler_candidates(sentence: Sentence, site: TextSite) -> list[Word]:
+    """The WH phrase's own head, and the nouns whose phrases end where it starts."""
+    start = site.span[0] if site.head or sentence[site.span[0]].lower == "for" else site.span[1]
+    found = [site.head] if site.head and site.word != "that" else []
+    before = [
+        word
+        for word in sentence.words[:start]
+        if word.upos in _NOUNS and word.relation not in ("det", "compound", "nummod")
+    ]
+    for last in before[-1:] if site.word not in _LISTS["never_relative"] else ():
+        found += [last, *islice((w for w in sentence.ancestors(last) if w.index < start and w.upos in _NOUNS), 4)]
+    attached = sentence.head(site.clause)
+    found += [attached] if attached and attached.index < start and site.clause.relation == "acl" else []
+    return list(dict.fromkeys(found)) or [sentence[site.span[0]]]
+
+
+def possible_hosts(sentence: Sentence, site: TextSite) -> list[Word]:
+    """The candidates that grammar leaves open: a verb that has its subject and a clause lacks no noun phrase."""
+    if holes := _evident_holes(sentence, site, sentence.words[site.span[1] : site.span[1] + MAX_REACH]):
+        return holes
+    words = host_candidates(sentence, site)
+    if is_adverbial(site) or _opens_with_verb(sentence, site):
+        return words
+    full = [
+        word
+        for word in words
+        if word.lemma in _LISTS["bridge"] and any(c.index > word.index for c in word.dependents("ccomp"))
+    ]
+    return [word for word in words if word not in full] or words
+
+
+def is_adverbial(site: TextSite) -> bool:
+    """As "where" is, and "in which"."""
+    head = site.head
+    return head is not None and (head.upos == "ADV" or any(case.index < head.index for case in head.dependents("case")))
+
+
+def must_have_gap(sentence: Sentence, site: TextSite) -> bool:
+    """A WH noun phrase before a clause has one, and so has a tensed clause that follows its noun directly."""
+    holes = _evident_holes(sentence, site, sentence.words[site.span[1] : site.span[1] + MAX_REACH])
+    if site.word in ("that", "0"):
+        opening = sentence[min(site.span[1], len(sentence) - 1)]
+        relative = site.clause.deprel == "acl:relcl" and is_finite(site.clause)
+        # In "type I cells" the numeral passes for a subject.
+        sound = site.word == "that" or (
+            opening.upos in (*_NOUNS, "ADJ")
+            and opening.index + 1 < len(sentence)
+            and (opening.form != "I" or sentence[opening.index + 1].upos in ("VERB", "AUX", "ADV"))
+        )
+        return (relative and sound) or (bool(holes) and holes[0].upos in ("VERB", "AUX"))
+    tensed = any(word.xpos in FINITE_TAGS for word in sentence.words[site.span[1] : site.span[1] + _NEAR])
+    return site.head is not None and not is_adverbial(site) and tensed
