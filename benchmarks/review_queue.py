@@ -14,7 +14,8 @@ import recast
 from recast.core.records import json_line
 from recast.probes.doubts import disagreements
 from recast.reviewing.edits import Edit, Refused, edited
-from recast.reviewing.session import Filter, Session
+from recast.reviewing.index import Filter
+from recast.reviewing.session import Session
 
 CORRUPTED_SHARE = 0.05
 SOURCES = {"contrasig": "sick", "sa-lex": "breaking-nli/dataset.jsonl", "monotonicity": "med/MED.tsv"}

@@ -6,8 +6,9 @@ from helpers import FIXTURES, cli, codes, labelled, read_jsonl, records, write
 import recast
 from recast.dataset.agreement import accuracy_estimate
 from recast.reviewing.edits import Edit, Refused
+from recast.reviewing.index import Filter
 from recast.reviewing.server import create_app
-from recast.reviewing.session import Filter, Session
+from recast.reviewing.session import Session
 
 
 class Reviewer(Session):

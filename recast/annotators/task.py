@@ -17,6 +17,7 @@ from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest
 from recast.parsing.doubts import parse_doubts
 from recast.schemas.task_schema import TaskSchema
+from recast.sources.layouts import names_nli_label
 from recast.storage.hashes import code_hash
 
 
@@ -134,6 +135,7 @@ class Task:
     findings: the meaning of each code that `check` can report.
     advice: from a dataset's manifest, warnings for `build` and `check` to give.
     baselines: for each name, a cue that a target's label might be guessed from; probes are shown beside a table of it.
+    revise: the entries of `info` that must change to agree with a reviewer's targets. DataError refuses the targets.
     drawing, spelling, generator: see their classes.
     """
 
@@ -151,6 +153,7 @@ class Task:
     findings: Mapping[str, str] = field(default_factory=dict)
     advice: Callable[[Manifest], Iterable[str]] | None = None
     baselines: Mapping[str, Callable[[Record, Target], str]] = field(default_factory=dict)
+    revise: Callable[[Record], Json] | None = None
     drawing: Drawing = Drawing()
     spelling: Spelling | None = None
     generator: Generator | None = None
@@ -174,6 +177,10 @@ class Task:
             return Rejection("not-a-pair", f"{self.schema.name} needs a premise and a hypothesis")
         if not self.labels or example.label in self.labels:
             return None
+        if column := example.label is None and next(
+            (name for name, value in example.fields.items() if names_nli_label(value)), None
+        ):
+            return Rejection("unlabelled", f"no column is known as the label; pass --column label={column}")
         if example.label is None:
             return Rejection("unlabelled", "the row has no label; for a table without labels, pass --label")
         if example.label in NLI_LABELS:

@@ -106,7 +106,7 @@ class Build:
             yield from outcomes
 
     def run(self, sources: Any, out: Path, *, force: bool, progress: Progress) -> BuildResult:
-        reader, task = SourceReader(sources, self.reading), self.task
+        reader, task = SourceReader(sources, self.reading, self.task.schema.constraints.pair), self.task
         inputs = [source for source in reader.sources if isinstance(source, Path)]
         with ExitStack() as stack:
             writer = stack.enter_context(dataset_writer(out, task.schema, task, force=force, inputs=inputs))
@@ -127,6 +127,11 @@ class Build:
             )
         for advice in task.advice(read_manifest(out)[1]) if task.advice else ():
             logger.warning("%s", advice)
+        if foreign := result.counts["flags"].get("not-english"):
+            logger.warning(
+                "%d record(s) do not look like English, and are flagged not-english; --drop-flagged leaves them out",
+                foreign,
+            )
         return with_leaks(result)
 
 

@@ -17,6 +17,9 @@ from recast.core.sentence import Sentence
 from recast.dataset.decisions import source_key
 from recast.dataset.groups import sharing_keys
 from recast.parsing.from_conllu import sentence_from_conllu
+from recast.parsing.given_roles import with_given_roles
+from recast.parsing.language import is_english
+from recast.parsing.normalising import parse_normalised
 from recast.parsing.parser import Parser
 from recast.schemas.rules import encoding_problem, record_problems, shape_problem
 from recast.schemas.task_schema import TaskSchema
@@ -89,7 +92,7 @@ def _each_or_crash(work: Callable[[list[Any]], Sequence[Any]], inputs: list[Any]
 
 def parse_chunk(parser: Parser, texts: list[str]) -> Parses:
     with _ONE_CHUNK_AT_A_TIME:
-        return dict(zip(texts, _each_or_crash(lambda some: [s.dumps() for s in parser.parse(some)], texts)))
+        return dict(zip(texts, _each_or_crash(lambda some: [s.dumps() for s in parse_normalised(parser, some)], texts)))
 
 
 def _item(task: Task, options: TaskOptions, example: Example, parses: Parses) -> Item | Rejection | Crash:
@@ -97,7 +100,7 @@ def _item(task: Task, options: TaskOptions, example: Example, parses: Parses) ->
         return rejection
     if example.conllu:
         try:
-            return Item(example, [sentence_from_conllu(example.conllu)], options)
+            return Item(example, [sentence_from_conllu(example.conllu, example.roles)], options)
         except InputError as error:
             return Rejection("bad-tree", str(error))
     sentences = []
@@ -105,6 +108,8 @@ def _item(task: Task, options: TaskOptions, example: Example, parses: Parses) ->
         if isinstance(parse, Crash):
             return parse
         sentences.append(Sentence.loads(parse))
+    if example.roles is not None and sentences:
+        sentences = [with_given_roles(sentences[0], example.texts[0].split(), example.roles)]
     return Item(example, sentences, options)
 
 
@@ -130,6 +135,8 @@ def checked_line(record: Record, schema: TaskSchema, texts: Sequence[str] | None
 def _outcome(task: Task, example: Example, result: object, crash_reason: str) -> Outcome:
     if isinstance(result, Record):
         try:
+            if not all(map(is_english, example.texts)):
+                result.info["flags"] = [*result.info.get("flags", ()), "not-english"]
             line = checked_line(result, task.schema, example.texts)
         except (AttributeError, TypeError) as error:
             line = Rejection("invalid-record", f"its targets must be recast.Target objects ({first_line(error)})")

@@ -18,7 +18,7 @@ from recast.core.findings import Finding
 from recast.core.records import Json, Record, Rejection, json_line
 from recast.core.split_names import MAX_SPLITS, SPLITS, UNSPLIT
 from recast.dataset.corrections import CORRECTIONS_FILE, Corrections
-from recast.dataset.folder import REJECTS_FILE
+from recast.dataset.folder import REJECTS_FILE, REVIEWER_REASON
 from recast.dataset.manifest import MANIFEST_FILE, Counts, Manifest, read_manifest
 from recast.dataset.placement import EarlierSplits, Placement
 from recast.dataset.selection import Selection
@@ -26,7 +26,7 @@ from recast.dataset.splits import Splitter
 from recast.schemas.task_schema import TaskSchema
 from recast.storage.files import whole_folder, write_json
 
-BY_REVIEWER = Rejection("reviewer", "a reviewer rejected the record")
+BY_REVIEWER = Rejection(REVIEWER_REASON, "a reviewer rejected the record")
 
 
 @dataclass(frozen=True)

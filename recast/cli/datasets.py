@@ -15,6 +15,8 @@ from recast.cli import common
 from recast.cli.common import PATH, progress_display, show, show_json
 from recast.cli.options import command
 from recast.core.findings import Finding
+from recast.dataset.agreement import Agreement
+from recast.dataset.decisions import OVERLAP
 from recast.dataset.selection import Selection
 from recast.encoders.encoder import DEFAULT_ENCODER
 from recast.reports.terminal import table
@@ -155,6 +157,12 @@ def compare(first: Path, second: Path, count: int, as_json: bool) -> None:
 @click.option("--reviewer", help="Your name, stored with each decision. By default, your login name.")
 @click.option("--port", default=0, type=click.IntRange(0, 65535), help="0 takes a free one.")
 @click.option("--encoder", default=DEFAULT_ENCODER, help="For the probe that finds doubtful records.")
+@click.option(
+    "--overlap",
+    default=OVERLAP,
+    type=click.IntRange(1),
+    help="Records in the sample that every reviewer decides blind.",
+)
 @click.option("--no-probe", is_flag=True, help="Start at once, and rank by the annotator's flags alone.")
 @click.option(
     "--merge", multiple=True, type=PATH, help="Add another reviewer's corrections.jsonl, show the agreement, and stop."
@@ -170,6 +178,7 @@ def review(dataset: Path, encoder: str, no_probe: bool, merge: tuple[Path, ...],
                 for p in merged["pairs"]
             )
         )
+        show(*filter(None, [Agreement.model_validate(merged).describe()]))
         show(
             *(
                 f"conflict on {c['id']} ({', '.join(map(': '.join, c['decisions'].items()))}): {c['text']}"

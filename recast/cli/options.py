@@ -62,6 +62,9 @@ class Configured(click.Command):
     another package's component.
     """
 
+    _own: list[click.Parameter]
+    _complete: bool
+
     def __init__(
         self, *arguments: Any, configs: Callable[[], Iterable[type[Config]]], settable: bool = False, **more: Any
     ) -> None:
@@ -83,11 +86,13 @@ class Configured(click.Command):
 
     @property
     def params(self) -> list[click.Parameter]:
-        return self._own + self._declared
+        if not self._complete:
+            self._own, self._complete = self._own + self._declared, True
+        return self._own
 
     @params.setter
     def params(self, own: list[click.Parameter]) -> None:
-        self._own = own
+        self._own, self._complete = own, False
 
     def invoke(self, ctx: click.Context) -> Any:
         further = ctx.params.get("set", {})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from recast.core.records import Json, Rejection
+from recast.core.sentence import Role
 
 ENTAILMENT, CONTRADICTION, NEUTRAL, NOT_ENTAILED = "entailment", "contradiction", "neutral", "not-entailed"
 
@@ -12,6 +13,7 @@ class Example:
     """`texts` holds one text, or a premise and a hypothesis. `fields` holds the row's other columns.
 
     `split` is set where the source, or --holdout, says where the row belongs. `kept` has the columns named by --keep.
+    `roles` are given ones, on the text's words between spaces.
     """
 
     id: str
@@ -25,6 +27,7 @@ class Example:
     rejection: Rejection | None = None
     split: str | None = None
     kept: dict[str, str] = field(default_factory=dict)
+    roles: list[Role] | None = None
 
 
 NLI_LABELS = (ENTAILMENT, CONTRADICTION, NEUTRAL, NOT_ENTAILED)

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from recast.core.text import plain_word
+
 ROOT = -1
+UNKNOWN_HEAD = -1  # of a role that a source gives only as a span
 NOMINAL = frozenset({"NOUN", "PROPN", "PRON", "NUM"})
 FINITE_TAGS = frozenset({"VBZ", "VBP", "VBD", "MD"})
 RELATIVE_PRONOUNS = frozenset({"who", "whom", "which", "that"})
@@ -27,7 +30,7 @@ class Word:
     children: list["Word"] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        self.lower = self.form.lower().replace("’", "'")
+        self.lower = self.form.lower() if self.form.isascii() else plain_word(self.form).lower().replace("’", "'")
         self.relation = self.deprel.partition(":")[0]
 
     def dependents(self, *relations: str) -> list["Word"]:

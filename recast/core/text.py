@@ -1,7 +1,9 @@
 """Comparing texts, and telling text from what no file can hold."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
+from functools import cache
 
 ARTICLES = frozenset({"a", "an", "the"})
 _NOT_LETTERS = re.compile(r"[\W_]+")
@@ -28,3 +30,16 @@ def listed_counts(counts: Mapping[str, int]) -> str:
 def printable(text: object) -> str:
     """Control characters as their escapes, so that text cannot act on a terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+@cache
+def plain_character(character: str) -> str:
+    """Nothing for one that does not show, and the plain letters of a ligature or a full-width form."""
+    if unicodedata.category(character) == "Cf":
+        return ""
+    usual = unicodedata.normalize("NFKC", character)
+    return usual if usual.isalpha() or (len(usual) == 1 and not usual.isspace()) else character
+
+
+def plain_word(word: str) -> str:
+    return "".join(map(plain_character, word)) or word

@@ -8,14 +8,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import FileLock
 from pydantic import ValidationError
 
 from recast.core.errors import InputError, describe, require_version
 from recast.core.findings import ERRORS, Finding
+from recast.core.identity import identity_of
 from recast.core.records import Record
 from recast.dataset.decisions import CORRECTIONS_VERSION, Decision, Mark, Unfit, lay_over, source_key
 from recast.schemas.rules import record_problems
 from recast.schemas.task_schema import TaskSchema
+from recast.storage.cache import cache_folder
 from recast.storage.reading import numbered_lines
 
 logger = logging.getLogger(__name__)
@@ -75,9 +78,18 @@ class Corrections:
         self._by_key: dict[str, list[Decision]] = defaultdict(list)
         self._met: set[str] = set()
         self._unfit: dict[str, str] = {}
-        for number, decision in read_decisions(path) if path.exists() else ():
+        self._size = 0
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """Take in what a merge or another server has added. True if there was anything."""
+        if (size := self.path.stat().st_size if self.path.exists() else 0) == self._size:
+            return False
+        for number, decision in read_decisions(self.path) if size else ():
             self._remember(decision)
             self._lines[decision.id] = number
+        self._size = size
+        return True
 
     def _remember(self, decision: Decision) -> None:
         if decision.id not in self.decisions:
@@ -86,12 +98,17 @@ class Corrections:
 
     def append(self, decisions: Iterable[Decision]) -> None:
         """Returns only once the decisions are on disk."""
-        new = [decision for decision in decisions if decision.id not in self.decisions]
-        _end_last_line(self.path)
-        with self.path.open("ab") as log:
-            log.write("".join(decision.model_dump_json() + "\n" for decision in new).encode())
-            log.flush()
-            os.fsync(log.fileno())
+        lock = cache_folder("locks") / identity_of(str(self.path.resolve()))
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock):
+            self.refresh()
+            new = [decision for decision in decisions if decision.id not in self.decisions]
+            _end_last_line(self.path)
+            with self.path.open("ab") as log:
+                log.write("".join(decision.to_line() for decision in new).encode())
+                log.flush()
+                os.fsync(log.fileno())
+                self._size = log.tell()
         for decision in new:
             self._remember(decision)
 
@@ -122,7 +139,10 @@ class Corrections:
         if not self._by_key or (key := source_key(record)) not in self._by_key:
             return record
         self._met.add(key)
-        decision = next(reversed(self.current(key)), None)
+        return self.as_decided(record, next(reversed(self.current(key)), None))
+
+    def as_decided(self, record: Record, decision: Decision | None) -> Record | None:
+        """The record as this decision left it, or with none, as the annotator made it."""
         if decision is self._written(record):
             return record  # A build wrote this decision into the file, and any later hand edit stands.
         if decision and decision.action == "reject":
@@ -130,10 +150,15 @@ class Corrections:
         try:
             if decision:
                 stamp = {"decision": decision.id, "reviewer": decision.reviewer, "action": decision.action}
-                return self._checked(record, decision, decision.marks, {**record.info, "reviewed": stamp})
+                return self._checked(
+                    record,
+                    decision,
+                    decision.marks,
+                    {**self.automatic(record).info, **(decision.info or {}), "reviewed": stamp},
+                )
             return self.automatic(record)
         except Unfit as unfit:
-            self._unfit[key] = str(unfit)
+            self._unfit[source_key(record)] = str(unfit)
         return record
 
     def _written(self, record: Record) -> Decision | None:
@@ -143,7 +168,9 @@ class Corrections:
         """The record as it was before a build wrote a decision into it."""
         if not (written := self._written(record)):
             return record
-        info = {name: value for name, value in record.info.items() if name != "reviewed"}
+        info = {name: value for name, value in record.info.items() if name != "reviewed"} | (
+            written.automatic_info or {}
+        )
         return replace(lay_over(record, written, written.automatic, self.schema), info=info)
 
     def _checked(self, record: Record, decision: Decision, marks: frozenset[Mark], info: dict) -> Record:

@@ -10,10 +10,11 @@ from pydantic import Field
 
 from recast.core.config import StrictModel
 from recast.core.identity import digest
-from recast.core.records import Record, Span, Target
+from recast.core.records import Json, Record, Span, Target
 from recast.schemas.task_schema import TaskSchema
 
 CORRECTIONS_VERSION = 1
+OVERLAP = 50  # records that every reviewer decides blind, by default
 
 
 class Unfit(Exception):
@@ -42,6 +43,17 @@ class Decision(StrictModel):
     marks: frozenset[Mark] = frozenset()
     automatic: frozenset[Mark] = frozenset()
     replaces: tuple[str, ...] = ()
+    # The entries of the record's `info` that the edits changed, after and before.
+    info: Json | None = None
+    automatic_info: Json | None = None
+
+    @property
+    def is_final(self) -> bool:
+        """An edit is work in progress until the record is accepted."""
+        return self.action in ("accept", "reject")
+
+    def to_line(self) -> str:
+        return self.model_dump_json(exclude=None if self.info else {"info", "automatic_info"}) + "\n"
 
     @property
     def outcome(self) -> frozenset[Mark] | None:

@@ -5,7 +5,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from recast.core.errors import DataError, InputError
@@ -21,6 +23,16 @@ from recast.storage.hashes import file_hash
 from recast.storage.reading import numbered_lines
 
 REJECTS_FILE = "rejects.jsonl"
+
+
+REVIEWER_REASON = "reviewer"
+
+
+def withdrawn_records(folder: Path) -> Iterator[tuple[str, Record]]:
+    for _, line in numbered_lines(file) if (file := folder / REJECTS_FILE).is_file() else ():
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
+            if b'"record"' in line and (row := json.loads(line))["reason"] == REVIEWER_REASON:
+                yield row["split"], Record.from_json(row["record"])
 
 
 def _holds_records(file: Path) -> bool:
@@ -89,10 +101,19 @@ class Dataset:
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
                 raise DataError(f"{self.files[split]}:{number}: not a record; run `recast validate`") from error
 
+    def withdrawn(self) -> Iterator[tuple[str, Record]]:
+        """The records that a build set aside because a reviewer had rejected them, each with its split."""
+        if self.path.is_dir() and self.about.counts.rejections.get(REVIEWER_REASON):
+            yield from ((split, record) for split, record in withdrawn_records(self.folder) if split in self.files)
+
     def records(self, split: str | None = None) -> Iterator[Record]:
         """The records of one split, or of all."""
         for name in self.files if split is None else [split]:
-            corrected = filter(None, map(self.corrections.apply, self.uncorrected(name)))
+            # One that was set aside comes back if its rejection has been undone.
+            stored = chain(self.uncorrected(name), (record for own, record in self.withdrawn() if own == name))
+            corrected = filter(
+                None, map(self.corrections.apply, stored if self.corrections.decisions else self.uncorrected(name))
+            )
             yield from (record for record in corrected if not self.selection.refusal(record))
 
     def fingerprint(self, *, corrections: bool = True) -> str:

@@ -12,6 +12,7 @@ from recast.core.errors import InputError
 from recast.core.identity import fraction
 from recast.core.records import Record, Rejection
 from recast.dataset.decisions import source_key
+from recast.dataset.folder import withdrawn_records
 from recast.dataset.groups import Groups
 from recast.dataset.manifest import read_manifest
 from recast.dataset.splits import Splitter, load_splitter
@@ -34,6 +35,10 @@ class EarlierSplits:
                 with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
                     self._places.add(source_key(Record.from_json(json.loads(line) | {"targets": []})), number)
                     self.count += 1
+
+        for name, record in withdrawn_records(folder) if self.count else ():
+            if name in self._names:
+                self._places.add(source_key(record), self._names.index(name))
 
     def of(self, key: str) -> str | None:
         number = self._places.get(key) if self.count else None

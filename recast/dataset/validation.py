@@ -94,6 +94,8 @@ def dataset_findings(dataset: Dataset) -> Iterator[Finding]:
         why = "to be a split, it must hold records and be named with letters, digits, - and _"
         yield Finding("file-ignored", str(file), 0, why)
     if dataset.path.is_dir():
+        for _, record in dataset.withdrawn():
+            dataset.corrections.apply(record)
         yield from dataset.corrections.findings()
 
 

@@ -3,8 +3,9 @@
 import asyncio
 import importlib.util
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+import threading
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -12,6 +13,7 @@ from recast.core.errors import InputError, first_line, unknown_name
 from recast.core.progress import Progress, silent
 from recast.storage.cache import cache_folder
 
+ATTEMPTS, INDEX_SECONDS, SLOWEST_BYTES_A_SECOND = 3, 90, 100_000
 DEFAULT_MODEL = "en_core_web_md"
 PINNED = {"en_core_web_sm": "3.8.0", DEFAULT_MODEL: "3.8.0", "en_core_web_lg": "3.8.0", "en_core_web_trf": "3.8.0"}
 
@@ -46,17 +48,32 @@ def _fetch(name: str, target: Path) -> None:
 
     async def download(into: Path) -> None:
         gateway = Gateway(cache_dir=into.parent / "index")
-        found = await gateway.query(
-            ["conda-forge"], ["noarch"], [f"spacy-model-{name}=={PINNED[name]}"], recursive=False
-        )
+        query = gateway.query(["conda-forge"], ["noarch"], [f"spacy-model-{name}=={PINNED[name]}"], recursive=False)
+        found = await asyncio.wait_for(query, INDEX_SECONDS)
         package = max((record for records in found for record in records), key=lambda record: record.build_number)
-        await package_streaming.download_and_extract(Client(), package.url, into, package.sha256)
+        fetch = package_streaming.download_and_extract(Client(), package.url, into, package.sha256)
+        await asyncio.wait_for(fetch, INDEX_SECONDS + (package.size or 0) / SLOWEST_BYTES_A_SECOND)
 
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch, ThreadPoolExecutor(1) as thread:
-        try:
-            # On its own thread, because a notebook's thread already runs an event loop.
-            thread.submit(asyncio.run, download(Path(scratch) / "model")).result()
-        except Exception as error:  # The library's errors share no base class.
-            cure = "install it with `python -m spacy download`, or pass its folder with --parser"
-            raise InputError(f"cannot fetch the parser {name} ({first_line(error)[:80]}); {cure}") from error
-        (Path(scratch) / "model").rename(target)
+    for attempts_left in reversed(range(ATTEMPTS)):
+        with tempfile.TemporaryDirectory(dir=target.parent, ignore_cleanup_errors=True) as scratch:
+            try:
+                _run_apart(download(Path(scratch) / "model"))
+            except Exception as error:  # The library's errors share no base class.
+                if attempts_left:
+                    continue
+                cure = "install it with `python -m spacy download`, or pass its folder with --parser"
+                raise InputError(f"cannot fetch the parser {name} ({first_line(error)[:80]}); {cure}") from error
+            (Path(scratch) / "model").rename(target)
+            return
+
+
+def _run_apart(work: Any) -> None:
+    """On a thread of its own, because a notebook's already runs an event loop. Ctrl-C cancels it."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    running = asyncio.run_coroutine_threadsafe(work, loop)
+    try:
+        running.result()
+    finally:
+        running.cancel()
+        loop.call_soon_threadsafe(loop.call_later, 0.1, loop.stop)

@@ -72,6 +72,11 @@ def _tokens(dataset: Dataset) -> Configuration:
     return Features(columns), rows
 
 
+def _older_list(feature: Json) -> Any:
+    """datasets 3 does not know the type List, but every version reads a JSON list of one feature."""
+    return [feature["feature"]] if feature.get("_type") == "List" else feature
+
+
 def _write_parquet(path: Path, features: Any, rows: Iterator[Json]) -> bool:
     """False if there were no rows, and so no file. Without `features`, the first rows give the types."""
     import pyarrow
@@ -80,6 +85,9 @@ def _write_parquet(path: Path, features: Any, rows: Iterator[Json]) -> bool:
     if not (batch := list(islice(rows, ROWS_A_GROUP))):
         return False
     schema = features.arrow_schema if features else pyarrow.Table.from_pylist(batch).schema
+    if features:
+        described = json.loads(schema.metadata[b"huggingface"], object_hook=_older_list)
+        schema = schema.with_metadata({"huggingface": json.dumps(described)})
     path.parent.mkdir(exist_ok=True)
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         while batch:

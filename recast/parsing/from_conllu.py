@@ -5,12 +5,12 @@ from conllu.exceptions import ParseException
 
 from recast.core.errors import InputError
 from recast.core.sentence import ROOT, Role, Sentence, Word, without_spaces
+from recast.sources.conll import column_roles
 
 _TREE_FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel")
-_PREDICATE_COLUMN = 10
 
 
-def sentence_from_conllu(block: str) -> Sentence:
+def sentence_from_conllu(block: str, roles: list[Role] | None = None) -> Sentence:
     rows = [line.split("\t") for line in block.splitlines() if line.partition("\t")[0].isdigit()]
     try:
         # The library also splits on two spaces, which a form may hold.
@@ -34,7 +34,7 @@ def sentence_from_conllu(block: str) -> Sentence:
         )
         for i, t in enumerate(tokens)
     ]
-    sentence = without_spaces(words, _roles(rows))
+    sentence = without_spaces(words, column_roles(rows) if roles is None else roles)
     if sum(len(root.subtree()) for root in sentence.roots) < len(sentence):
         raise InputError("the heads form a cycle")
     return sentence
@@ -42,16 +42,3 @@ def sentence_from_conllu(block: str) -> Sentence:
 
 def _lemma(form: str, lemma: str | None) -> str:
     return (form if lemma in (None, "_") else lemma or form).lower()
-
-
-def _roles(rows: list[list[str]]) -> list[Role] | None:
-    senses = [row[_PREDICATE_COLUMN] if len(row) > _PREDICATE_COLUMN else "" for row in rows]
-    if not any(senses) or "-" in senses:
-        return None
-    predicates = [index for index, sense in enumerate(senses) if sense not in ("_", "")]
-    return [
-        Role(predicate, argument, label, "propbank")
-        for column, predicate in enumerate(predicates, _PREDICATE_COLUMN + 1)
-        for argument, row in enumerate(rows)
-        if column < len(row) and "ARG" in (label := row[column].strip())
-    ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from importlib.metadata import version
+from itertools import accumulate, groupby
 from typing import Any
 
 from pydantic import Field
@@ -18,7 +19,7 @@ from recast.parsing.repair import repair_all
 from recast.storage.hashes import code_hash, folder_hash
 from recast.storage.reading import read_settings
 
-BATCH_SIZE = 128
+BATCH_WORDS = 2500  # Memory grows with a batch's words, not with its texts.
 _CORRECTED_MODELS = ("core_web_sm", "core_web_md", "core_web_lg")  # It knows the errors of this family, not of others.
 _DAMAGED = "the model is damaged: replace it, or if recast fetched it, run `recast cache --clear models`"
 
@@ -89,9 +90,12 @@ def _parse_with_spacy(nlp: Any, inputs: Sequence[str | list[str]]) -> list[Sente
 
     if not inputs:
         return []
+    sentences: list[Sentence] = []
     with nlp.memory_zone():  # Else the vocabulary grows with the corpus.
-        docs = (item if isinstance(item, str) else Doc(nlp.vocab, words=item) for item in inputs)
-        return [sentence_from_spacy(doc) for doc in nlp.pipe(docs, batch_size=BATCH_SIZE)]
+        docs = [nlp.make_doc(item) if isinstance(item, str) else Doc(nlp.vocab, words=item) for item in inputs]
+        for _, batch in groupby(zip(docs, accumulate(map(len, docs))), key=lambda pair: pair[1] // BATCH_WORDS):
+            sentences += map(sentence_from_spacy, nlp.pipe((doc for doc, _ in batch), batch_size=BATCH_WORDS))
+    return sentences
 
 
 def sentence_from_spacy(doc: Any) -> Sentence:

@@ -36,8 +36,9 @@ class PooledFeatures:
         arrays: Json = {f"layer_{layer}": vectors for layer, vectors in self.vectors.items()} | {
             "spans": np.array(spans)
         }
+        arrays |= {name: np.array(list(self.targets[name])) for name in ("split", "id", "label")}
         with whole_file(Path(path)) as draft, draft.open("wb") as stream:
-            np.savez(stream, **arrays | {name: np.array(list(self.targets[name])) for name in ("split", "id", "label")})
+            np.savez(stream, **arrays)
         return Path(path)
 
 

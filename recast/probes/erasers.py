@@ -71,7 +71,9 @@ class ErasableModel:
             if noted and layer == max(noted):
                 raise _Enough
             if layer in erasers:
-                erased = erasers[layer].to(state.device)(state.float()).to(state.dtype)
+                own = erasers[layer]
+                placed = LeaceEraser(*(part.to(state.device) for part in (own.proj_left, own.proj_right, own.bias)))
+                erased = placed(state.float()).to(state.dtype)
                 state = torch.where(is_word[..., None].to(state.device), erased, state)
             return (
                 ((state, *arguments[1:]), keywords) if arguments else (arguments, keywords | {"hidden_states": state})

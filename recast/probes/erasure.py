@@ -135,7 +135,7 @@ class _Experiment:
             self.progress(stage, done, len(runs))
             hits[kind].append(self._right({layer: own[kind][draw] for layer, own in by_layer.items()}))
         return {kind: np.array(own) for kind, own in hits.items()} | {
-            "control": np.array(hits["random"] + hits["shuffled"])
+            "control": np.mean([hits[kind] for kind in CONTROLS], 0)
         }
 
     def _right(self, erasers: Erasers) -> list[bool]:

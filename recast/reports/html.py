@@ -15,7 +15,7 @@ from recast.annotators.registry import drawing_of
 from recast.building.validate import require_valid
 from recast.core.errors import InputError
 from recast.core.records import Json, Record
-from recast.dataset.agreement import describe_accuracy
+from recast.dataset.agreement import describe_review
 from recast.dataset.folder import Dataset, open_dataset
 from recast.reports.charts import Chart, erasure_chart, study_charts
 from recast.reports.gathering import Gathered, columns_of, gather, model_names
@@ -131,7 +131,7 @@ def _section(one: Gathered, names: ModelNames, tables: _Folder, figures: _Folder
         "findings": findings(one, names),
         "sizes": sizes,
         "labels": labels.most_common(),
-        "accuracy": describe_accuracy(dataset.corrections),
+        "accuracy": describe_review(dataset.corrections, drawing.background),
         "warnings": list(dict.fromkeys(warning for result in results for warning in result.warnings)),
         "crossings": [sentence for erasure in one.erasures for sentence in crossing_sentences(erasure)],
         "tables": [_table(table, tables) for column in columns for table in breakdown_tables(column, names)],

@@ -1,5 +1,6 @@
 """The edits that a reviewer can make to a record."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
@@ -16,7 +17,7 @@ class Refused(DataError):
     """The edit would break the schema."""
 
     def __init__(self, code: str, message: str) -> None:
-        super().__init__(f"{code}: {message}")
+        super().__init__(message)
         self.code = code
 
 
@@ -45,6 +46,20 @@ def _apply(labels: dict[tuple[Span, ...], list[str]], edit: Edit, schema: TaskSc
                 labels[place[::-1]] = [inverse]
 
 
+def _in_words(message: str, record: Record) -> str:
+    """A validator's message, with words in place of token numbers."""
+    message = re.sub(r"^target \d+: | \(the boundary is \d+\)", "", message)
+    message = re.sub(
+        r"\[(\d+), (\d+)\]", lambda span: f"“{' '.join(record.tokens[int(span[1]) : int(span[2])])}”", message
+    )
+    message = re.sub(
+        r"^\d+ token\(s\) have no label, the first \d+ \((.*)\)",
+        r"every word needs a label, so relabel \1 instead",
+        message,
+    )
+    return re.sub(r"span[12] ", "", message).replace("token", "word").replace("the schema", "this task")
+
+
 def edited(record: Record, edits: Sequence[Edit], schema: TaskSchema) -> Record:
     """An edge's inverse follows it. Raises Refused, with the reason, if the result is not valid."""
     labels: dict[tuple[Span, ...], list[str]] = {}
@@ -60,5 +75,5 @@ def edited(record: Record, edits: Sequence[Edit], schema: TaskSchema) -> Record:
     result = replace(record, targets=targets)
     for code, message in record_problems(result.to_json(), schema):
         if code in ERRORS:
-            raise Refused(code, message)
+            raise Refused(code, _in_words(message, result))
     return result

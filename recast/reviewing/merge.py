@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from recast.annotators.registry import drawing_of
 from recast.core.errors import InputError
 from recast.core.records import Json
 from recast.dataset.agreement import reviewer_agreement
@@ -23,4 +24,4 @@ def merge_corrections(dataset: str | Path | Dataset, files: Iterable[str | Path]
             decisions[decision.id] = decision
     added = len(decisions.keys() - dataset.corrections.decisions.keys())
     dataset.corrections.append(decisions.values())
-    return {"added": added, **reviewer_agreement(dataset.corrections)}
+    return {"added": added, **reviewer_agreement(dataset.corrections, drawing_of(dataset).background).to_json()}

@@ -3,8 +3,8 @@
 import getpass
 import socket
 import threading
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,11 +16,13 @@ from recast.core.config import StrictModel
 from recast.core.errors import InputError, describe
 from recast.core.progress import Progress, silent
 from recast.core.records import Json
+from recast.dataset.decisions import OVERLAP
 from recast.dataset.folder import Dataset, open_dataset
 from recast.encoders.encoder import DEFAULT_ENCODER
 from recast.reports.views import ASSETS
 from recast.reviewing.edits import Edit, Refused
-from recast.reviewing.session import Filter, Session
+from recast.reviewing.index import Filter
+from recast.reviewing.session import QUEUES, Session
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
@@ -32,9 +34,15 @@ _HEADERS = {
 class _DecisionRequest(StrictModel):
     number: int
     action: Literal["accept", "edit", "reject"]
-    queue: Literal["doubtful", "random", "all", "conflicts"]
+    queue: Literal["doubtful", "random", "overlap", "all", "conflicts"]
     revision: list[str]
     edits: tuple[Edit, ...] = ()
+    version: str | None = None
+
+
+class _UndoRequest(StrictModel):
+    number: int | None = None
+    queue: str = "all"
 
 
 def create_app(session: Session) -> Flask:
@@ -65,8 +73,24 @@ def create_app(session: Session) -> Flask:
     def not_saved(error: OSError) -> tuple[Json, int]:
         return {"error": f"the decision could not be written ({error.strerror})"}, 500
 
-    def state(number: int | None) -> Json:
-        return {"overview": session.overview(), "record": None if number is None else session.view(number)}
+    @app.errorhandler(InputError)
+    def unreadable(error: InputError) -> tuple[Json, int]:
+        return {"error": str(error)}, 500
+
+    @contextmanager
+    def up_to_date() -> Iterator[None]:
+        with lock:
+            session.refresh()
+            yield
+
+    def state(number: int | None, queue: str) -> Json:
+        session.refresh()
+        return {"overview": session.overview(), "record": None if number is None else session.view(number, queue)}
+
+    def asked_queue() -> tuple[str, Filter]:
+        if (queue := request.args.get("queue", "doubtful")) not in QUEUES:
+            abort(400)
+        return queue, Filter(*(request.args.get(name, "") for name in ("label", "rule", "split", "text", "status")))
 
     @app.get("/")
     def page() -> Response:
@@ -78,24 +102,40 @@ def create_app(session: Session) -> Flask:
 
     @app.get("/api/next")
     def next_record() -> Json:
-        query = request.args
-        if (queue := query.get("queue", "doubtful")) not in session.queues:
-            abort(400)
-        chosen = Filter(*(query.get(name, "") for name in ("label", "rule", "split", "text")))
-        with lock:
-            return state(session.find(queue, chosen, after=query.get("after", type=int), backward="backward" in query))
+        (queue, chosen), query = asked_queue(), request.args
+        ways = {"backward": "backward" in query, "decided": "decided" in query}
+        with up_to_date():
+            return state(session.find(queue, chosen, after=query.get("after", type=int), **ways), queue)
+
+    @app.get("/api/record")
+    def record() -> Json:
+        with up_to_date():
+            return state(session.number(request.args.get("record", "")), asked_queue()[0])
+
+    @app.get("/api/list")
+    def listing() -> Json:
+        with up_to_date():
+            return session.listing(
+                *asked_queue(), around=request.args.get("around", type=int), start=request.args.get("start", type=int)
+            )
+
+    @app.get("/api/log")
+    def log() -> Json:
+        with up_to_date():
+            return {"log": len(session.corrections.decisions)}
 
     @app.post("/api/decide")
     def decide() -> Json:
         asked = _DecisionRequest.model_validate(request.get_json())
-        with lock:
-            session.decide(asked.number, asked.action, asked.queue, asked.edits, asked.revision)
-            return state(asked.number)
+        with up_to_date():
+            session.decide(asked.number, asked.action, asked.queue, asked.edits, asked.revision, asked.version)
+            return state(asked.number, asked.queue)
 
     @app.post("/api/undo")
     def undo() -> Json:
-        with lock:
-            return state(session.undo())
+        asked = _UndoRequest.model_validate(request.get_json(silent=True) or {})
+        with up_to_date():
+            return state(session.undo(asked.number), asked.queue)
 
     return app
 
@@ -110,6 +150,7 @@ def review(
     *,
     reviewer: str | None = None,
     port: int = 0,
+    overlap: int = OVERLAP,
     encoder: str | None = DEFAULT_ENCODER,
     on_ready: Callable[[str], None] | None = None,
     progress: Progress = silent,
@@ -124,7 +165,7 @@ def review(
         listener = socket.create_server(("127.0.0.1", port))  # Werkzeug would exit the process on a port in use.
     except OSError as error:
         raise InputError(f"cannot listen on port {port} ({error.strerror}); choose another with --port") from error
-    with listener, closing(Session(dataset, reviewer or getpass.getuser(), doubts)) as session:
+    with listener, closing(Session(dataset, reviewer or getpass.getuser(), doubts, overlap)) as session:
         server = make_server(
             "127.0.0.1", port, create_app(session), True, request_handler=_QuietHandler, fd=listener.fileno()
         )

@@ -1,6 +1,7 @@
 """CSV and TSV files, as corpora distribute them and as spreadsheets save them."""
 
 import csv
+import logging
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -8,9 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from recast.core.errors import MAX_LINE_LENGTH, InputError
-from recast.sources.layouts import Layout, plain, recognise, unrecognised
+from recast.sources.layouts import Layout, names_nli_label, plain, recognise, unrecognised
 from recast.sources.options import ReadOptions
 from recast.sources.text import read_lines, suffix
+
+logger = logging.getLogger(__name__)
 
 SEPARATORS = "\t,;|"
 MAX_TITLE_LINES = 30
@@ -55,12 +58,52 @@ def delimited_rows(path: Path, options: ReadOptions) -> Iterator[tuple[int, dict
         rows = _tab_rows(lines, start, len(columns), layout.bare_quotes)
     else:
         rows = _quoted_rows(lines, start, separator, path)
+    # GLUE lists from one to five annotators' labels before the gold one, whatever its header says.
+    ragged = len(columns) > 2 and plain(columns[-1]) == "goldlabel" and re.fullmatch(r"label\d", plain(columns[-2]))
+    first_label = next((n for n, column in enumerate(columns) if re.fullmatch(r"label\d", plain(column))), 0)
     for number, cells in rows:
+        if ragged and (given := [cell for cell in cells[first_label:] if cell.strip()]):
+            cells = [
+                *cells[:first_label],
+                *(given[:-1] + [""] * len(columns))[: len(columns) - first_label - 1],
+                given[-1],
+            ]
+        if swallowed := [
+            line
+            for cell in cells
+            for line in cell.split("\n")[1:]
+            if line.count(separator) >= len(columns) - 1 > 0 and _is_row(line, separator)
+        ]:
+            logger.warning(
+                "%s:%d: a quoted cell runs on over %d line(s) that look like rows; is a quote left open?",
+                path,
+                number,
+                len(swallowed),
+            )
         if any(cell.strip() for cell in cells[len(columns) :]):
             cure = f"quote any cell that holds {separator!r}"
             raise InputError(f"{path}:{number}: {len(cells)} cells under {len(columns)} columns; {cure}")
         if any(cell.strip() for cell in cells) and [cell.strip() for cell in cells] != columns:
             yield number, dict(zip(columns, cells)), layout
+
+
+def _is_row(line: str, separator: str) -> bool:
+    """In prose, a space follows each comma."""
+    return bool(re.search(f"{re.escape(separator)}\\S", line)) or any(map(names_nli_label, line.split(separator)))
+
+
+def scitail_rows(path: Path, options: ReadOptions) -> Iterator[tuple[int, dict[str, str], Layout]] | None:
+    """SciTail's own TSV has no header, but its label "entails" in the third column tells it from any other table."""
+    first = [
+        line.rstrip("\n").split("\t")
+        for line in islice(read_lines(path, options.encoding), MAX_TITLE_LINES * 10)
+        if line.strip()
+    ]
+    if not first or {plain(cells[2]) if len(cells) in (3, 4) else "" for cells in first} - {"neutral"} != {"entails"}:
+        return None
+    layout = Layout("scitail", {role: role for role in ("premise", "hypothesis", "label")})
+    rows = _tab_rows(read_lines(path, options.encoding), 0, len(first[0]), bare_quotes=False)
+    return ((number, dict(zip(layout.columns, cells)), layout) for number, cells in rows if any(map(str.strip, cells)))
 
 
 def _quoted_rows(lines: Iterable[str], start: int, separator: str, path: Path) -> Iterator[tuple[int, list[str]]]:

@@ -5,10 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import product
 from pathlib import Path
 
 from recast.core.errors import InputError, unknown_name
 from recast.core.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
+from recast.core.records import Json
 from recast.storage.reading import read_settings
 
 ROLES = ("id", "text", "premise", "hypothesis", "label", "pronoun", "answer", "candidates", "group", "split")
@@ -49,21 +51,50 @@ def recognise(header: Iterable[str], mapped: Mapping[str, str]) -> Layout | None
     if any(plain(column) not in present for column in mapped.values()):
         return None
     own = {role: present[plain(column)] for role, column in mapped.items()}
-    present |= own
-    for name, known in _known_layouts().items():
-        text_roles = own.keys() & {"text", "premise", "hypothesis"}
-        if all(plain(need) in present for need in known["needs"]) and text_roles <= known["columns"].keys():
+    text_roles = own.keys() & {"text", "premise", "hypothesis"}
+
+    def first_present(names: Iterable[str]) -> str | None:
+        free = (present[plain(name)] for name in names if plain(name) in present)
+        return next((column for column in free if column not in own.values()), None)
+
+    def fits(known: Json, *, by_mapping: bool) -> bool:
+        filled = {plain(name) for role in own for name in known["columns"].get(role, ())} if by_mapping else own.keys()
+        return (
+            all(plain(need) in present or plain(need) in filled for need in known["needs"])
+            and text_roles <= known["columns"].keys()
+        )
+
+    layouts = _known_layouts()
+    for by_mapping, (name, known) in product((False, True), layouts.items()):
+        if fits(known, by_mapping=by_mapping):
             options = {role: [role] for role in ("pronoun", "answer", "candidates", "group")} | known["columns"]
-            found = {role: present[plain(c)] for role, cs in options.items() for c in cs[::-1] if plain(c) in present}
-            return Layout(name, found | own, known.get("credit"), known.get("licence"), known.get("bare_quotes", False))
+            if "premise" in options:
+                options["label"] = [
+                    *options["label"],
+                    *(c for other in layouts.values() for c in other["columns"].get("label", ())),
+                ]
+            found = {role: column for role, names in options.items() if (column := first_present(names))} | own
+            sure = all(plain(column) in present for column in (*known["needs"], *known.get("sure", ())))
+            if "text" in found or {"premise", "hypothesis"} <= found.keys():
+                credit, licence = (known.get(key) if sure else None for key in ("credit", "licence"))
+                return Layout(name, found, credit, licence, known.get("bare_quotes", False))
     return None
+
+
+class Unrecognised(InputError):
+    """No layout fits. The reader adds the cure, which depends on whether the task takes pairs."""
 
 
 def unrecognised(where: str, header: Iterable[str], mapped: Mapping[str, str]) -> InputError:
     columns = [str(column)[:30] for column in header]
     missing = [column for column in mapped.values() if plain(column) not in map(plain, columns)]
-    wanted = repr(missing[0]) if missing else "'text', nor 'premise' and 'hypothesis',"
-    return InputError(f"{where}: no column {wanted} among {columns[:20]}; name yours with --column text=NAME")
+    if missing:
+        return InputError(f"{where}: no column {missing[0]!r} among {columns[:20]}")
+    if any(len(column.split()) > 3 or names_nli_label(column) for column in columns):
+        return InputError(
+            f"{where}: the table has no header; add a first row that names its columns, such as premise, hypothesis, label"
+        )
+    return Unrecognised(f"{where}: no column 'text', nor 'premise' and 'hypothesis', among {columns[:20]}")
 
 
 def read_label(value: str, names: Sequence[str]) -> str | None:
@@ -74,3 +105,14 @@ def read_label(value: str, names: Sequence[str]) -> str | None:
     if (number := re.fullmatch(r"([0-9]{1,6})(\.0)?", value)) and int(number[1]) < len(names):
         value = names[int(number[1])]
     return LABEL_OF_SPELLING.get(plain(value), value)
+
+
+def names_nli_label(value: object) -> bool:
+    """Spelt out, so not "yes" or "e", which could be anything."""
+    return isinstance(value, str) and len(value) > len("false") and plain(value) in LABEL_OF_SPELLING
+
+
+def letter_n(labels: Iterable[str]) -> str | None:
+    """What a table with these labels means by "n": neutral beside e or c, and no beside y."""
+    seen = set(map(plain, labels))
+    return None if bool(seen & {"e", "c"}) == ("y" in seen) else NOT_ENTAILED if "y" in seen else NEUTRAL

@@ -32,7 +32,7 @@ class NliPair:
 
 def read_nli_pairs(sources: Any, options: ReadOptions) -> tuple[list[NliPair], list[Json]]:
     """The pairs, and each source's description. Rows that are no labelled pair are counted in a warning."""
-    reader, pairs, skipped = SourceReader(sources, options), [], Counter[str]()
+    reader, pairs, skipped = SourceReader(sources, options, wants_pairs=True), [], Counter[str]()
     for example in reader:
         if example.rejection or len(example.texts) != 2 or example.label not in NLI_LABELS:
             unnamed = "not-a-pair" if len(example.texts) != 2 else "unknown-label" if example.label else "unlabelled"

@@ -34,6 +34,7 @@ class ReadOptions(LabelOption):
     label_names: Annotated[tuple[str, ...], Usage(commas=True)] = Field(
         default=(), description="The names of labels 0, 1, 2..., with commas between."
     )
+    plain_text: bool = Field(default=False, description="Take each line of a file as a text, whatever it looks like.")
     parallel: bool = Field(
         default=False, description="The sources are line-parallel files: premises, hypotheses, and then labels."
     )

@@ -4,6 +4,8 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -11,7 +13,7 @@ from typing import Any
 import ijson
 import jsonlines
 
-from recast.core.errors import InputError, first_line
+from recast.core.errors import InputError, RecastError, first_line
 from recast.core.records import Json
 from recast.sources.text import open_bytes, read_lines
 from recast.storage.hashes import folder_hash
@@ -79,26 +81,57 @@ def parquet_rows(path: Path) -> Iterator[Row]:
         raise InputError(f"{path}: not a readable Parquet file ({first_line(error)})") from error
 
 
-def hub_splits(source: str) -> Iterator[tuple[str, Iterator[Row]]]:
-    """The splits of `hf:NAME[:SPLIT]`, where NAME is on the Hub or a folder and may end in `#CONFIG`."""
+def _load_hub(source: str, name: str, config: str | None) -> Any:
     import datasets
 
+    if any((Path(name) / marker).exists() for marker in ("dataset_dict.json", "state.json")):
+        return datasets.load_from_disk(name)
+    name, _, revision = (name, "", "") if Path(name).exists() else name.partition("@")
+    load = partial(datasets.load_dataset, name, config, revision=revision or None, streaming=True)
+    try:
+        loaded = load()
+    except ValueError as error:
+        if "config" not in str(error).lower():
+            raise
+        configs = ", ".join(datasets.get_dataset_config_names(name, revision=revision or None))
+        raise InputError(f"{source}: name one of its configs, as hf:NAME#CONFIG: {configs[:500]}") from error
+    first = next(iter(loaded.values()))
+    if first.info.builder_name != "csv":
+        return loaded
+    # Left to itself, the CSV reader turns the text None into nothing and the id 007 into 7.
+    declared = first.features or {}
+    kinds = {
+        c: declared[c] if hasattr(declared.get(c), "names") else datasets.Value("string") for c in next(iter(first))
+    }
+    return load(features=datasets.Features(kinds), keep_default_na=False)
+
+
+@contextmanager
+def _hub_errors(source: str, what: str) -> Iterator[None]:
+    try:
+        yield
+    except (RecastError, MemoryError):
+        raise
+    except Exception as error:  # The library raises many kinds, for a missing name, file or network.
+        raise InputError(f"{source}: cannot be loaded ({first_line(error)}); {what}") from error
+
+
+def hub_splits(source: str) -> Iterator[tuple[str, Iterator[Row]]]:
+    """The splits of `hf:NAME[:SPLIT]`, where NAME is on the Hub or a folder and may end in `@REVISION` and `#CONFIG`."""
     name, _, split = source.removeprefix("hf:").partition(":")
     name, _, config = name.partition("#")
-    try:
-        saved = any((Path(name) / marker).exists() for marker in ("dataset_dict.json", "state.json"))
-        loaded: Any = (
-            datasets.load_from_disk(name) if saved else datasets.load_dataset(name, config or None, streaming=True)
-        )
-    except Exception as error:  # The library raises many kinds, for a missing name, file or network.
-        raise InputError(
-            f"{source}: cannot be loaded ({first_line(error)}); check the name, or give a folder"
-        ) from error
-    splits = dict(loaded) if isinstance(loaded, dict) else {split or "train": loaded}
+    with _hub_errors(source, "check the name, or give a folder"):
+        loaded = _load_hub(source, name, config or None)
+    splits = dict(loaded) if isinstance(loaded, dict) else {str(loaded.split or "train"): loaded}
     if split and split not in splits:
         raise InputError(f"{source}: no split {split!r}; it has {', '.join(splits)}")
+
+    def rows(key: str) -> Iterator[Row]:
+        with _hub_errors(source, f"a file of its split {key} is damaged or out of reach"):
+            yield from dataset_rows(splits[key])
+
     for key in [split] if split else splits:
-        yield f"hf:{Path(name).name if Path(name).exists() else name}:{key}", dataset_rows(splits[key])
+        yield f"hf:{Path(name).name if Path(name).exists() else name}:{key}", rows(key)
 
 
 def hub_revision(source: str) -> str | None:

@@ -8,7 +8,12 @@ from recast.core.errors import MAX_LINE_LENGTH, MAX_TREE_DEPTH, InputError
 
 # The first choice is a leaf whose word is a bare bracket, as in `(-LRB- ()`. Only ASCII space ends a word: CRAFT has
 # thin spaces inside words.
-_PIECES = re.compile(r"\(\s*(-[LR]RB-|SYM|PUNCT|NFP)\s+([()])\s*\)|\(\s*([^\s()]*)|(\))|([^\s()]+)", re.ASCII)
+# NLTK writes a bracket inside a word with a backslash, as in `:\)`; a backslash by itself is a word.
+_PIECES = re.compile(
+    r"\(\s*(-[LR]RB-|(?:SYM|PUNCT|NFP)(?!\s+\\))\s+(\\?[()])\s*\)|\(\s*([^\s()]*)|(\))"
+    r"|((?:\\\(|[^\s()])(?:\\\(|\\\)(?=\S)|[^\s()])*)",
+    re.ASCII,
+)
 BRACKET_WORDS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 
 
@@ -31,7 +36,8 @@ class Tree:
 
     def words(self) -> list[str]:
         """The words that are pronounced."""
-        return ["".join(leaf.word.split()) for leaf in self.leaves() if leaf.word and leaf.label != "-NONE-"]
+        spoken = (leaf.word for leaf in self.leaves() if leaf.word and leaf.label != "-NONE-")
+        return ["".join(word.split()).replace("\\(", "(").replace("\\)", ")") for word in spoken]
 
 
 def read_trees(lines: Iterable[str], where: object) -> Iterator[tuple[int, Tree]]:

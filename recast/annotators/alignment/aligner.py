@@ -89,11 +89,14 @@ class Alignment:
         first, second = (np.array([key(word) for word in side]) for side in self.sides)
         return first[:, None] == second
 
+    def _tagged(self, tag: str) -> tuple[list[bool], list[bool]]:
+        return [word.upos == tag for word in self.sides[0]], [word.upos == tag for word in self.sides[1]]
+
     @property
     def open(self) -> np.ndarray:
         """The pairs of different content words of which neither has a copy."""
         # Two different numbers do not correspond, however alike their vectors.
-        numbers = np.outer(*([word.upos == "NUM" for word in side] for side in self.sides))
+        numbers = np.logical_and.outer(*self._tagged("NUM"))
         return np.outer(self._free[0], self._free[1]) & ~self._alike & ~numbers
 
     def evidence(self) -> dict[str, np.ndarray]:
@@ -114,8 +117,8 @@ class Alignment:
             "stem": np.array(stems[0])[:, None] == np.array(stems[1]),
             "rarity": np.minimum.outer(*rarity),
             "rarity apart": np.abs(np.subtract.outer(*rarity)),
-            "adverb": np.logical_or.outer(*([word.upos == "ADV" for word in side] for side in self.sides)),
-            "name": np.logical_or.outer(*([word.upos == "PROPN" for word in side] for side in self.sides)),
+            "adverb": np.logical_or.outer(*self._tagged("ADV")),
+            "name": np.logical_or.outer(*self._tagged("PROPN")),
             "copies": every * len(self.copies) / len(hypothesis),
             "bias": np.ones(cosines.shape),
             "lemma": self._equal(lambda word: word.lemma),
@@ -124,7 +127,7 @@ class Alignment:
             "best of all": np.minimum(_lead(cosines, 0), _lead(cosines, 1)),
             "beside": _beside(sure),
             "neighbours": np.minimum(3, _neighbours(premise) @ sure @ _neighbours(hypothesis).T),
-            "verbs": np.outer(*([word.upos == "VERB" for word in side] for side in self.sides)),
+            "verbs": np.logical_and.outer(*self._tagged("VERB")),
             "modifier": np.outer(np.ones(len(premise)), [word.relation in ("amod", "compound") for word in hypothesis]),
             "same tag": self._equal(lambda word: word.upos),
             "shared head": _children(premise).T @ sure @ _children(hypothesis),

@@ -20,3 +20,7 @@ def spelling(word: Word) -> str:
 
 def is_content(word: Word) -> bool:
     return word.upos in CONTENT_TAGS and not word.is_punctuation and word.lemma != "be" and word.xpos != "WRB"
+
+
+def is_numeral(word: str) -> bool:
+    return _NUMBER_OF.get(word, word).isdigit()

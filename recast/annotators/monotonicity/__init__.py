@@ -1,22 +1,58 @@
 """Monotonicity marks (Chen & Gao 2022, 4.4)."""
 
+from functools import lru_cache
+from itertools import accumulate
 from typing import Self
 
 from pydantic import model_validator
 
+from recast.annotators.alignment.edits import changed_spans
+from recast.annotators.monotonicity.generation.dataset import GenerationOptions, explain, generate_records
 from recast.annotators.monotonicity.label_check import label_check
-from recast.annotators.monotonicity.operators import operator_table, read_operators
+from recast.annotators.monotonicity.operators import OperatorTable, operator_table, read_operators
 from recast.annotators.monotonicity.polarity import MARKS, Effect, compose, operator_chains
 from recast.annotators.options import FileText, TaskOptions
-from recast.annotators.task import Drawing, Item, Spelling, Task, raised
+from recast.annotators.task import Drawing, Generator, Item, Spelling, Task, raised
 from recast.core.records import Record, Target
-from recast.schemas.task_schema import load_schema
+from recast.schemas.task_schema import Constraints, load_schema
 
+_NAMED_OPERATORS = 8
 _ARROWS = {"down": "↓", "none": "="}
 
 
 def _rule(chain: list[Effect]) -> str:
-    return " > ".join(f"{effect.name} {_ARROWS[effect.direction]}" for effect in chain) if chain else "no operator"
+    """Of a long chain, only the innermost operators are named, lest a record grow with the square of its length."""
+    outer = [f"{len(chain) - _NAMED_OPERATORS} more"] if len(chain) > _NAMED_OPERATORS else []
+    return (
+        " > ".join(outer + [f"{effect.name} {_ARROWS[effect.direction]}" for effect in chain[-_NAMED_OPERATORS:]])
+        or "no operator"
+    )
+
+
+def _marks_differ(item: Item, marks: list[list[str]], table: OperatorTable) -> bool:
+    """Do a pair's shared words get different marks, although the words that differ are no operators? Then a tree is wrong."""
+    if len(marks) < 2:
+        return False
+    spans = changed_spans(*(sentence.tokens for sentence in item.sentences))
+    for sentence, (start, end) in zip(item.sentences, spans):
+        operators = {word.index for match in table.matches(sentence) for word in match.words}
+        if any(w.index in operators or w.upos == "DET" or w.xpos == "JJS" for w in sentence.words[start:end]):
+            return False
+    shared = [
+        [own[w.index] for w in s if not start <= w.index < end and not w.is_punctuation]
+        for s, own, (start, end) in zip(item.sentences, marks, spans)
+    ]
+    return shared[0] != shared[1]
+
+
+@lru_cache(maxsize=8)
+def _downward_counts(text: str) -> list[int]:
+    return list(accumulate(operator_table().starts_downward(text.lower().split()), initial=0))
+
+
+def _downward_to_the_left(record: Record, target: Target) -> str:
+    counts, place = _downward_counts(record.text), target.span1[0]
+    return str(counts[place] - counts[record.boundary if record.boundary and place >= record.boundary else 0])
 
 
 def annotate(item: Item) -> Record:
@@ -27,7 +63,9 @@ def annotate(item: Item) -> Record:
         marks.append([MARKS[compose(chain)] if chain else "monotone" for chain in chains])
         for index, (mark, chain) in enumerate(zip(marks[-1], chains), start):
             targets.append(Target((index, index + 1), mark, info={"rule": _rule(chain)}))
-    flags = [] if item.example.conllu else item.parse_flags()
+    flags = ([] if item.example.conllu else item.parse_flags()) + raised(
+        {"marks-differ": _marks_differ(item, marks, table)}
+    )
     if not (agreement := label_check(item, marks)):
         return item.record(targets, flags=flags)
     return item.record(
@@ -36,6 +74,10 @@ def annotate(item: Item) -> Record:
 
 
 _SIGNS = {"+": "monotone", "-": "antitone", "=": "none"}
+
+
+# Only nouns, adjectives and main verbs denote something that can be narrowed or widened, so only they have a proved mark.
+_PROVED_SCHEMA = load_schema("monotonicity").model_copy(update={"constraints": Constraints(max_width=1)})
 
 
 class MonotonicityOptions(TaskOptions):
@@ -51,6 +93,8 @@ TASK = Task(
     annotate,
     tallies=("label_check",),
     options=MonotonicityOptions,
+    baselines={"downward words": _downward_to_the_left},
+    generator=Generator(generate_records, GenerationOptions, _PROVED_SCHEMA, explain),
     drawing=Drawing(("monotone",), {"monotone": "↑", "antitone": "↓", "none": "="}, notes=("label_check",)),
     spelling=Spelling(lambda label: _SIGNS.get(label, label)),
 )

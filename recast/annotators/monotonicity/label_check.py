@@ -5,13 +5,10 @@ from recast.annotators.alignment.edits import changed_spans
 from recast.annotators.task import Item
 from recast.core.examples import ENTAILMENT, NLI_LABELS
 from recast.core.sentence import Sentence
+from recast.storage.word_lists import word_lists
 
 _RESTRICTING = frozenset({"amod", "compound", "nmod", "obl", "acl", "advmod"})
-# Modifiers that do not narrow what they modify.
-_NOT_NARROWING = frozenset(
-    {"not", "n't", "never", "no", "or", "almost", "nearly", "hardly", "only", "fake", "former", "alleged", "possibly",
-     "maybe", "perhaps", "rarely", "seldom", "few", "many", "most", "least", "more", "less"}
-)  # fmt: skip
+_NOT_NARROWING = word_lists(__file__)["modifiers"]["not_narrowing"]
 
 
 def _modified_word(sentence: Sentence, span: tuple[int, int]) -> int | None:

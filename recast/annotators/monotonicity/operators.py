@@ -2,7 +2,7 @@
 
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
+from recast.annotators.alignment.words import is_numeral
 from recast.core.config import StrictModel
 from recast.core.errors import InputError, describe
 from recast.core.sentence import Sentence, Word
@@ -61,6 +62,19 @@ class OperatorTable:
         for phrase in sorted(latest, key=len, reverse=True):
             if latest[phrase].kind != "predicate":
                 self._by_first[phrase[0]].append((phrase, latest[phrase]))
+
+    def starts_downward(self, words: Sequence[str]) -> Iterator[bool]:
+        """For each lower-case word, whether a downward operator starts there, judged by the words alone."""
+        keys = [NUMERAL if is_numeral(word) else word for word in words]
+        for place, word in enumerate(words):
+            phrases = (
+                op
+                for phrase, op in self._by_first.get(keys[place], ())
+                if phrase in (tuple(own[place : place + len(phrase)]) for own in (keys, words))
+            )
+            verbs = (self._predicates.get(stem) for stem in (word, word[:-1], word.removesuffix("ed")))
+            operator = next(phrases, None) or next(filter(None, verbs), None)
+            yield operator is not None and "down" in (operator.restrictor, operator.scope)
 
     def matches(self, sentence: Sentence) -> Iterator[Match]:
         """The longest phrase at each place, from left to right."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from recast.annotators.monotonicity import regions
 from recast.annotators.monotonicity.operators import Direction, Match, OperatorTable
 from recast.core.sentence import Sentence, Word
+from recast.storage.word_lists import word_lists
 
 MARKS = {"up": "monotone", "down": "antitone", "none": "none"}
 
@@ -48,15 +49,7 @@ def _applies(sentence: Sentence, match: Match, effects: list[Effect]) -> bool:
     past = any(verb.xpos == "VBD" for verb in (clause, *clause.dependents("aux", "cop")))
     if condition == "not-past":
         return clause.relation == "advcl" and not past
-    asked = clause.head >= 0 and sentence[clause.head].lemma in (
-        "know",
-        "wonder",
-        "ask",
-        "see",
-        "check",
-        "doubt",
-        "sure",
-    )
+    asked = clause.head >= 0 and sentence[clause.head].lemma in word_lists(__file__)["verbs"]["asking"]
     return not (clause.relation == "ccomp" and clause.head < word.index) and not (
         asked and clause.head == word.index - 1
     )
@@ -71,15 +64,31 @@ def _effects(sentence: Sentence, match: Match, matches: list[Match]) -> Iterator
             yield Effect(f"{name} (scope)", operator.scope, regions.negation_scope(sentence, last) - _own(match))
     elif operator.kind in ("subordinator", "exceptive"):
         yield Effect(f"{name} (restrictor)", operator.restrictor, regions.introduced(sentence, last))
+        phrase = sentence.head(match.words[0])
+        if operator.kind == "exceptive" and phrase and (noun := sentence.head(phrase)) and phrase.relation == "nmod":
+            yield Effect(f"{name} (scope)", operator.scope, regions.quantifier_scope(sentence, noun))
     elif operator.kind == "predicate":
         yield Effect(f"{name} (complement)", operator.scope, _complements(last, operator.complements))
-    elif operator.kind == "focus" and last.relation != "amod" and last.index + 1 < len(sentence):
+    elif operator.kind == "focus" and last.index + 1 < len(sentence) and not _is_attributive(sentence, last):
         focus = regions.quantified_noun(sentence, sentence[last.index + 1])
         if focus.upos in ("VERB", "AUX"):
             yield Effect(f"{name} (focus)", operator.restrictor, regions.negation_scope(sentence, last) - _own(match))
         else:
-            yield Effect(f"{name} (focus)", operator.restrictor, regions.restrictor(sentence, focus, after=last.index))
+            # "Only poets sang" says that all who sang are poets, which stays true of a wider word.
+            bare_plural = (
+                focus.xpos == "NNS" and not focus.dependent("det", "nummod", "nmod:poss") and focus.relation == "nsubj"
+            )
+            yield Effect(
+                f"{name} (focus)",
+                "up" if bare_plural else operator.restrictor,
+                regions.restrictor(sentence, focus, after=last.index),
+            )
             yield Effect(f"{name} (scope)", operator.scope, regions.quantifier_scope(sentence, focus) - _own(match))
+
+
+def _is_attributive(sentence: Sentence, word: Word) -> bool:
+    """As in "the only child" and "the most nervous dancer", where the word is no operator of the clause."""
+    return word.index > 0 and (sentence[word.index - 1].xpos in ("DT", "PRP$", "POS"))
 
 
 def _own(match: Match) -> set[int]:
@@ -114,7 +123,11 @@ def _quantifier(sentence: Sentence, match: Match, matches: list[Match]) -> Itera
     if last.relation in ("discourse", "intj") or last.upos == "INTJ":
         return
     if len(match.words) == 1 and last.upos == "ADV" and name in ("most", "less", "all", "any"):  # "less happy"
-        return
+        noun = regions.quantified_noun(sentence, last)
+        if (
+            name == "less" or noun.xpos != "NNS" or _is_attributive(sentence, last)
+        ):  # But "most nervous dancers" counts.
+            return
     if name == "neither" and any(word.lower == "nor" for word in sentence.words[last.index :]) and head:
         yield Effect("neither ... nor", "down", {i for i in regions.indices(head) if i > last.index})
         if head.upos != "VERB" and not head.dependent("cop"):
@@ -153,6 +166,9 @@ def _constructions(sentence: Sentence, matches: list[Match]) -> Iterator[Effect]
                 "none",
                 regions.restrictor(sentence, sentence[word.head], after=word.index),
             )
+        elif word.lower == "more" and word.head > word.index and (noun := sentence[word.head]).xpos == "NNS":
+            if any(case.lower == "than" for other in noun.dependents("nmod") for case in other.dependents("case")):
+                yield Effect("more ... than (scope)", "none", regions.quantifier_scope(sentence, noun))
         elif word.lower == "too" and word.head > word.index:
             adjective = sentence[word.head]
             for clause in adjective.dependents("xcomp", "advcl"):

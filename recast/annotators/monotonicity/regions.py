@@ -101,6 +101,8 @@ def negation_scope(sentence: Sentence, cue: Word) -> set[int]:
 
 def introduced(sentence: Sentence, last: Word) -> set[int]:
     """The clause or phrase that a subordinator or preposition introduces."""
+    if clause := last.dependent("advcl:relcl", "acl:relcl"):  # UD hangs a free relative from its WH word.
+        return indices(clause)
     word = last
     while word.relation == "fixed":
         word = sentence[word.head]

@@ -17,6 +17,7 @@ from recast.storage.word_lists import word_lists
 
 WINDOW_ROWS = 10_000
 PARTNERS_TRIED = 50
+BUCKET_PREMISES = 8
 
 
 def _names(text: str) -> set[str]:
@@ -40,7 +41,8 @@ def lend_premises(examples: Iterable[Example], options: TaskOptions) -> Iterator
             if not example.rejection and len(example.texts) == 2 and example.label == ENTAILMENT:
                 by_premise[example.split, example.texts[0]].append(row)
         # Partners are neighbours in an order set by content, within a bucket, so a lost row disturbs few others.
-        buckets, waiting = 2 ** max(0, len(by_premise).bit_length() - 4), defaultdict(list)
+        buckets = 2 ** max(0, (len(by_premise) // BUCKET_PREMISES).bit_length() - 1)
+        waiting: dict[object, list[list[int]]] = defaultdict(list)
         for key in sorted(by_premise, key=lambda key: fraction(options.seed, key[1])):
             own, pool = by_premise[key], waiting[key[0], int(buckets * fraction(options.seed, key[1]))]
             fitting = (

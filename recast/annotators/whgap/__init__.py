@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from recast.annotators.task import Annotation, Drawing, Item, Task
 from recast.annotators.whgap.finder import annotate_text
 from recast.annotators.whgap.from_trees import annotate_tree
-from recast.annotators.whgap.paths import path_trees, paths, replay_paths
+from recast.annotators.whgap.paths import path_trees, paths
+from recast.annotators.whgap.revising import check_records, revise
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
 
@@ -25,8 +26,12 @@ TASK = Task(
     reads="tree-or-parse",
     advice=_advice,
     sidecars={"paths": paths},
-    check=replay_paths,
+    check=check_records,
+    revise=revise,
     tallies=("untraced_wh_phrases",),
-    findings={"path-replay": "a WH path does not end at its gap, or differs from its record"},
+    findings={
+        "path-replay": "a WH path does not end at its gap, or differs from its record",
+        "gap-host": "a WH phrase has no host, or its hosts differ from its tree's",
+    },
     drawing=Drawing(background=("not-host",), trees=path_trees),
 )

@@ -69,12 +69,12 @@ class GapFinder(StrictModel):
         """A conjunct that misses the same thing has a gap too."""
         if slot == "subject":
             predicate = sentence[host.head] if host.relation == "cop" else host
-            bare = (
+            sharing = (
                 c
                 for c in predicate.dependents("conj")
                 if heads_clause(c) and is_finite(c) and not c.dependent("nsubj", "expl")
             )
-            return [other.dependent("cop") or other for other in bare if other.index >= site.span[1]]
+            return [other.dependent("cop") or other for other in sharing if other.index >= site.span[1]]
         verb = sentence[host.head] if slot == "stranded" and host.head != ROOT else host
         if slot not in ("object", "stranded"):
             return []

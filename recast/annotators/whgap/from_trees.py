@@ -1,7 +1,9 @@
 """The records of a tree with traces."""
 
+from collections.abc import Iterable
+
 from recast.annotators.task import Item, raised
-from recast.annotators.whgap.dependencies import Site, find_dependencies
+from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies
 from recast.core.records import Json, Record, Rejection, Span, Target
 from recast.sources.trees import parse_tree
 
@@ -30,6 +32,10 @@ def filler_of(site: Site) -> int:
     return phrase.head.start if phrase else wh_span(site)[0]
 
 
+def described_gaps(dependencies: Iterable[Dependency]) -> list[Json]:
+    return [{"actions": own.actions, "join": own.join.address, "at": own.position} for own in dependencies]
+
+
 def annotate_tree(item: Item) -> Record | Rejection:
     tree = parse_tree(item.example.tree or "")
     dependencies, untraced = find_dependencies(tree)
@@ -48,10 +54,7 @@ def annotate_tree(item: Item) -> Record | Rejection:
         for (span, word), (label, info) in sorted(labels.items())
         if not span[0] <= word < span[1]
     ]
-    gaps = [
-        {"actions": dependency.actions, "join": dependency.join.address, "at": dependency.position}
-        for dependency in dependencies
-    ]
+    gaps = described_gaps(dependencies)
     counted = {"untraced_wh_phrases": untraced} if untraced else {}
     return item.record(
         targets,

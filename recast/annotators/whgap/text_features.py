@@ -25,7 +25,7 @@ def lacks(sentence: Sentence, site: TextSite, word: Word) -> tuple[bool, bool]:
 
 
 def _path(sentence: Sentence, site: TextSite, word: Word) -> str:
-    steps = []
+    steps: list[str] = []
     for below in (word, *sentence.ancestors(word)):
         if below is site.clause:
             return "<".join(steps) if len(steps) <= _MAX_PATH else "far"

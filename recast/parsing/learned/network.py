@@ -48,7 +48,7 @@ def vocabulary(values: Iterable[str], least: int = 1) -> Vocabulary:
 
 
 def _columns(sentence: Sentence, word: Word) -> tuple[str, ...]:
-    form, head = word.form, sentence.head(word)
+    form, head = word.lower if "recased" in sentence.repairs and word.index else word.form, sentence.head(word)
     shape = f"{form[0].isupper():d}{form.isupper():d}{form.isalpha():d}{form[0].isdigit():d}"
     offset = str(distance_class(head.index - word.index)) if head else "root"
     above = f"{head.upos} {head.relation}" if head else "root"

@@ -12,6 +12,7 @@ from recast.core.progress import Progress, silent
 from recast.core.sentence import Role, Sentence
 from recast.encoders.spacy_models import DEFAULT_MODEL
 from recast.parsing.from_conllu import sentence_from_conllu
+from recast.parsing.given_roles import with_given_roles
 from recast.parsing.parser import load_parser
 from recast.sources.options import ReadOptions
 from recast.sources.reader import Source, SourceReader, expand
@@ -92,6 +93,9 @@ def train_role_model(
     refuse_other_kind(Path(out), "a role model", rb"^PK.*described\.npy")
     if Path(out).exists() and not force:
         raise InputError(f"{out}: already exists; pass --force to replace it")
+    # A corrected tree of a sentence that the corrector was trained on is too good, so the uncorrected one is used too.
+    parsers = [load_parser(parser, pretokenized=True, correct_trees=correct) for correct in (True, False)]
+    parsers[0].prepare(progress)
     annotated: list[_Annotated] = []
     given: dict[tuple[str, ...], Sentence] = {}
     for source in expand(sources):
@@ -99,20 +103,23 @@ def train_role_model(
             annotated += _from_lines(source, encoding)
             continue
         for example in SourceReader([source], ReadOptions(encoding=encoding)):
-            if not example.conllu:
+            if example.conllu:
+                tree = sentence_from_conllu(example.conllu, example.roles)
+                given[tuple(tree.tokens)] = tree
+            elif example.roles is not None:
+                (parsed,) = parsers[0].parse(example.texts)
+                tree = with_given_roles(parsed, parsed.tokens, example.roles)
+            else:
                 raise InputError(
                     f"{example.source}: has neither roles nor a tree; give a CoNLL file or frames as .jsonl"
                 )
-            tree = sentence_from_conllu(example.conllu)
-            given[tuple(tree.tokens)] = tree
+
             if tree.roles is not None:
                 rolesets = {role.predicate: role.roleset or f"{tree[role.predicate].lemma}.01" for role in tree.roles}
                 annotated.append(_Annotated(tuple(tree.tokens), rolesets, tree.roles))
     if sum(bool(one.roles) for one in annotated) < LEAST_SENTENCES or epochs < 1:
         raise DataError(f"training needs at least {LEAST_SENTENCES} sentences with roles, and one epoch")
-    # A corrected tree of a sentence that the corrector was trained on is too good, so the uncorrected one is used too.
-    parsers = [load_parser(parser, pretokenized=True, correct_trees=correct) for correct in (True, False)]
-    parsers[0].prepare(progress)
+
     cases = []
     for start in range(0, len(annotated), _PARSED_AT_ONCE):
         progress("Parsing", start, len(annotated))

@@ -1,0 +1,1 @@
+"""Generated sentences whose marks are proved from their meanings."""

@@ -1,0 +1,101 @@
+"""Keeping a record's tree, and so its paths, in line with the hosts that a reviewer gives."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies
+from recast.annotators.whgap.from_trees import described_gaps, wh_span
+from recast.annotators.whgap.paths import replay_paths
+from recast.core.errors import DataError, RecastError
+from recast.core.findings import Finding
+from recast.core.records import Json, Record, Span
+from recast.dataset.folder import Dataset
+from recast.sources.trees import Tree, parse_tree
+
+
+def _hosts(record: Record) -> dict[Span, set[int]]:
+    hosts: dict[Span, set[int]] = {target.span1: set() for target in record.targets}
+    for target in record.targets:
+        if target.label == "gap-host" and target.span2:
+            hosts[target.span1].add(target.span2[0])
+    return hosts
+
+
+def _traced(dependencies: Iterable[Dependency]) -> dict[Span, set[int]]:
+    hosts = defaultdict(set)
+    for dependency in dependencies:
+        if not (span := wh_span(dependency.site))[0] <= dependency.host.head.start < span[1]:
+            hosts[span].add(dependency.host.head.start)
+    return dict(hosts)
+
+
+def disagrees(record: Record) -> bool:
+    if not all((hosts := _hosts(record)).values()):
+        return True
+    return "tree" in record.info and _traced(find_dependencies(parse_tree(record.info["tree"]))[0]) != hosts
+
+
+def _trace_of(dependency: Dependency) -> Tree:
+    daughters, overt = dependency.host.source.children, [child.source for child in dependency.host.children]
+    here = [
+        child
+        for n, child in enumerate(daughters)
+        if child not in overt and sum(own in overt for own in daughters[:n]) == dependency.offset
+    ]
+    return next(child for child in here if "*T*" in str(child))
+
+
+def _add_trace(site: Site, trace: Tree, word: int) -> None:
+    """Where a clause lacks its subject, or else after the word, for a noun phrase; at the end, for anything else."""
+    headed = [phrase for phrase in site.clause.descendants()[1:] if phrase.children and phrase.head.start == word]
+    if not headed:
+        raise DataError("that word heads no phrase inside the WH phrase's clause, so it cannot hold the gap")
+    bare = next(
+        (
+            p
+            for p in headed
+            if p.cat == "S" and p.source.children[0] is p.children[0].source and p.children[0].cat == "VP"
+        ),
+        None,
+    )
+    host = headed[-1]
+    if site.cat == "WHNP" and bare:
+        host, place = bare, 0
+    else:
+        place = 1 + host.source.children.index(host.head.source) if site.cat == "WHNP" else len(host.source.children)
+    host.source.children.insert(place, copy.deepcopy(trace))
+
+
+def revise(record: Record) -> Json:
+    if not all((wanted := _hosts(record)).values()) or not wanted:
+        raise DataError("each WH phrase needs a gap-host; give one first, or reject the record")
+    if "tree" not in record.info or not disagrees(record):
+        return {}
+    tree = parse_tree(record.info["tree"])
+    dependencies = find_dependencies(tree)[0]
+    traces, traced = [_trace_of(dependency) for dependency in dependencies], _traced(dependencies)
+    if wanted.keys() != traced.keys():
+        raise DataError(
+            "the edges must start from just the tree's own WH phrases; reject the record if those are wrong"
+        )
+    for dependency, trace in zip(dependencies, traces):
+        span, word = wh_span(dependency.site), dependency.host.head.start
+        for new in sorted(wanted.get(span, set()) - traced.get(span, set())):
+            _add_trace(dependency.site, trace, new)
+            traced[span].add(new)
+        if span in wanted and word not in wanted[span] and not span[0] <= word < span[1]:
+            dependency.host.source.children.remove(trace)
+    return {"tree": str(tree), "gaps": described_gaps(find_dependencies(tree)[0])}
+
+
+def check_records(dataset: Dataset) -> Iterator[Finding]:
+    yield from replay_paths(dataset)
+    for split, file in dataset.files.items():
+        with suppress(RecastError, TypeError, IndexError):  # Reported already.
+            for record in filter(disagrees, dataset.records(split)):
+                why = (
+                    "a WH phrase has no gap-host, or its hosts are not those of the tree and its paths; review it again"
+                )
+                yield Finding("gap-host", str(file), 0, f"record {record.id}: {why}", tolerated=True)

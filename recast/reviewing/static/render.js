@@ -1,0 +1,113 @@
+// Shows the state. Nothing here changes it.
+import { colourOf, drawRecord, element, sameSpans } from "/assets/draw.js";
+import { byId, chosenTarget, filters, listedTargets, queryWith, showFilters, state } from "./state.js";
+
+const NUMBERED = 9;
+const button = (name) => document.querySelector(`[data-do=${name}]`);
+const wordsOf = (view, spans) => spans.map((span) => view.tokens.slice(...span).join(" ")).join(" → ");
+
+function emptied(id) {
+  byId(id).replaceChildren();
+  return byId(id);
+}
+
+// Only the box scrolls, and only if it must; scrollIntoView would move the page.
+function keepInSight(box, child) {
+  if (child && (child.offsetTop < box.scrollTop || child.offsetTop + child.offsetHeight > box.scrollTop + box.clientHeight)) {
+    box.scrollTop = child.offsetTop - box.clientHeight / 2;
+  }
+}
+
+function renderOnce({ labels, splits, meanings, by_token }, view) {
+  for (const label of labels) for (const parent of [filters.label, byId("names")]) element(parent, "option", {}, label);
+  for (const split of splits) element(filters.split, "option", {}, split);
+  labels.slice(0, NUMBERED).forEach((label, n) => {
+    const holder = element(byId("labels"), "span", { class: view ? colourOf(view, label) : "" });
+    element(element(holder, "button", { type: "button", "data-label": label, title: meanings[label] }, `${label} `), "kbd", {}, n + 1);
+  });
+  byId("more").hidden = labels.length <= NUMBERED;
+  button("remove").hidden = by_token;
+}
+
+function renderSide({ overview, listing, view }) {
+  byId("title").textContent = `${overview.task}, reviewed by ${overview.reviewer}`;
+  byId("progress").textContent = `${overview.decided} of ${overview.records} records decided`;
+  byId("accuracy").textContent = overview.accuracy;
+  const counts = Object.entries(listing.counts).map(([status, count]) => `${count} ${status}`);
+  byId("counts").textContent = `${listing.total} listed${counts.length ? ": " : ""}${counts.join(", ")}`;
+  const [records, scrolled] = [byId("records"), byId("records").scrollTop];
+  records.replaceChildren();
+  for (const row of listing.rows) {
+    const link = element(element(records, "li"), "a", { href: `?${queryWith({ record: row.id })}`, "data-record": row.id }, row.text);
+    element(link, "small", { class: row.status }, `${row.id} · ${row.status}`);
+    if (row.number === view?.number) link.setAttribute("aria-current", "true");
+  }
+  records.scrollTop = scrolled;
+  keepInSight(records, records.querySelector("[aria-current]"));
+  button("earlier").disabled = listing.start <= 0;
+  button("later").disabled = listing.start + listing.size >= listing.total;
+  const rules = emptied("rules");
+  if (overview.rules.length) element(rules, "caption", {}, "Rules corrected most, in records");
+  for (const cells of overview.rules) {
+    const row = element(rules, "tr");
+    for (const cell of cells) element(row, "td", {}, cell);
+  }
+}
+
+function renderVersions(view) {
+  const box = byId("versions");
+  view.versions.forEach((version, n) => {
+    element(box, "h2", {}, `${version.reviewer}${version.rejected ? " rejected it" : ""} `);
+    element(element(box.lastChild, "button", { type: "button", "data-version": n }, "Keep this version "), "kbd", {}, n + 1);
+    const has = (other, { spans, label }) => other.rejected || other.targets.some((own) => own.label === label && sameSpans(own.spans, spans));
+    const differs = (target) => !view.versions.every((other) => has(other, target));
+    drawRecord(element(box, "div", { class: `drawing ${version.rejected ? "rejected" : ""}` }), version, { differs });
+  });
+  element(box, "p", { class: "faint" }, "Dashed outlines mark where the versions differ.");
+}
+
+export function renderDrawing() {
+  const { view, choice, negatives } = state;
+  const only = view.kind === "edge" && choice.length === 1 ? choice[0][0] : null;
+  drawRecord(byId("record"), view, { focus: choice, negatives: negatives || only !== null, only });
+  const target = chosenTarget();
+  const about = target ? `${target.label}${target.rule ? ` (${target.rule})` : ""}` : choice.length === 2 ? "no edge yet; give it a label" : "";
+  byId("choice").textContent = choice.length ? `Chosen: ${wordsOf(view, choice)}${about ? `: ${about}` : ""}` : "Nothing is chosen.";
+}
+
+function renderRecord(view) {
+  const about = byId("about");
+  about.append(`Record ${view.id} · ${view.split} · ${view.nli ? `${view.nli} · ` : ""}`);
+  element(about, "b", { class: view.status }, view.status);
+  if (view.decisions.length) about.append(` (${view.decisions.join("; ")})`);
+  if (view.flags.length) element(about, "span", { class: "flags" }, ` · flagged: ${view.flags.join(", ")}`);
+  for (const own of document.querySelectorAll(".for-edges")) own.hidden = view.kind !== "edge";
+  button("negatives").setAttribute("aria-pressed", state.negatives);
+  if (view.versions.length) return renderVersions(view);
+  byId("record").classList.toggle("rejected", view.rejected);
+  renderDrawing();
+  for (const target of listedTargets()) {
+    const row = element(byId("targets"), "tr", { class: sameSpans(target.spans, state.choice) ? "chosen" : "", "data-spans": JSON.stringify(target.spans) });
+    element(row, "td", {}, wordsOf(view, target.spans));
+    element(row, "td", { class: colourOf(view, target.label) }, target.label);
+    element(row, "td", {}, target.rule);
+  }
+}
+
+export function render() {
+  const { overview, view, listing } = state;
+  if (!listing) return;
+  if (!byId("labels").children.length) renderOnce(overview, view);
+  showFilters();
+  renderSide(state);
+  const scrolled = byId("list").scrollTop;
+  for (const id of ["about", "targets", "versions"]) emptied(id);
+  const editable = Boolean(view) && !view.versions.length;
+  for (const id of ["record", "editing", "choice"]) byId(id).hidden = !editable;
+  for (const name of ["accept", "reject", "next"]) button(name).disabled = !view;
+  byId("undo").textContent = view?.own ? (view.rejected ? "Restore" : "Undo") : "Undo last";
+  if (view) renderRecord(view);
+  else byId("about").textContent = "Nothing is left to decide in this queue, under these filters.";
+  byId("list").scrollTop = scrolled;
+  keepInSight(byId("list"), document.querySelector("tr.chosen"));
+}
