@@ -48,7 +48,10 @@ if sys.argv[1:] == ["fit"]:
         for evidence in [own.evidence()]
         for i, j in np.argwhere(own.open)
     ]
-    note = "Each kind of evidence's weight in a link's log-odds. `benchmarks/alignments.py fit` sets them from half of the\nRTE2 development pairs, as aligned in Brockett 2007."
+    note = (
+        "Each kind of evidence's weight in a link's log-odds. `benchmarks/alignments.py fit` sets "
+        "them from half of the\nRTE2 development pairs, as aligned in Brockett 2007."
+    )
     write_weights(fit_weights(*zip(*cases), strength=10), "alignment", note)
 
 records = annotated("sa-lex", [{"premise": row["premise"], "hypothesis": row["hypothesis"]} for row in rows])

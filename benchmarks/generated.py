@@ -23,5 +23,6 @@ for gold, ours in zip(proved, annotated("monotonicity", texts)):
 for depth, own in sorted(right.items()):
     print(f"{depth} relative clause(s) deep: {100 * np.mean(own):.1f}% of {len(own)} sentences wholly right")
 print(
-    f"up to two: {100 * np.mean(right[0] + right[1] + right[2]):.1f}%; {sum(flagged)} of {len(flagged)} wrong ones are flagged"
+    f"up to two: {100 * np.mean(right[0] + right[1] + right[2]):.1f}%; "
+    f"{sum(flagged)} of {len(flagged)} wrong ones are flagged"
 )

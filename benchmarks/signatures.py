@@ -81,7 +81,7 @@ def cross_validated(table: list[list[dict]]) -> list[Record]:
 
 
 def intervened(kind: str) -> list[list[dict]]:
-    """Adds how far the odds of contradiction fall when an unmatched word is left out, or replaced by its counterpart."""
+    """How far the odds of contradiction fall when an unmatched word is left out, or swapped for its counterpart."""
     nli, changed = contrasig.load_nli(find_model(DEFAULT_NLI_MODEL)), {}
     for n, own in enumerate(found):
         changed[n, None] = [side.tokens for side in own.sides]
@@ -134,5 +134,9 @@ for name, holds in parts.items():
 for kind in ("occlusion", "swap") if sys.argv[1:] == ["interventions"] else ():
     print(f"  with it: {score(cross_validated(intervened(kind)))}")
 if sys.argv[1:] == ["fit"]:
-    note = "Each kind of evidence's weight in the log-odds that a word is part of the clash. `benchmarks/signatures.py fit` sets\nthem from e-SNLI's highlights (Camburu et al. 2018, as released in LiTEx; Apache-2.0)."
+    note = (
+        "Each kind of evidence's weight in the log-odds that a word is part of the clash. "
+        "`benchmarks/signatures.py fit` sets\nthem from e-SNLI's highlights (Camburu et al. "
+        "2018, as released in LiTEx; Apache-2.0)."
+    )
     write_weights(fitted(everything, evidence), "contrasig", note)

@@ -1,6 +1,7 @@
 """Gaps from plain text: text_gaps.py [fit]
 
-`fit` first trains the shipped finder on MASC and CRAFT. The WSJ sample may not be used commercially, so it is only scored.
+`fit` first trains the shipped finder on MASC and CRAFT. The WSJ sample may not be used commercially, so it is only
+scored.
 """
 
 import json

@@ -1,7 +1,8 @@
 """Trains the shipped word table and tree corrector: train_trees.py [adapt]
 
 The corrector learns from the English Web Treebank, and then for a few epochs from generated sentences too, because
-web text has few quantifiers with relative clauses. `adapt` repeats only that second stage. The table needs the package wordfreq.
+web text has few quantifiers with relative clauses. `adapt` repeats only that second stage. The table needs the package
+wordfreq.
 """
 
 import random
@@ -28,7 +29,8 @@ BORROWED = (
     0.35  # of a generated sentence's words are replaced by the treebank's, lest the corrector learn the grammar's own
 )
 TAGS = {"singular": "NN", "plural": "NNS", "base": "VB", "past": "VBD", "ing": "VBG"}
-# The words of operators: tag, universal tag, relation, and how many words further on the head is (0 for the next content word).
+# The words of operators: tag, universal tag, relation, and how many words further on the head is (0 for the next
+# content word).
 FUNCTION_WORDS = {
     "every each a an no all some any": ("DT", "DET", "det", 0),
     "one two three": ("CD", "NUM", "nummod", 0),

@@ -84,6 +84,7 @@ def without_model(error: ModelUnavailable, options: TaskOptions, *names: str) ->
 def unavailable_advice(about: Manifest) -> Iterator[str]:
     if count := about.counts.rejections.get(UNAVAILABLE, 0) + about.counts.flags.get(UNAVAILABLE, 0):
         yield (
-            f"{count:,} pair(s) needed a model that could not be loaded, so they are rejected or flagged as {UNAVAILABLE}; "
+            f"{count:,} pair(s) needed a model that could not be loaded, "
+            f"so they are rejected or flagged as {UNAVAILABLE}; "
             "build again with a network, or name the model's folder"
         )

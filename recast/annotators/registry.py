@@ -45,7 +45,8 @@ def load_task(task: "str | Path | Task") -> Task:
 def note_task(task: Task, named: "str | Path | Task") -> Annotator:
     """Describe the task for a manifest, and remember where one that is not installed can be found again.
 
-    Its file is noted in the user's cache, not in the dataset: opening someone else's dataset must run no code of theirs.
+    Its file is noted in the user's cache, not in the dataset: opening someone else's dataset must run no code of
+    theirs.
     """
     code = task.code_identity()
     installed = task.schema.name in TASKS and TASKS.load(task.schema.name) is task

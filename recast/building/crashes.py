@@ -26,7 +26,8 @@ def watch_crashes(outcomes: Iterable[Outcome], most: float) -> Iterator[Outcome]
         yield outcome
     if crashed > max(FORGIVEN_ROWS, most * tried):
         raise DataError(
-            f"{crashed:,} of {tried:,} rows crashed, past the limit of {most:.0%} (--max-crashes); the first was {first}"
+            f"{crashed:,} of {tried:,} rows crashed, "
+            f"past the limit of {most:.0%} (--max-crashes); the first was {first}"
         )
     if crashed > 1:
         logger.warning("%d rows crashed in all; rejects.jsonl lists them", crashed)

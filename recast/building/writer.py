@@ -127,7 +127,10 @@ class DatasetWriter:
     def _spool(
         self, outcomes: Iterable[Outcome], spool: IO[str], placement: Placement, selection: Selection
     ) -> set[int]:
-        """Returns the records that reviewers rejected. They are placed like the others, so that no group falls apart."""
+        """Returns the records that reviewers rejected.
+
+        They are placed like the others, so that no group falls apart.
+        """
         withdrawn, count = set(), 0
         selecting = selection.drop_flagged or selection.min_confidence
         for outcome in outcomes:

@@ -174,7 +174,8 @@ def review(dataset: Path, encoder: str, no_probe: bool, merge: tuple[Path, ...],
         show(f"{merged['added']} decision(s) added; {len(merged['conflicts'])} conflict(s)")
         show(
             *(
-                f"{' and '.join(p['reviewers'])} agree on {Interval(**p['agreement']).text()}% of {p['records']} records"
+                f"{' and '.join(p['reviewers'])} agree on "
+                f"{Interval(**p['agreement']).text()}% of {p['records']} records"
                 for p in merged["pairs"]
             )
         )

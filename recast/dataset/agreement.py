@@ -83,13 +83,14 @@ class Agreement(Figures):
         figures = [f"{name} {own.text(digits)}" for name, (own, digits) in named.items() if own]
         few = ", too few for the intervals to hold" if self.records < MIN_GROUPS else ""
         return (
-            f"Reviewers decided {self.records} record(s) independently{few}: {'; '.join(figures) or 'none has labels to compare'}. "
+            f"Reviewers decided {self.records} record(s) independently{few}: "
+            f"{'; '.join(figures) or 'none has labels to compare'}. "
             "They began from the same automatic labels, which raises agreement."
         )
 
 
 def _first_independent(corrections: Corrections, key: str) -> dict[str, Decision]:
-    """Each reviewer's first accept or reject that built on no one else's decision; failing that, their last such edit."""
+    """Each reviewer's first accept or reject that built on no one else's decision, or else their last such edit."""
     firsts: dict[str, Decision] = {}
     for decision in corrections.standing(key):
         seen = (corrections.decisions.get(earlier) for earlier in decision.replaces)

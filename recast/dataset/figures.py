@@ -133,7 +133,10 @@ class SystemScores(Scores):
 
 
 class Part(Figures):
-    """A tested split, or the slice of it in which `key` has `value`. `shared` counts records that share text with training."""
+    """A tested split, or the slice of it in which `key` has `value`.
+
+    `shared` counts records that share text with training.
+    """
 
     split: str
     key: str | None = None

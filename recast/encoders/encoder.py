@@ -33,7 +33,10 @@ class EncoderOptions(DeviceOptions):
 
 @dataclass
 class Encoded:
-    """`vectors` has a matrix of subwords by width for each layer. Token i has the rows `starts[i]` to `starts[i + 1]`."""
+    """`vectors` has a matrix of subwords by width for each layer.
+
+    Token i has the rows `starts[i]` to `starts[i + 1]`.
+    """
 
     vectors: Sequence["np.ndarray"]
     starts: list[int]

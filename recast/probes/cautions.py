@@ -29,7 +29,8 @@ def encoder_cautions(encoder: Encoder, dataset: Dataset, table: Table, extractio
         early = (table.spans[:, :, 1].max(1) < lengths - 1).mean()
         in_premise = f", {(table.sides.max(1) == 0).mean():.0%} before the hypothesis" if table.sides.any() else ""
         yield (
-            f"{encoder.name} is a decoder, and {early:.0%} of the targets end before their text does{in_premise}: evidence "
+            f"{encoder.name} is a decoder, and {early:.0%} of the targets "
+            f"end before their text does{in_premise}: evidence "
             "that comes later is hidden from them; --twice feeds the text twice and reads the second copy"
         )
     if extraction.windowed_texts:
@@ -42,6 +43,9 @@ def split_cautions(table: Table, tested: Mapping[str, np.ndarray]) -> Iterator[s
         if (groups := len(np.unique(table.group[targets]))) < MIN_GROUPS:
             yield f"the {name} part has {groups} independent group(s), too few for the intervals to hold"
         if shared := int(table.shared[records].sum()):
-            yield f"{shared:,} of the {len(records):,} records of {name} share text with train or val; --by shared sets them apart"
+            yield (
+                f"{shared:,} of the {len(records):,} records of {name} share text with train or val; "
+                "--by shared sets them apart"
+            )
         if novel := int((table.label[targets] >= table.classes).sum()):
             yield f"{novel:,} target(s) of {name} have a label that the probed dataset lacks, and count as wrong"

@@ -56,7 +56,8 @@ def judge_use(erased_minus: Mapping[str, Interval], obstacle: str | None) -> tup
     if all(erased_minus[name].high < 0 for name in ("intact", *CONTROLS)):
         return (
             "used",
-            f"erasure costs {-erased_minus['intact'].value:.1f} points, at least {-nearest.value:.1f} more than any control",
+            f"erasure costs {-erased_minus['intact'].value:.1f} points, "
+            f"at least {-nearest.value:.1f} more than any control",
         )
     if erased_minus["intact"].low > -MARGIN:
         return "no evidence of use", f"erasure costs less than {MARGIN:.0f} points ({erased_minus['intact'].text()})"
@@ -228,9 +229,14 @@ class _Experiment:
             concept.too_long + len(plan.pairs) - len(self.pairs),
         )
         cautions = {
-            f"{overlap:,} of the {len(self.pairs):,} scored pairs are also in the dataset that the eraser was fitted to": overlap,
+            (
+                f"{overlap:,} of the {len(self.pairs):,} scored pairs are also "
+                "in the dataset that the eraser was fitted to"
+            ): overlap,
             f"{too_long:,} text(s) too long for the model were left out": too_long,
-            f"{concept.conflicting_words:,} word(s) have several labels, and were left out of the fit": concept.conflicting_words,
+            (
+                f"{concept.conflicting_words:,} word(s) have several labels, and were left out of the fit"
+            ): concept.conflicting_words,
             f"{plan.checkpoint.name} helped to make these labels, so of course they bear on its answers": made_labels(
                 plan.dataset, plan.checkpoint.name, plan.checkpoint.revision
             ),

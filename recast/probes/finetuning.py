@@ -59,7 +59,8 @@ class Finetuned(Figures):
 
     def summary(self) -> str:
         return (
-            f"accuracy {self.accuracy.text()} on {self.held_out_pairs:,} held-out pairs, against {self.majority.value:.1f} "
+            f"accuracy {self.accuracy.text()} on {self.held_out_pairs:,} held-out pairs, "
+            f"against {self.majority.value:.1f} "
             f"for the commonest label; trained on {self.trained_pairs:,}"
         )
 

@@ -36,7 +36,10 @@ def target_frame(table: Table, targets: np.ndarray) -> Any:
 
 
 def prediction_frame(table: Table, tested: Mapping[str, np.ndarray], trials: Mapping[tuple[str, str], Trial]) -> Any:
-    """From each probe's first seed, which is the one that can be saved. `probability` is that of the predicted label."""
+    """From each probe's first seed, which is the one that can be saved.
+
+    `probability` is that of the predicted label.
+    """
     import pandas
 
     named, frames = {split: target_frame(table, targets) for split, targets in tested.items()}, []

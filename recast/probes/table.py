@@ -29,9 +29,11 @@ _THREE_SHARES = (0.7, 0.1, 0.2)
 
 @dataclass(frozen=True)
 class Table:
-    """`texts`, `ids` and `shared` have an entry for each record; the arrays one for each target (and each of its spans).
+    """`texts`, `ids` and `shared` have an entry for each record; the arrays one for each target (and each of its
+    spans).
 
-    The first `classes` labels and the first `own_splits` splits are the dataset's own; the rest come from other datasets.
+    The first `classes` labels and the first `own_splits` splits are the dataset's own; the rest come from other
+    datasets.
     """
 
     label_names: list[str]
@@ -87,7 +89,10 @@ class Table:
         return {"test": test} | {name: targets for name, targets in further.items() if len(targets)}
 
     def folds(self, count: int, seed: int, *further: str) -> list[Parts]:
-        """Each target is tested once, by a probe that never saw its group. The `further` splits are never trained on."""
+        """Each target is tested once, by a probe that never saw its group.
+
+        The `further` splits are never trained on.
+        """
         trainable, folds = self.in_split(*self.trainable), []
         for test in self.deal(self.in_split(*self.trainable, *further), [1 / count] * count, seed):
             train, val = self.deal(np.setdiff1d(trainable, test), _STOPPING_SHARES, seed)
@@ -159,7 +164,10 @@ def load_table(
     max_size: int | None = None,
     seed: int = 0,
 ) -> Table:
-    """`max_size` bounds tokens plus targets. A sample takes the same share of each split. `only` names the splits to read."""
+    """`max_size` bounds tokens plus targets.
+
+    A sample takes the same share of each split. `only` names the splits to read.
+    """
     task, trained_on = task_of(dataset), FirstSeen()
     rows = _Rows(task.baselines if task else {}, by)
     own = [name for name in dataset.files if name in only] or list(dataset.files)

@@ -152,8 +152,10 @@ def _shortfall(table: Table, evidence: Evidence | None) -> tuple[str, int | None
     used, sizes = len(table.texts), np.bincount(table.group)
     if used >= ENOUGH_HELD_OUT_GROUPS and sizes.max() > GIANT * sizes.sum():
         return (
-            f"one group holds {sizes.max() / sizes.sum():.0%} of the targets, because its records are chained by shared "
-            "sentences or one value of the group column; more such records would not help, but dropping what links them would"
+            f"one group holds {sizes.max() / sizes.sum():.0%} of the targets, "
+            "because its records are chained by shared "
+            "sentences or one value of the group column; more such records would not help, "
+            "but dropping what links them would"
         ), None
     if evidence:  # An interval narrower than the margin always decides; widths fall as 1/sqrt(n).
         widest = max(

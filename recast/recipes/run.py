@@ -104,7 +104,10 @@ class _Run:
         self.ran.append(name)
 
     def _maker(self, step: DatasetStep) -> tuple[Callable[[Manifest], str], Callable[[], BuildResult]]:
-        """A dataset's identity, and the work that makes it. Both are made first, so that a bad option stops nothing midway."""
+        """A dataset's identity, and the work that makes it.
+
+        Both are made first, so that a bad option stops nothing midway.
+        """
         named, path = str(self.folder / step.task) if step.task.endswith(".py") else step.task, self.places[step.name]
         task = load_task(named)
         if step.generate:
@@ -249,7 +252,8 @@ class _Run:
                 self.state.finish(name, identity_of(inputs, file_hash(model)), scores)
                 part, first = next(iter(scores.items()))
                 tell(
-                    f"complete paths {first['model']['complete_path']['value']:.1f}, the plain rule {first['rule']['complete_path']['value']:.1f} ({part})"
+                    f"complete paths {first['model']['complete_path']['value']:.1f}, "
+                    f"the plain rule {first['rule']['complete_path']['value']:.1f} ({part})"
                 )
         return self.state.result(name)
 

@@ -28,7 +28,10 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
-    """A `curve` joins points over numbers, with bands. Otherwise each x is a category, with a row of points and bars."""
+    """A `curve` joins points over numbers, with bands.
+
+    Otherwise each x is a category, with a row of points and bars.
+    """
 
     name: str
     caption: str
@@ -133,5 +136,8 @@ def erasure_chart(name: str, erasure: Erasure, names: ModelNames) -> Chart:
         for own in erasure.curve
         for series, figure in (("erased", own.erased), ("control", own.control), ("intact", erasure.accuracy["intact"]))
     ]
-    caption = f"NLI accuracy of {names[erasure.model]} on {erasure.source}, with one layer erased; 95% bands.{_few([erasure.groups])}"
+    caption = (
+        f"NLI accuracy of {names[erasure.model]} on {erasure.source}, "
+        f"with one layer erased; 95% bands.{_few([erasure.groups])}"
+    )
     return Chart(f"erasure-{name}", caption, "erased layer", "NLI accuracy (%)", points, curve=True)

@@ -9,9 +9,20 @@ from recast.reports.table import Number, ResultTable
 COLUMNS, ROWS = 4, 36  # of figures in one float, which then fits a page of a paper
 HEAD = "% Written by recast. Needs \\usepackage{booktabs,graphicx}."
 _SPECIAL = {c: f"\\{c}" for c in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}", "*": "{*}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''", "`": "{`}", "†": r"\dag{}", "ß": r"\ss{}",
-}  # fmt: skip
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': "''",
+    "`": "{`}",
+    "†": r"\dag{}",
+    "ß": r"\ss{}",
+}
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u0327\u030a", "`'^~\"vcr"))
 
 

@@ -16,7 +16,10 @@ def _dataset_sentence(one: Gathered) -> str:
     if about.imported is not None:
         return f"{one.name} has {counts.records:,} records imported from {sources}."
     models = "".join(f", with {name}" for name in (about.annotator.models if about.annotator else ()))
-    return f"{one.name} has {counts.records:,} automatically labelled records from {counts.rows:,} rows of {sources}{models}."
+    return (
+        f"{one.name} has {counts.records:,} automatically labelled records "
+        f"from {counts.rows:,} rows of {sources}{models}."
+    )
 
 
 def methods(gathered: Sequence[Gathered]) -> tuple[str, str]:
@@ -30,15 +33,19 @@ def methods(gathered: Sequence[Gathered]) -> tuple[str, str]:
     models = {row.encoder: str(row.identity.get("revision", ""))[:8] for row in rows if not row.baseline}
     given = any(about.given_splits for about in abouts)
     sentences = [
-        f"Datasets were made with recast {', '.join(dict.fromkeys(about.recast_version for about in abouts))}, after Chen & Gao 2022"
+        "Datasets were made with recast "
+        f"{', '.join(dict.fromkeys(about.recast_version for about in abouts))}, after Chen & Gao 2022"
         + (f", from parses by {' and '.join(parsers)}." if parsers else "."),
         *map(_dataset_sentence, gathered),
-        f"Records that share a sentence stand in one split{', except where a source gave its own splits' if given else ''}.",
+        "Records that share a sentence stand in one "
+        f"split{', except where a source gave its own splits' if given else ''}.",
     ]
     if studies:
         sentences += [
-            f"Probes (Tenney et al. 2019) with {' and '.join(dict.fromkeys(row.head for row in rows))} heads were trained on "
-            f"frozen vectors of {', '.join(f'{name} (revision {revision})' for name, revision in models.items())}, with "
+            "Probes (Tenney et al. "
+            f"2019) with {' and '.join(dict.fromkeys(row.head for row in rows))} heads were trained on "
+            "frozen vectors of "
+            f"{', '.join(f'{name} (revision {revision})' for name, revision in models.items())}, with "
             f"{'; or '.join(dict.fromkeys(map(study_settings, studies)))}; layers were chosen on validation data."
         ]
     conditional = {

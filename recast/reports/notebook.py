@@ -30,7 +30,10 @@ def _record(record: Record) -> str:
     schema = task.schema if task else TaskSchema.model_validate({"name": "own", "kind": kind, "labels": sorted(labels)})
     page = render("record.html", view=record_view(record, schema, task.drawing if task else Drawing()))
     # A frame keeps the drawing's styles and script apart from the notebook's.
-    return f'<iframe title="{escape(record.text)}" srcdoc="{escape(page)}" style="width: 100%; height: 240px; border: 0"></iframe>'
+    return (
+        f'<iframe title="{escape(record.text)}" srcdoc="{escape(page)}" style="width: '
+        '100%; height: 240px; border: 0"></iframe>'
+    )
 
 
 def _findings(findings: Sequence[Finding]) -> ResultTable:

@@ -9,7 +9,9 @@ from recast.stats.intervals import MIN_GROUPS
 
 _ADVICE = {
     "learnable": "May be used for probing, since a probe beats the prior and both lookups on them",
-    "shortcut": "Use with care, since a lookup does nearly as well as a probe, so a high score says little of an encoder",
+    "shortcut": (
+        "Use with care, since a lookup does nearly as well as a probe, so a high score says little of an encoder"
+    ),
     "not-learnable": "Do not use, since nothing beats the prior",
     "inconclusive": "Too little independent data to tell",
     "disputed": "The verdict depends on the check's encoder or settings",
@@ -33,8 +35,10 @@ def crossing_sentences(erasure: Erasure) -> list[str]:
     if not (own := erasure.crossing) or not (own.model_when_right and own.model_when_wrong):
         return []
     return [
-        f"The model is right on {own.model_when_right.text()}% of the {own.probe_right:,} held-out pairs that a probe labels "
-        f"wholly right, and on {own.model_when_wrong.text()}% of the other {own.probe_wrong:,} (Fisher's p = {own.p:.2g})."
+        f"The model is right on {own.model_when_right.text()}% of the "
+        f"{own.probe_right:,} held-out pairs that a probe labels "
+        f"wholly right, and on {own.model_when_wrong.text()}% of the other "
+        f"{own.probe_wrong:,} (Fisher's p = {own.p:.2g})."
     ]
 
 

@@ -184,7 +184,8 @@ def erasure_tables(erasures: Mapping[str, Sequence[Erasure]], names: ModelNames)
     return [
         ResultTable(
             "erasure",
-            "The model's own NLI accuracy: intact, with the dataset's labels erased, and under controls of the same rank.",
+            "The model's own NLI accuracy: intact, with the dataset's labels erased, "
+            "and under controls of the same rank.",
             ["dataset", "model", "pairs from", "layers", "finding", "intact", "erased", "control", "erased - control"],
             overall,
             keys=2,
@@ -287,7 +288,10 @@ def study_tables(study: StudyResult) -> list[ResultTable]:
         "MDL, kbit",
     ]
     used = [n for n in range(len(header)) if any(row[n] != "" for row in rows)]
-    caption = f"{study.records_used:,} of {study.records:,} records; {study.test_groups:,} test groups; {study_settings(study)}"
+    caption = (
+        f"{study.records_used:,} of {study.records:,} records; "
+        f"{study.test_groups:,} test groups; {study_settings(study)}"
+    )
     main = ResultTable("study", caption, [header[n] for n in used], [[row[n] for n in used] for row in rows], keys=2)
     return [
         table for table in (main, difference_table([column], names), *breakdown_tables(column, names)) if table.rows

@@ -185,7 +185,8 @@ def conll_examples(path: Path, encoding: str) -> Iterator[Example]:
         elif columns := re.match(r"#\s*global\.columns\s*=(.*)", line):
             if not {"ID", "FORM"} <= set(declared := columns[1].upper().split()):
                 raise InputError(
-                    f"{path}:{number}: global.columns names no ID or no FORM; merge the file with the treebank that has its words"
+                    f"{path}:{number}: global.columns names no ID or no FORM; "
+                    "merge the file with the treebank that has its words"
                 )
         elif line.strip() and not line.startswith("#"):
             lines.append((number, line.rstrip("\n")))

@@ -92,7 +92,8 @@ def unrecognised(where: str, header: Iterable[str], mapped: Mapping[str, str]) -
         return InputError(f"{where}: no column {missing[0]!r} among {columns[:20]}")
     if any(len(column.split()) > 3 or names_nli_label(column) for column in columns):
         return InputError(
-            f"{where}: the table has no header; add a first row that names its columns, such as premise, hypothesis, label"
+            f"{where}: the table has no header; add a first row that names its columns, "
+            "such as premise, hypothesis, label"
         )
     return Unrecognised(f"{where}: no column 'text', nor 'premise' and 'hypothesis', among {columns[:20]}")
 

@@ -16,7 +16,9 @@ _SIGNS = {
     r'^\s*(\{\s*"|\[\s*[{"\[]|"[^"]+"\s*:|[{}\[\]],?\s*$)': "JSON; name the file .json or .jsonl",
     r"\S[ ]*\t+[ ]*\S": f"columns: {_TABLE}, or give CoNLL-U with its ten columns",
     r"\S {2,}\S+ {2,}\S+ {2,}\S": "columns lined up with spaces; save them as .tsv with a header, or as CoNLL-U",
-    rf"^\s*(\d+ )?\S+( \S+)?( {_TAG})*( (?:[A-Z$]{{1,5}}|[BI]-[A-Za-z]+))( {_TAG})*\s*$": "a word a line with its tags; convert it to CoNLL-U, or join each sentence on one line",
+    rf"^\s*(\d+ )?\S+( \S+)?( {_TAG})*( (?:[A-Z$]{{1,5}}|[BI]-[A-Za-z]+))( {_TAG})*\s*$": (
+        "a word a line with its tags; convert it to CoNLL-U, or join each sentence on one line"
+    ),
     r"(\S+[/_][A-Z$]{2,5}\s+){2}": "words with tags attached; remove the tags",
     r'(?i)[,;|]\s*"?(entail\w*|contradict\w*|neutral)"?\s*$|^"?(entail\w*|contradict\w*|neutral)"?\s*[,;|]': _TABLE,
     r'[^\W\d][.?!"]*[,;|]"?[^\W\d].*[,;|]\S|^\w+[,;|]"?[^\W\d]|\w[.?!]"?[,;|]"?\w|\S \|\|?\|? \S': _TABLE,

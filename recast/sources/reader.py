@@ -265,7 +265,8 @@ def unusable(example: Example) -> Rejection | None:
         if max(runs, default=0) > MAX_SIGNS_IN_A_ROW or sum(runs) > MAX_SENTENCE_WORDS:
             return Rejection(
                 "too-long",
-                f"a text is past the limit of {MAX_SENTENCE_WORDS:,} punctuation marks, or {MAX_SIGNS_IN_A_ROW} in a row",
+                f"a text is past the limit of {MAX_SENTENCE_WORDS:,} punctuation marks, "
+                f"or {MAX_SIGNS_IN_A_ROW} in a row",
             )
     return None
 

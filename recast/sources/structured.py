@@ -117,7 +117,7 @@ def _hub_errors(source: str, what: str) -> Iterator[None]:
 
 
 def hub_splits(source: str) -> Iterator[tuple[str, Iterator[Row]]]:
-    """The splits of `hf:NAME[:SPLIT]`, where NAME is on the Hub or a folder and may end in `@REVISION` and `#CONFIG`."""
+    """The splits of `hf:NAME[:SPLIT]`. NAME is on the Hub or a folder, and may end in `@REVISION` and `#CONFIG`."""
     name, _, split = source.removeprefix("hf:").partition(":")
     name, _, config = name.partition("#")
     with _hub_errors(source, "check the name, or give a folder"):

@@ -75,7 +75,10 @@ def _beside(linked: np.ndarray) -> np.ndarray:
 
 
 class Alignment:
-    """`cosines` is premise words by hypothesis words. Words that are spelt alike are linked first, and then the others."""
+    """`cosines` is premise words by hypothesis words.
+
+    Words that are spelt alike are linked first, and then the others.
+    """
 
     def __init__(self, premise: Sentence, hypothesis: Sentence, cosines: np.ndarray) -> None:
         self.sides, self.cosines = (premise, hypothesis), cosines

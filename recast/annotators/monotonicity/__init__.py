@@ -30,7 +30,10 @@ def _rule(chain: list[Effect]) -> str:
 
 
 def _marks_differ(item: Item, marks: list[list[str]], table: OperatorTable) -> bool:
-    """Do a pair's shared words get different marks, although the words that differ are no operators? Then a tree is wrong."""
+    """Do a pair's shared words get different marks, although the words that differ are no operators?
+
+    Then a tree is wrong.
+    """
     if len(marks) < 2:
         return False
     spans = changed_spans(*(sentence.tokens for sentence in item.sentences))
@@ -76,7 +79,8 @@ def annotate(item: Item) -> Record:
 _SIGNS = {"+": "monotone", "-": "antitone", "=": "none"}
 
 
-# Only nouns, adjectives and main verbs denote something that can be narrowed or widened, so only they have a proved mark.
+# Only nouns, adjectives and main verbs denote something that can be narrowed or widened, so only they have a proved
+# mark.
 _PROVED_SCHEMA = load_schema("monotonicity").model_copy(update={"constraints": Constraints(max_width=1)})
 
 

@@ -1,4 +1,4 @@
-"""The controlled design: two rows trade premises, so each premise stands once as the answer and once as a distractor."""
+"""The controlled design: two rows trade premises, so each stands once as the answer and once as a distractor."""
 
 import re
 from collections import defaultdict

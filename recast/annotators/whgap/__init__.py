@@ -17,7 +17,10 @@ def annotate(item: Item) -> Annotation:
 
 def _advice(about: Manifest) -> Iterator[str]:
     if about.imported is None and any(source.get("layout") != "trees" for source in about.sources):
-        yield "path records need bracketed trees with traces; rows without them give only the edge task, from a learned model"
+        yield (
+            "path records need bracketed trees with traces; "
+            "rows without them give only the edge task, from a learned model"
+        )
 
 
 TASK = Task(

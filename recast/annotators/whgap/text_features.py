@@ -68,6 +68,7 @@ def host_features(
         state = f"{what} {no_subject:d}{no_object:d}"
         finite, frame = is_finite(predicate), frames.get(word.lemma, "?")
         bridged = predicate.head != ROOT and sentence[predicate.head].lemma in _LISTS["bridge"]
+        passed = min(3, sum(verb.index < word.index and verb.relation != "aux" for verb in verbs))
         rows.append(
             [
                 f"a {kind} {what}",
@@ -79,7 +80,7 @@ def host_features(
                 f"g {kind == 'adverbial':d} {top_bare:d} {state} {frame} {clauses}",
                 f"h {kind == 'adverbial':d} {top_bare:d} {state} {finite:d} {bridged:d} {predicate.relation}",
                 f"i {kind == 'adverbial':d} {what} {bool(stranded):d} {top_bare:d}",
-                f"j {kind} {what} {min(3, sum(verb.index < word.index and verb.relation != 'aux' for verb in verbs))} {opens_bare:d}",
+                f"j {kind} {what} {passed} {opens_bare:d}",
                 f"k {word.lemma} {no_object:d} {top_bare:d}",
                 f"l {what} {sentence[min(word.index + 1, len(sentence) - 1)].upos} {no_object:d} {top_bare:d}",
                 f"m {path}",

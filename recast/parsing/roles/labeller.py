@@ -195,7 +195,10 @@ class Labeller(Network):
         return [sorted(roles) for roles in found]
 
     def _decide(self, places: list[list[int]], chances: np.ndarray) -> list[tuple[int, str, float]]:
-        """Surest first. A frame has each numbered role once, so a later candidate is judged among the labels that are left."""
+        """Surest first.
+
+        A frame has each numbered role once, so a later candidate is judged among the labels that are left.
+        """
         taken: dict[tuple[int, int], list[int]] = defaultdict(list)
         kept = []
         for row in np.argsort(chances[:, 0], kind="stable")[: np.count_nonzero(chances[:, 0] < 1 - LEAST_CONFIDENCE)]:

@@ -179,7 +179,10 @@ def explain(record: Record, options: GenerationOptions) -> Iterator[str]:
         name = draw.tokens[target.span1[0]].predicate or ""
         for wider, change in ((True, "widening"), (False, "narrowing")):
             if not (models := prover.countermodel(name, wider=wider)):
-                yield f"{word_of[name]}: {change} keeps the sentence true in every model of {draw.grammar.bound} individuals"
+                yield (
+                    f"{word_of[name]}: {change} keeps the sentence true in every "
+                    f"model of {draw.grammar.bound} individuals"
+                )
             elif target.label not in shown:
                 world = ", ".join(
                     f"{word_of.get(other, '(the rest of an operator)')} {members(own)}"

@@ -14,8 +14,13 @@ Expression = ast.expr
 Model = dict[str, list[tuple[int, ...]]]  # for each predicate, the individuals or pairs that it is true of
 TRUE = 1
 _COMPARISONS: dict[type, Callable[[int, int], bool]] = {
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
-}  # fmt: skip
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
 
 
 def _is_set(node: ast.AST, names: str) -> bool:
@@ -185,7 +190,7 @@ class Prover:
         return self._solver.solve([*self._counter, *others, self._keeps[word][0 if wider else 1]])
 
     def countermodel(self, word: str, *, wider: bool) -> tuple[Model, Model] | None:
-        """A model in which the formula is true, and the same with the word widened or narrowed, in which it is false."""
+        """A model that makes the formula true, and the same with the word widened or narrowed, that makes it false."""
         if not self._has_countermodel(word, wider=wider):
             return None
         true = set(self._solver.get_model())

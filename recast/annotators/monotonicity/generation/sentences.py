@@ -30,7 +30,8 @@ class Unusable(Exception):
 
 @dataclass(frozen=True)
 class Token:
-    """A content word has a `predicate`, and the `kind` and `inflection` that it was drawn as; an operator's word has that
+    """A content word has a `predicate`, and the `kind` and `inflection` that it was drawn as; an operator's word has
+    that
     operator's `slot`.
     """
 
