@@ -85,3 +85,8 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "the awaited state never came"
         time.sleep(0.02)
+
+
+def splits_of(path):
+    dataset = recast.Dataset(path)
+    return {record.text: split for split in dataset.files for record in dataset.records(split)}

@@ -33,14 +33,14 @@ def test_words_that_other_rows_exchange_are_no_negatives(tmp_path):
         record = records(recast.build("sa-lex", source, tmp_path / "out", split="none", force=True).path)[0]
         return {word for a, label, b in edges(record) if label == "unaligned" for word in (a, b)}
 
-    row = ("A wall of brick quickly fell.", "A wall of glass quickly fell.")
-    assert "wall" in negatives(row, ("The wall shines.", "The moon shines."))
-    assert "wall" not in negatives(row, ("The wall shines.", "The brick shines."))
+    row = ("A poet of brick quickly fell.", "A poet of glass quickly fell.")
+    assert "poet" in negatives(row, ("The poet shines.", "The moon shines."))
+    assert "poet" not in negatives(row, ("The poet shines.", "The brick shines."))
 
 
 def test_lexical_alignment_refuses_other_pairs():
     rejection = recast.annotate("sa-lex", "A sailor is eating a pear on the roof of a barn.", "Rain fell.")
-    assert rejection.reason == "not-one-substitution"
+    assert rejection.reason == "no-alignment"
 
 
 def test_wordnet_names_the_relation(wordnet):

@@ -53,7 +53,8 @@ def test_signatures(premise, hypothesis, first, second, kind):
     ],
 )
 def test_a_pair_without_a_local_signature_is_rejected(hypothesis):
-    assert recast.annotate("contrasig", "A poet is peeling a pear.", hypothesis).reason == "no-local-signature"
+    model = {"nli_model": "none"} if "pear" not in hypothesis else {}
+    assert recast.annotate("contrasig", "A poet is peeling a pear.", hypothesis, **model).reason == "no-local-signature"
 
 
 def test_only_contradictions_are_taken():

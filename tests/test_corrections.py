@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -15,8 +16,9 @@ class Reviewer(Session):
     def __init__(self, path, name="first", doubts=None):
         super().__init__(recast.Dataset(path), name, doubts or {})
 
-    def act(self, number, action, *edits, queue="all"):
-        self.decide(number, action, queue, [Edit(**edit) for edit in edits], self.view(number)["revision"])
+    def act(self, number, action, *edits, queue="all", version=None):
+        revision = self.view(number, queue)["revision"]
+        self.decide(number, action, queue, [Edit(**edit) for edit in edits], revision, version)
         return self.view(number)["id"]
 
 
@@ -93,7 +95,7 @@ def test_a_sentiment_correction_survives_another_borrowed_fragment(copy_of):
 def test_an_edit_that_breaks_the_schema_is_refused_and_inverses_follow(copy_of):
     path = copy_of("semgraph")
     reviewer = Reviewer(path)
-    with pytest.raises(Refused, match="self-edge"):
+    with pytest.raises(Refused, match="“The” is joined to itself"):
         reviewer.act(0, "edit", {"kind": "label", "spans": [(0, 1), (0, 1)], "label": "no-relation"})
     assert not (path / "corrections.jsonl").exists()
     name = reviewer.act(0, "edit", {"kind": "label", "spans": [(0, 1), (3, 4)], "label": "concept-to-relation"})
@@ -114,7 +116,7 @@ def test_only_the_random_queue_counts_toward_accuracy(copy_of, tmp_path):
 
 def test_flags_and_doubts_come_first_and_filters_apply(built):
     every = records(built("contrasig"))
-    reviewer = Reviewer(built("contrasig"), doubts={every[7].id: 0.99})
+    reviewer = Reviewer(built("contrasig"), doubts={every[7].id: (0.99, [(0, 1)])})
     assert reviewer.find("doubtful", Filter()) == 7
     found = reviewer.view(reviewer.find("all", Filter(split="test", rule="there-is-no", text="THERE")))
     assert found["split"] == "test" and "There" in found["tokens"]
@@ -139,8 +141,58 @@ def test_two_reviewers_merge_with_their_agreement_and_conflicts(small, tmp_path)
     output = cli("review", path, "--merge", other / "corrections.jsonl").stdout
     assert "first and second agree on 50.0" in output and "conflict on 2 (first: accept, second: reject)" in output
     assert recast.merge_corrections(path, [other / "corrections.jsonl"])["added"] == 0
-    Reviewer(path).act(1, "accept", queue="conflicts")
+    settler = Reviewer(path)
+    with pytest.raises(Refused, match="choose one of their versions"):
+        settler.act(1, "accept", queue="conflicts")
+    settler.act(1, "accept", queue="conflicts", version=settler.view(1)["versions"][0]["decision"])
     assert "correction-conflict" not in codes(path) and len(by_id(path)) == 2
+    assert "agree on 50.0" in cli("review", path, "--merge", other / "corrections.jsonl").stdout
+
+
+def test_the_overlap_sample_is_blind_and_its_agreement_reaches_the_card_and_the_report(copy_of, tmp_path):
+    path = copy_of("monotonicity")
+    first, second = Reviewer(path), Reviewer(path, "second")
+    for number in first.queues["overlap"][:12]:
+        automatic = first.view(number)["targets"]
+        first.act(number, "accept", label(0, 1, "none"), queue="overlap")
+        second.refresh()
+        assert second.find("overlap", Filter()) == number and second.view(number, "overlap")["targets"] == automatic
+        second.act(number, "accept", queue="overlap")
+    for page in (recast.export(path, tmp_path / "hf", to="hf") / "README.md", recast.report(path, tmp_path / "r.html")):
+        assert re.search(r"12 record.*independently.*alpha for labels 0\.9.*overlap F1", page.read_text())
+
+
+def test_an_edit_in_the_random_sample_counts_only_once_accepted(copy_of):
+    reviewer = Reviewer(copy_of("monotonicity"))
+    reviewer.act(number := reviewer.find("random", Filter()), "edit", label(0, 1, "none"), queue="random")
+    assert accuracy_estimate(reviewer.corrections) is None and reviewer.find("random", Filter()) == number
+    reviewer.act(number, "accept", queue="random")
+    assert accuracy_estimate(reviewer.corrections).records.value == 0
+
+
+def test_a_record_that_was_rejected_before_a_rebuild_can_be_restored(small):
+    source, path = small
+    Reviewer(path).act(0, "reject")
+    recast.build("monotonicity", source, path, split="none", force=True)
+    reviewer = Reviewer(path)
+    reviewer.undo(reviewer.find("all", Filter(text="DIDN'T")))
+    assert set(by_id(path)) == {"1", "2"}
+
+
+def test_a_new_gap_host_moves_the_trace_and_the_path(tmp_path):
+    tree = (
+        "(SBAR (WHNP-1 (WP what)) (S (NP (PRP she)) (VP (VBD tried) (S "
+        "(VP (TO to) (VP (VB buy) (NP (-NONE- *T*-1))))))))"
+    )
+    path = recast.build("whgap", write(tmp_path / "a.mrg", tree), tmp_path / "out", split="none").path
+    old, new = ({"kind": "label", "spans": [(0, 1), (n, n + 1)]} for n in (4, 2))
+    with pytest.raises(Refused, match="needs a gap-host"):
+        Reviewer(path).act(0, "edit", old | {"label": "not-host"})
+    Reviewer(path).act(0, "accept", old | {"label": "not-host"}, new | {"label": "gap-host"})
+    assert "(VBD tried) (NP (-NONE- *T*-1))" in records(path)[0].info["tree"]
+    assert not codes(path) & {"gap-host", "path-replay"}
+    steps = recast.export(path, tmp_path / "csv", to="csv") / "paths/all.csv"
+    assert "VBD S,GAP-1" in steps.read_text()
 
 
 def test_the_server_answers_only_its_own_page(small):

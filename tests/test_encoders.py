@@ -5,6 +5,7 @@ import pytest
 import torch
 import transformers
 from helpers import write, write_jsonl
+from small_models import small_model
 
 import recast
 from recast.encoders.encoder import DEFAULT_ENCODER, load_encoder
@@ -17,7 +18,6 @@ TOKENIZERS = {
     "byte BPE": "FacebookAI/roberta-base",
     "SentencePiece": "google-t5/t5-small",
 }
-SMALL = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
 
 
 @pytest.fixture(scope="module", params=TOKENIZERS)
@@ -46,16 +46,6 @@ def test_each_token_gets_its_own_subwords(tokenizer, text):
 def test_subwords_are_those_of_the_whole_text(tokenizer):
     text = "unhappily she left unhappily"
     assert [i for ids in pieces(tokenizer, text) for i in ids] == tokenizer(text, add_special_tokens=False)["input_ids"]
-
-
-def small_model(folder, kind, tokenizer_name, **settings):
-    """A real architecture and a real tokenizer, with random weights."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(tokenizer_name)
-    torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(kind, **{"vocab_size": len(tokenizer), **SMALL, **settings})
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return str(folder)
 
 
 def table_of(folder, *texts):

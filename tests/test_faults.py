@@ -94,3 +94,23 @@ def test_without_a_network_a_missing_model_gets_one_line(built, tmp_path):
         ):
             done = subprocess.run([*RECAST, *command], env=offline, capture_output=True, text=True)
             assert done.returncode == 2 and cure in done.stderr.splitlines()[-1] and "Traceback" not in done.stderr
+
+
+def test_an_annotator_that_mostly_crashes_fails_the_build_and_shows_where(tmp_path, caplog):
+    def annotate(item):
+        return item.record([recast.Target((0, 1), {"0": "x"}[item.sentences[0].tokens[3]])])
+
+    task = recast.Task(recast.TaskSchema(name="odd", kind="vertex", labels=["x"]), annotate)
+    with pytest.raises(recast.DataError, match="49 of 50 rows crashed"):
+        recast.build(task, many_sentences(tmp_path, 50), tmp_path / "out")
+    assert 'test_faults.py", line' in caplog.text and not (tmp_path / "out").exists()
+    assert recast.build(task, tmp_path / "many.txt", tmp_path / "out", max_crashes=1).counts["records"] == 1
+
+
+def test_a_parser_out_of_memory_stops_the_build(tmp_path, monkeypatch):
+    def parse(self, texts):
+        raise MemoryError
+
+    monkeypatch.setattr(SpacyParser, "parse", parse)
+    with pytest.raises((MemoryError, recast.RecastError), match=r"memory|^$"):
+        recast.build("srl", many_sentences(tmp_path, 2), tmp_path / "out", cache=False)

@@ -30,4 +30,5 @@ recast.report(built.path, "report.html")
         check=True,
     )
     assert recast.validate(tmp_path / "data").ok
-    assert {"reviewing/static/review.js", "py.typed"} <= files_of(tmp_path / "site/recast").keys()
+    shipped = {"reviewing/static/main.js", "parsing/weights/roles.npz", "parsing/weights/README.md", "py.typed"}
+    assert shipped <= files_of(tmp_path / "site/recast").keys()

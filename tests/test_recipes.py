@@ -51,11 +51,13 @@ def test_a_missing_corpus_is_named_with_where_to_get_it(tmp_path):
 
 
 def test_the_demo_covers_every_task():
-    assert {step.task: step.sources[0] for step in load_recipe(ROOT / "recipes/demo.toml").datasets} == SOURCES
+    steps = load_recipe(ROOT / "recipes/demo.toml").datasets
+    assert {step.task: step.sources[0] for step in steps if not step.generate} == SOURCES
+    assert any(step.generate for step in steps)
     assert set(SOURCES) == set(recast.task_names())
 
 
-@pytest.mark.parametrize("name", ["chen-gao", "higgins"])
+@pytest.mark.parametrize("name", ["chen-gao", "higgins", "use"])
 def test_the_papers_recipes_find_their_corpora(corpora, name):
     recipe = load_recipe(ROOT / f"recipes/{name}.toml")
     assert recipe.datasets and all((corpora / source).exists() for step in recipe.datasets for source in step.sources)

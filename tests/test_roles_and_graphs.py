@@ -22,7 +22,7 @@ import recast
     ],
 )
 def test_roles_from_the_tree(text, expected):
-    assert {tuple(role.split()) for role in expected.split("; ")} <= edges(recast.annotate("srl", text))
+    assert {tuple(role.split()) for role in expected.split("; ")} <= edges(recast.annotate("srl", text, roles="rules"))
 
 
 def test_propbank_columns_win_over_the_rules(tmp_path):

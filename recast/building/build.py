@@ -174,7 +174,7 @@ def annotate(
     progress: Progress = silent,
     **options: Any,
 ) -> Record | Rejection:
-    """Annotate one example. `fields` stands for a table's other columns, such as `answer` for sa-ap."""
+    """Annotate one example. `fields` stands for a table's other columns, such as `answer`."""
     task, parser = load_task(task), load_parser(ParserChoice.pick(options).parser, **options)
     refuse_unknown(options, ParserChoice, LabelOption, task.options, parser.Options)
     bracketed = task.reads == "tree" or (task.reads == "tree-or-parse" and TREE_START.match(text))

@@ -22,7 +22,11 @@ class _Enough(Exception):
 def text_model(model: Any) -> Any:
     """The part that reads text: the language model of a multimodal model, or the encoder of an encoder-decoder."""
     model = getattr(model, "language_model", model)
-    return model.encoder if hasattr(model, "encoder") and hasattr(model, "decoder") else model
+    return (
+        model.encoder
+        if hasattr(model, "decoder") and hasattr(getattr(model, "encoder", None), "get_input_embeddings")
+        else model
+    )
 
 
 def longest_input(model: Any) -> int:

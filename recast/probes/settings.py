@@ -100,7 +100,7 @@ class EraseOptions(DeviceOptions):
         default="all",
         description="all, middle, or numbers such as 2,4. They are erased together, and each by itself.",
     )
-    draws: int = Field(default=3, ge=2, description="Erasers of each kind of control.")
+    draws: int = Field(default=5, ge=2, description="Erasers of each kind of control.")
     max_pairs: int = Field(default=1000, ge=1, description="Score a sample of at most this many pairs.")
     max_records: int = Field(default=2000, ge=1, description="Fit on a sample of about this many records.")
     reduce: Literal["span1", "span2"] | None = Field(

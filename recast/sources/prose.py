@@ -9,12 +9,13 @@ from recast.sources.text import read_lines
 
 SAMPLE_LINES = 200
 _TAG = r"(?:[A-Z$]{1,5}|[BI]-[A-Za-z]+|[_*.,:-]|\d+)"
+_TABBED = r"\S[ ]*\t+[ ]*\S"
 _TABLE = "a table without a header; add a first row such as premise, hypothesis, label, and name the file .tsv or .csv"
 # What over half of the lines may match, and what the file then holds.
 _SIGNS = {
     r"^\s*</?[A-Za-z][^<>]*>|</[A-Za-z]+>\s*$": "markup; save its sentences one a line, or as a table",
     r'^\s*(\{\s*"|\[\s*[{"\[]|"[^"]+"\s*:|[{}\[\]],?\s*$)': "JSON; name the file .json or .jsonl",
-    r"\S[ ]*\t+[ ]*\S": f"columns: {_TABLE}, or give CoNLL-U with its ten columns",
+    _TABBED: f"columns: {_TABLE}, or give CoNLL-U with its ten columns",
     r"\S {2,}\S+ {2,}\S+ {2,}\S": "columns lined up with spaces; save them as .tsv with a header, or as CoNLL-U",
     rf"^\s*(\d+ )?\S+( \S+)?( {_TAG})*( (?:[A-Z$]{{1,5}}|[BI]-[A-Za-z]+))( {_TAG})*\s*$": (
         "a word a line with its tags; convert it to CoNLL-U, or join each sentence on one line"
@@ -30,6 +31,8 @@ def require_prose(path: Path, encoding: str) -> None:
     lines = [
         line[:1000] for line in islice((line for line in read_lines(path, encoding) if line.strip()), SAMPLE_LINES)
     ]
+    if len(lines) == 1 and not re.search(r"\t.*\t|\w \w.*\t.*\w \w", lines[0]):
+        lines[0] = lines[0].replace("\t", " ")  # One tab, in a lone line that is not two sentences, is a space.
     causes = [
         cause for sign, cause in _SIGNS.items() if 2 * sum(bool(re.search(sign, line)) for line in lines) > len(lines)
     ]

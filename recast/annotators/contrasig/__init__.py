@@ -26,6 +26,7 @@ from recast.annotators.task import Annotation, Drawing, Item, Spelling, Task, on
 from recast.core.config import Name, Usage
 from recast.core.examples import CONTRADICTION
 from recast.core.records import Json, Record, Rejection
+from recast.core.sentence import Sentence
 from recast.encoders.checkpoints import Checkpoint, ModelUnavailable
 from recast.encoders.encoder import DeviceOptions
 from recast.schemas.task_schema import load_schema
@@ -33,6 +34,7 @@ from recast.schemas.task_schema import load_schema
 DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-small"
 # Outside the signature, how many words of one sentence the other may lack for a rule to be sure.
 SPARE_WORDS = 3
+SHORT_SENTENCE = 22  # words; in a longer one, a negation is often beside the point
 NEAR_COPY = 0.4  # Of the longer sentence's words, the share that the other has too.
 
 # A rule's confidence: about the share of its words that Chen & Gao marked too, without and with a doubt.
@@ -50,23 +52,29 @@ def _ruled(item: Item) -> list[Clash] | Rejection:
     return negation_clashes(premise, hypothesis) or mismatches(premise, hypothesis, item.options.wordnet)
 
 
+def _denies_a_scene(sentence: Sentence) -> bool:
+    """As "There is no dog barking" does, however the other sentence words that scene."""
+    return sentence[0].xpos == "EX" and any(word.xpos == "VBG" for word in sentence)
+
+
 def _is_sure(item: Item, clashes: list[Clash]) -> bool:
     """The rules were written for sentences that are nearly the same."""
     ours, theirs, shared = differing_words(*item.sentences)
     overlap, doubted = shared / max(1, shared + max(len(ours), len(theirs))), any(clash.doubt for clash in clashes)
-    fewer, spare = sorted(
-        (
-            sum(not any(word.index in clash.first for clash in clashes) for word in ours),
-            sum(not any(word.index in clash.second for clash in clashes) for word in theirs),
-        )
+    spare = max(
+        sum(not any(word.index in clash.first for clash in clashes) for word in ours),
+        sum(not any(word.index in clash.second for clash in clashes) for word in theirs),
     )
     if overlap >= NEAR_COPY:
         return True
     if clashes[0].kind != "negation":
         return not spare and not doubted
+    short = max(map(len, item.sentences)) <= SHORT_SENTENCE
+    if clashes[0].rule == "there-is-no" and any(map(_denies_a_scene, item.sentences)):
+        return short
     if doubted:
         return spare <= SPARE_WORDS and overlap >= NEAR_COPY / 2
-    return spare <= SPARE_WORDS or (not fewer and overlap >= NEAR_COPY / 2)
+    return spare <= SPARE_WORDS or (overlap >= NEAR_COPY / 2 and short and clashes[0].rule != "there-is-no")
 
 
 def _record(item: Item, clashes: list[Clash], *flags: str) -> Record:
@@ -105,6 +113,12 @@ def gradients(model: AskedModel, pairs: list[Any]) -> list[Json | None]:
     return saliency(load_nli(model), pairs)
 
 
+def _says_the_same(item: Item) -> Rejection | None:
+    """With nothing to choose from, a model would mark words that agree."""
+    ours, theirs, _ = differing_words(*item.sentences)
+    return clashes if not ours and not theirs and isinstance(clashes := _ruled(item), Rejection) else None
+
+
 def _by_model(items: list[Item]) -> Iterator[Annotation]:
     for item, signals, alignment in zip(items, ask(items[0].options.nli_model, items, gradients), alignments(items)):
         if signals is None:
@@ -124,7 +138,10 @@ def annotate_batch(items: list[Item]) -> list[Annotation]:
     options = items[0].options
     if NO_MODEL in (options.nli_model, options.aligner):
         return list(map(_by_rules_alone, items))
-    ruled = [ruled_record(item) or (too_long_to_align(item) and _by_rules_alone(item)) for item in items]
+    ruled = [
+        ruled_record(item) or _says_the_same(item) or (too_long_to_align(item) and _by_rules_alone(item))
+        for item in items
+    ]
     rest = [item for item, result in zip(items, ruled) if result is None]
     try:
         found = iter(list(_by_model(rest)) if rest else [])

@@ -103,6 +103,8 @@ def introduced(sentence: Sentence, last: Word) -> set[int]:
     """The clause or phrase that a subordinator or preposition introduces."""
     if clause := last.dependent("advcl:relcl", "acl:relcl"):  # UD hangs a free relative from its WH word.
         return indices(clause)
+    if last.xpos == "RB" and last.relation == "advmod":  # "never before seen"
+        return set()
     word = last
     while word.relation == "fixed":
         word = sentence[word.head]

@@ -9,6 +9,7 @@ from recast.core.errors import InputError
 from recast.core.identity import identity_of
 from recast.core.sentence import Role, Sentence
 from recast.parsing.roles.rules import rule_roles
+from recast.parsing.roles.scales import with_scales
 from recast.storage.cache import remembered
 from recast.storage.hashes import code_hash, file_hash
 
@@ -41,7 +42,11 @@ def roles_of(sentences: Sequence[Sentence], labeller: str = LEARNED, *, cache: b
         from recast.parsing.roles.labeller import load_labeller
 
         network = load_labeller(None if labeller == LEARNED else Path(labeller), identity)
-        return [[role.to_row() for role in roles] for roles in network.label([wanted[key] for key in missing])]
+        own = [wanted[key] for key in missing]
+        labelled = network.label(own)
+        # A user's own model may follow another scheme.
+        labelled = list(map(with_scales, own, labelled)) if labeller == LEARNED else labelled
+        return [[role.to_row() for role in roles] for roles in labelled]
 
     found = remembered(identity if cache else None, wanted, label)
     return [list(map(Role.from_row, found[key])) if s.roles is None else s.roles for key, s in zip(keys, sentences)]

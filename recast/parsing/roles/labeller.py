@@ -33,6 +33,7 @@ FEATURE_WIDTH = 32
 LEAST_FEATURE_COUNT = 3
 LEAST_CONFIDENCE = 0.5  # A role is kept if it is more likely right than not.
 _UNIQUE = frozenset(f"ARG{n}" for n in range(6))
+_SURE_VERB = 0.95
 _NEVER = -1e4
 _REPEATED = 1e-30  # As good as never, without leaving a candidate no label at all.
 
@@ -59,6 +60,11 @@ class Case:
 
 def _ruled(sentence: Sentence) -> dict[tuple[int, int], str]:
     return {(role.predicate, role.argument): role.label for role in rule_roles(sentence)}
+
+
+def _heads_arguments(word: Word) -> bool:
+    """Such a verb is a predicate, even if training met it only as an adjective, or never."""
+    return word.upos == "VERB" and bool(word.dependent("nsubj", "obj"))
 
 
 class Labeller(Network):
@@ -171,6 +177,7 @@ class Labeller(Network):
     def _label(self, sentences: list[Sentence]) -> list[list[Role]]:
         states = self.read([self.numbered(sentence) for sentence in sentences])
         belief, found = self.predicate(states)[..., 0].sigmoid(), [[] for _ in sentences]  # type: ignore[var-annotated]
+        belief = belief.maximum(_SURE_VERB * torch.tensor([list(map(_heads_arguments, own)) for own in sentences]))
         if not (predicates := (belief > LEAST_CONFIDENCE).nonzero().tolist()):
             return found
         options = [self._senses_of(sentences[n][p]) for n, p in predicates]

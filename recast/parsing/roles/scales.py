@@ -1,0 +1,40 @@
+"""Changes on a scale, which web text has too few of for the labeller to learn their roles."""
+
+from collections.abc import Iterator
+
+from recast.core.sentence import Role, Sentence, Word
+from recast.storage.word_lists import word_lists
+
+RULE_CONFIDENCE = 0.6
+_LISTS = word_lists(__file__)
+
+
+def _detailed(sentence: Sentence, role: Role) -> Role:
+    phrase = [word.index for word in sentence[role.argument].subtree() if not word.is_punctuation] or [role.argument]
+    return role.detailed((phrase[0], phrase[-1] + 1), None, RULE_CONFIDENCE)
+
+
+def _scale_roles(verb: Word) -> Iterator[Role]:
+    if verb.upos != "VERB" or verb.lemma not in _LISTS["verbs"]["scalar"] or verb.dependent("obj", "aux:pass"):
+        return
+    amounts = [
+        Role(verb.index, phrase.index, label, "scale")
+        for phrase in verb.dependents("obl")
+        if phrase.upos == "NUM" or (phrase.dependent("nummod") and phrase.lemma not in _LISTS["nouns"]["time"])
+        for label, prepositions in _LISTS["scale"].items()
+        if any(case.lower in prepositions for case in phrase.dependents("case"))
+    ]
+    yield from amounts
+    if amounts and (subject := verb.dependent("nsubj")) and subject.xpos not in ("WDT", "WP"):
+        yield Role(verb.index, subject.index, "ARG1", "scale")
+
+
+def with_scales(sentence: Sentence, learned: list[Role]) -> list[Role]:
+    """The learned roles, with PropBank's labels for the amounts and for what changes."""
+    roles = list(learned)
+    for role in (role for word in sentence for role in _scale_roles(word)):
+        if not any(own[:3] == role[:3] for own in roles):
+            kept = [own for own in roles if own.predicate != role.predicate or role.argument != own.argument]
+            roles = [own for own in kept if (own.predicate, own.label) != (role.predicate, role.label)]
+            roles.append(_detailed(sentence, role))
+    return sorted(roles)

@@ -1,0 +1,122 @@
+"""Sentences with proved marks."""
+
+import numpy as np
+import pytest
+from helpers import ROOT, cli, labelled, records, words, write
+
+import recast
+from recast.annotators.monotonicity.generation.dataset import GenerationOptions, redraw
+from recast.probes.lookups import lookup_chances
+from recast.probes.table import load_table
+
+GRAMMAR = ROOT / "recast/annotators/monotonicity/generation/grammar.toml"
+CHALLENGES = ["deeper", "unseen-pairs", "unseen-words", "distractor"]
+# From the theory of generalised quantifiers: the mark of the noun, and of the verb.
+TEXTBOOK = {
+    "every": "antitone monotone",
+    "some": "monotone monotone",
+    "no": "antitone antitone",
+    "most": "none monotone",
+    "not all": "monotone antitone",
+    "at most": "antitone antitone",
+    "more than": "monotone monotone",
+    "exactly": "none none",
+    "only": "monotone antitone",
+}
+NEGATIVE = {"not", "never", "refused", "failed", "without", "if", "unless", "although", "except"}
+
+
+@pytest.fixture(scope="module")
+def generated(tmp_path_factory):
+    return recast.Dataset(recast.generate("monotonicity", tmp_path_factory.mktemp("proved") / "out", sets=120).path)
+
+
+def test_it_is_valid_and_has_its_challenges(generated):
+    assert recast.validate(generated).ok and set(generated.files) == {"train", "val", "test", *CHALLENGES}
+    assert all({"depth", "reversals"} <= t.info.keys() for record in generated.records() for t in record.targets)
+
+
+def test_each_challenge_has_what_training_lacks(generated):
+    def of(split, key):
+        return {value for record in generated.records(split) for value in key(record)}
+
+    def operator_pairs(record):
+        draw = redraw(record, GenerationOptions())
+        return [pair for pair in draw.grammar.unseen_pairs if set(pair) <= {own.words for own, _ in draw.slots}]
+
+    assert min(of("deeper", lambda r: [r.info["nesting"]])) > max(of("train", lambda r: [r.info["nesting"]]))
+    assert of("unseen-pairs", operator_pairs) and not of("train", operator_pairs)
+    content = [of(split, lambda r: [words(r, t.span1) for t in r.targets]) for split in ("train", "unseen-words")]
+    assert content[0].isdisjoint(content[1])
+
+
+def test_the_prover_agrees_with_the_textbook_on_a_subjects_noun(generated):
+    seen = set()
+    for record in generated.records():
+        opening = next((own for own in TEXTBOOK if record.text.lower().startswith(f"{own} ")), None)
+        if opening and "," not in record.tokens and record.info["nesting"] == 0 and "distractor" not in record.id:
+            seen.add(opening)
+            assert record.targets[0].label == TEXTBOOK[opening].split()[0], record.text
+    assert len(seen) >= 7
+
+
+def test_a_mark_that_has_a_direction_is_the_parity_of_its_reversals(generated):
+    directed = [t for record in generated.records() for t in record.targets if t.label != "none"]
+    assert all(t.label == ("monotone", "antitone")[t.info["reversals"] % 2] for t in directed)
+
+
+def test_no_word_and_no_position_predicts_a_mark(generated):
+    table = load_table(generated)
+    held = table.in_split("val", "test", "deeper", "unseen-pairs")
+    chances = lookup_chances(table, table.in_split("train"), held)
+    accuracy = {name: (own.argmax(1) == table.label[held]).mean() for name, own in chances.items()}
+    assert max(accuracy["words"], accuracy["position"]) < accuracy["prior"] + 0.05
+    assert "downward words" in accuracy
+
+
+def test_the_annotator_agrees_with_the_prover(generated, tmp_path):
+    proved = [record for record in generated.records() if record.info["nesting"] <= 2]
+    built = recast.build("monotonicity", [{"text": r.text} for r in proved], tmp_path / "out", pretokenized=True)
+    marks = {record.text: [target.label for target in record.targets] for record in records(built.path)}
+    right = [all(marks[r.text][target.span1[0]] == target.label for target in r.targets) for r in proved]
+    assert np.mean(right) >= 0.97
+
+
+def test_an_extended_grammar_is_proved_and_explained(tmp_path):
+    entry = '{ words = "at most four {a}", number = "plural", means = "count(a & b) <= 4" },\n' * 6
+    grammar = write(tmp_path / "g.toml", GRAMMAR.read_text().replace("determiners = [\n", f"determiners = [\n{entry}"))
+    options = ("--sets", 8, "--depth", 1, "--grammar", grammar, "--explain")
+    output = " ".join(cli("generate", "monotonicity", "-o", tmp_path / "out", *options).stdout.split())
+    assert "every model of 6 individuals" in output and "false after" in output
+    assert any("most four" in record.text for record in records(tmp_path / "out"))
+
+
+def test_a_meaning_that_is_no_formula_is_refused(tmp_path):
+    grammar = write(tmp_path / "g.toml", GRAMMAR.read_text().replace("count(a & ~b) == 0", "print(a)"))
+    with pytest.raises(recast.InputError, match=r"g\.toml"):
+        recast.generate("monotonicity", tmp_path / "out", grammar=grammar)
+
+
+def test_a_users_task_can_generate(tmp_path):
+    def generate(options):
+        return [(split, recast.Record(split, split, [recast.Target((0, 1), "x")])) for split in ("train", "hard")]
+
+    schema = recast.TaskSchema(name="own", kind="vertex", labels=["x"])
+    task = recast.Task(schema, lambda item: recast.Rejection("unused"), generator=recast.Generator(generate))
+    assert recast.generate(task, tmp_path / "out").counts["splits"] == {"train": 1, "hard": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "word", "mark"),
+    [
+        ("Most nervous dancers who built a cabin repaired a bicycle.", "dancers", "none"),
+        ("I had never before seen this species.", "seen", "antitone"),
+        ("More cats than dogs slept.", "cats", "monotone"),
+        ("More cats than dogs slept.", "dogs", "antitone"),
+        ("More cats than dogs slept.", "slept", "none"),
+        ("All animals except dogs slept.", "dogs", "none"),
+        ("Every clerk who hired no driver who sold a truck laughed.", "laughed", "monotone"),
+    ],
+)
+def test_marks_that_follow_from_meaning(text, word, mark):
+    assert word in labelled(recast.annotate("monotonicity", text), mark).split()

@@ -1,0 +1,81 @@
+"""The role labeller, the tree corrector and the gap finder, on plain text."""
+
+import numpy as np
+import pytest
+from helpers import ROOT, cli, records, words, write, write_jsonl
+
+import recast
+
+WEIGHTS = ROOT / "recast/parsing/weights"
+
+
+def roles(text, **options):
+    record = recast.annotate("srl", text, **options)
+    return {(words(record, t.span1), t.label, words(record, t.info.get("span", t.span2))) for t in record.targets}
+
+
+@pytest.mark.parametrize(
+    ("text", "role"),
+    [
+        ("The old baker gave the boy a warm loaf.", ("gave", "ARG0", "The old baker")),
+        ("The old baker gave the boy a warm loaf.", ("gave", "ARG2", "the boy")),
+        ("Her decision to resign surprised us.", ("decision", "ARG0", "Her")),
+        ("We are happy with the service.", ("happy", "ARG1", "We")),
+        ("The cook washed the pan and dried the plates.", ("dried", "ARG1", "the plates")),
+        ("The balloon climbed to 900 metres.", ("climbed", "ARG4", "to 900 metres")),
+        ("Prices rose to 90 dollars.", ("rose", "ARG4", "to 90 dollars")),
+        ("I read the letter that she wrote.", ("wrote", "ARG1", "the letter")),
+    ],
+)
+def test_verbs_nouns_and_adjectives_get_whole_arguments(text, role):
+    assert role in roles(text)
+
+
+def test_a_role_has_its_roleset_and_a_confidence():
+    infos = [target.info for target in recast.annotate("srl", "She bought a car.").targets]
+    assert len(infos) == 2 and all(info["roleset"] == "buy.01" and 0.5 < info["confidence"] <= 1 for info in infos)
+
+
+def test_the_rules_stay_under_an_option():
+    assert {predicate for predicate, _, _ in roles("Her decision surprised us.", roles="rules")} == {"surprised"}
+
+
+def test_a_users_own_frames_train_a_labeller(tmp_path):
+    nouns = ["cook", "nurse", "pilot", "clerk", "judge", "poet", "guard"]
+    arguments = [{"label": "ARG3", "head": 1, "span": [0, 2]}, {"label": "ARG4", "head": 4, "span": [3, 5]}]
+    frames = [{"predicate": 2, "roleset": "see.07", "arguments": arguments}]
+    rows = [{"words": f"The {a} saw the {b}".split(), "frames": frames} for a in nouns for b in nouns]
+    cli("roles", "train", write_jsonl(tmp_path / "frames.jsonl", rows), "-o", tmp_path / "roles.npz", "--epochs", 60)
+    found = roles("The baker saw the farmer", roles=tmp_path / "roles.npz")
+    assert found == {("saw", "ARG3", "The baker"), ("saw", "ARG4", "the farmer")}
+
+
+def test_the_shipped_weights_are_small_and_no_pickles():
+    assert sum(file.stat().st_size for file in WEIGHTS.glob("*.npz")) < 15_000_000
+    for file in WEIGHTS.glob("*.npz"):
+        assert all(array.size for array in np.load(file, allow_pickle=False).values())
+        assert file.name in (WEIGHTS / "README.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "gaps"),
+    [
+        ("Which book did she borrow?", {("book", "borrow")}),
+        ("I met the man who fixed the roof.", {("man", "fixed")}),
+        ("I read the letter she wrote.", {("letter", "wrote")}),
+        ("He ate what she cooked.", {("what", "cooked")}),
+        ("This is the town that we talked about.", {("town", "about")}),
+        ("I saw the car that she said he bought.", {("car", "bought")}),
+        ("I met the woman who wrote the book and directed the film.", {("woman", "wrote")}),
+    ],
+)
+def test_gaps_in_plain_text(text, gaps):
+    record = recast.annotate("whgap", text)
+    hosts = [target for target in record.targets if target.label == "gap-host"]
+    assert {(record.tokens[target.info["filler"]], words(record, target.span2)) for target in hosts} >= gaps
+
+
+def test_plain_text_gives_no_paths_and_says_so(tmp_path):
+    source = write(tmp_path / "a.txt", "Who did she call?\nShe called.\n")
+    assert "path records need bracketed trees" in cli("build", "whgap", source, "-o", tmp_path / "out").stderr
+    assert len(records(tmp_path / "out")) == 1 and recast.validate(tmp_path / "out").ok
