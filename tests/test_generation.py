@@ -120,3 +120,8 @@ def test_a_users_task_can_generate(tmp_path):
 )
 def test_marks_that_follow_from_meaning(text, word, mark):
     assert word in labelled(recast.annotate("monotonicity", text), mark).split()
+
+
+def test_check_warns_where_counting_downward_words_does_as_well_as_the_probe(generated):
+    result = recast.check(generated, encoder="random", save=False).result
+    assert any("own lookup, downward words" in warning for warning in result.warnings)

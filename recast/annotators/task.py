@@ -136,6 +136,7 @@ class Task:
     advice: from a dataset's manifest, warnings for `build` and `check` to give.
     baselines: for each name, a cue that a target's label might be guessed from; probes are shown beside a table of it.
     revise: the entries of `info` that must change to agree with a reviewer's targets. DataError refuses the targets.
+    origin: the work that a report's methods name for the task, as "Author 2020".
     drawing, spelling, generator: see their classes.
     """
 
@@ -157,6 +158,7 @@ class Task:
     drawing: Drawing = Drawing()
     spelling: Spelling | None = None
     generator: Generator | None = None
+    origin: str = ""
 
     def code_identity(self) -> str:
         hooks = (self.annotate, self.annotate_batch, self.prepare, self.check, self.options, *self.sidecars.values())

@@ -1,7 +1,7 @@
 """`check`: can the dataset be learned, and is there a shortcut?"""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -30,7 +30,7 @@ from recast.probes.lookups import LOOKUPS, lookup_chances
 from recast.probes.settings import CheckOptions, Settings
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
-from recast.stats.intervals import MIN_GROUPS, Measure
+from recast.stats.intervals import MIN_GROUPS, Interval, Measure
 from recast.stats.scores import balanced_accuracy, percentage
 from recast.storage.hashes import code_hash
 
@@ -77,7 +77,10 @@ def judge(evidence: Evidence) -> tuple[str, str]:
             return "shortcut", f"a lookup that knows only a target's {name} cannot be told from the probe"
     if "probe" in learners and all(lead.low > 0 for lead in over_lookup.values()):
         best = max([0.0, *evidence.lookup_share.values()])
-        return "learnable", f"the probe beats the prior and every lookup; the best gets {best:.0f}% of its gain"
+        return (
+            "learnable",
+            f"the probe beats the prior, words and position; the best lookup of those gets {int(best)}% of its gain",
+        )
     if not learners and all(gain.high < margin for gain in over_prior.values()):
         return "not-learnable", "nothing beats the prior"
     return "inconclusive", "the intervals are too wide to tell"
@@ -147,6 +150,14 @@ def _compare(
     }
 
 
+def _own_lookup_cautions(accuracy: Mapping[str, Interval]) -> Iterator[str]:
+    """A task's own lookup knows something of the task, so it decides no verdict."""
+    probe = accuracy["probe"]
+    for name, own in accuracy.items():
+        if name not in ("probe", "prior", *LOOKUPS) and own.value >= probe.low:
+            yield f"the task's own lookup, {name}, gets {own.value:.1f} against the probe's {probe.text()}"
+
+
 def _shortfall(table: Table, evidence: Evidence | None) -> tuple[str, int | None]:
     """What would settle an open verdict, and the number of records if more of them would."""
     used, sizes = len(table.texts), np.bincount(table.group)
@@ -197,6 +208,7 @@ class CheckPlan:
             figures |= {"layer": layer, "windowed_texts": extraction.windowed_texts}
             warnings += encoder_cautions(self._model, dataset, table, extraction)
             warnings += split_cautions(table, {"tested": np.concatenate([test for _, _, test in folds])})
+            warnings += _own_lookup_cautions(figures["accuracy"])
             verdict, reason = judge(evidence)
         if verdict == "inconclusive":
             cure, figures["records_needed"] = _shortfall(table, evidence)

@@ -74,7 +74,7 @@ def _slice_charts(column: Column, names: ModelNames) -> Iterator[Chart]:
 
 
 def study_charts(column: Column, names: ModelNames) -> list[Chart]:
-    rows = {f"{names[row.encoder]}, {row.head}": row for row in column.rows}
+    rows = {f"{names[row.encoder]}, {row.head}": row for row in sorted(column.rows, key=lambda row: row.baseline)}
     few = _few(study.test_groups for study in column.studies)
     layers = [
         Point.of(series, int(layer), row.layer_intervals.get(layer, value))

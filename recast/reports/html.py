@@ -31,7 +31,7 @@ from recast.storage.tables import write_rows
 
 EXAMPLES = 2
 MISTAKES = 3
-NEAR_COPY = 0.5  # the share of words that two examples may have in common
+NEAR_COPY = 0.4  # the share of words that two examples may have in common
 PAGE_COLUMNS = 6
 _LIST_FILE = ".written-by-recast"
 # The tables of a folder that has no list of its files are known by their names.
@@ -106,6 +106,10 @@ def _is_fresh(record: Record, shown: Iterable[Record]) -> bool:
     return all(len(words & other) <= NEAR_COPY * min(len(words), len(other)) for other in others)
 
 
+def _is_telling(record: Record) -> bool:
+    return len({target.label for target in record.targets}) > 1 or len(record.targets) == 1
+
+
 def _section(one: Gathered, names: ModelNames, tables: _Folder, figures: _Folder) -> Json:
     dataset, columns, drawing = one.dataset, columns_of(one), drawing_of(one.dataset)
     best = best_probe(row for column in columns for row in column.rows)
@@ -119,9 +123,7 @@ def _section(one: Gathered, names: ModelNames, tables: _Folder, figures: _Folder
             labels.update(target.label for target in record.targets)
             if record.id in errors:
                 mistaken += [record] if len(mistaken) < MISTAKES and _is_fresh(record, mistaken) else []
-            elif (
-                len(examples) < EXAMPLES and len({t.label for t in record.targets}) > 1 and _is_fresh(record, examples)
-            ):
+            elif len(examples) < EXAMPLES and _is_telling(record) and _is_fresh(record, examples):
                 examples.append(record)
     charts = [(column.name, chart) for column in columns for chart in study_charts(column, names)]
     charts += [(one.name, erasure_chart(one.name, erasure, names)) for erasure in one.erasures]

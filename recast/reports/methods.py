@@ -3,22 +3,29 @@
 import re
 from collections.abc import Sequence
 
+from recast.annotators.registry import task_of
 from recast.reports.gathering import Gathered
 from recast.reports.tables import study_settings
 from recast.reports.views import ASSETS
 
+NAMED_SOURCES = 4
+
 
 def _dataset_sentence(one: Gathered) -> str:
     about, counts = one.dataset.about, one.dataset.about.counts
-    sources = ", ".join(dict.fromkeys(str(source.get("credit") or source.get("name")) for source in about.sources))
+    named = list(dict.fromkeys(str(source.get("credit") or source.get("name")) for source in about.sources))
+    sources = ", ".join(named) if len(named) <= NAMED_SOURCES else f"{len(named)} files"
+    name = f"{one.name} (after {task.origin})" if (task := task_of(one.dataset)) and task.origin else one.name
     if about.generated is not None:
-        return f"{one.name} has {counts.records:,} generated records (seed {about.seed})."
+        return f"{name} has {counts.records:,} generated records (seed {about.seed})."
     if about.imported is not None:
         return f"{one.name} has {counts.records:,} records imported from {sources}."
-    models = "".join(f", with {name}" for name in (about.annotator.models if about.annotator else ()))
+    models = "".join(f", with {model}" for model in (about.annotator.models if about.annotator else ()))
+    models += (
+        ", in the controlled design, which adds made-up text" if about.options.get("design") == "controlled" else ""
+    )
     return (
-        f"{one.name} has {counts.records:,} automatically labelled records "
-        f"from {counts.rows:,} rows of {sources}{models}."
+        f"{name} has {counts.records:,} automatically labelled records from {counts.rows:,} rows of {sources}{models}."
     )
 
 
@@ -31,24 +38,23 @@ def methods(gathered: Sequence[Gathered]) -> tuple[str, str]:
         f"{about.parser.get('name')} {about.parser.get('version', '')}".strip() for about in abouts if about.parser
     )
     models = {row.encoder: str(row.identity.get("revision", ""))[:8] for row in rows if not row.baseline}
-    given = any(about.given_splits for about in abouts)
+    given = ", except where a source gave its own splits" if any(about.given_splits for about in abouts) else ""
     sentences = [
         "Datasets were made with recast "
-        f"{', '.join(dict.fromkeys(about.recast_version for about in abouts))}, after Chen & Gao 2022"
+        f"{', '.join(dict.fromkeys(about.recast_version for about in abouts))}"
         + (f", from parses by {' and '.join(parsers)}." if parsers else "."),
         *map(_dataset_sentence, gathered),
-        "Records that share a sentence stand in one "
-        f"split{', except where a source gave its own splits' if given else ''}.",
+        f"Records that share a sentence stand in one split{given}.",
     ]
     if studies:
+        heads = " and ".join(dict.fromkeys(row.head for row in rows))
+        encoders = ", ".join(f"{name} (revision {revision})" for name, revision in models.items())
         sentences += [
-            "Probes (Tenney et al. "
-            f"2019) with {' and '.join(dict.fromkeys(row.head for row in rows))} heads were trained on "
-            "frozen vectors of "
-            f"{', '.join(f'{name} (revision {revision})' for name, revision in models.items())}, with "
+            f"Probes (Tenney et al. 2019) with {heads} heads were trained on frozen vectors of {encoders}, with "
             f"{'; or '.join(dict.fromkeys(map(study_settings, studies)))}; layers were chosen on validation data."
         ]
     conditional = {
+        "The method of probing follows Chen & Gao 2022.": bool(studies),
         "Selectivity is against control tasks (Hewitt & Liang 2019).": any(row.selectivity for row in rows),
         "Code lengths are online codes (Voita & Titov 2020).": any(row.mdl_kilobits for row in rows),
         "Labels were erased with LEACE (Belrose et al. 2023).": any(one.erasures for one in gathered),

@@ -8,7 +8,7 @@ from recast.reports.tables import ModelNames
 from recast.stats.intervals import MIN_GROUPS
 
 _ADVICE = {
-    "learnable": "May be used for probing, since a probe beats the prior and both lookups on them",
+    "learnable": "May be used for probing, since a probe beats the prior and the lookups of words and position",
     "shortcut": (
         "Use with care, since a lookup does nearly as well as a probe, so a high score says little of an encoder"
     ),
@@ -53,6 +53,7 @@ def findings(one: Gathered, names: ModelNames) -> list[str]:
             f"{names[best.encoder]} ({best.head}, layer {best.layer}) gets {best.accuracy.value:.1f}%, against "
             f"{study.lookups[lookup].value:.1f}% for the best lookup ({lookup})"
         )
+        text += f", on only {study.test_groups} test group(s)" if study.test_groups < MIN_GROUPS else ""
         further = [
             (own.accuracy.value, part.split)
             for part in study.splits[1:]
@@ -62,7 +63,5 @@ def findings(one: Gathered, names: ModelNames) -> list[str]:
         text += (
             f"; its lowest score on a further split is {min(further)[0]:.1f}%, on {min(further)[1]}" if further else ""
         )
-        sentences.append(
-            text + (f", on only {study.test_groups} test group(s)." if study.test_groups < MIN_GROUPS else ".")
-        )
+        sentences.append(f"{text}.")
     return sentences + [f"Erased from {names[own.model]}: {own.verdict}; {own.reason}." for own in one.erasures]

@@ -66,7 +66,11 @@ class ResultTable:
             replace(
                 self,
                 header=self.header[: self.keys] + self.header[left : left + width],
-                rows=[row[: self.keys] + row[left : left + width] for row in self.rows[top : top + height]],
+                rows=[
+                    row[: self.keys] + row[left : left + width]
+                    for row in self.rows[top : top + height]
+                    if any(cell != "" for cell in row[left : left + width])
+                ],
             )
             for left in range(self.keys, len(self.header), width)
             for top in range(0, len(self.rows), height)

@@ -69,15 +69,16 @@ def study_settings(study: StudyResult) -> str:
     settings = study.settings
     preset = settings.get("preset", "default" if settings.get("patience") else "paper")
     filters = "; flagged or unsure records left out" if study.left_out else ""
-    return f"{settings.get('seeds')} seed(s), the {preset} preset, the {settings.get('control')} control{filters}"
+    seeds = "one seed" if settings.get("seeds") == 1 else f"{settings.get('seeds')} seeds"
+    return f"{seeds}, the {preset} preset, the {settings.get('control')} control{filters}"
 
 
 def _settings(columns: Sequence[Column]) -> str:
     by_settings = defaultdict(list)
     for column in columns:
         by_settings[study_settings(column.studies[0])].append(column.name)
-    parts = [text if len(by_settings) == 1 else f"{', '.join(own)}: {text}" for text, own in by_settings.items()]
-    return f"{'; '.join(parts)}. Each probe is tested at the layer that was best on validation data."
+    parts = [text if len(by_settings) == 1 else f"{text} for {', '.join(own)}" for text, own in by_settings.items()]
+    return f"With {'; '.join(parts)}. Each probe is tested at the layer that was best on validation data."
 
 
 def _probe_table(columns: Sequence[Column], names: ModelNames) -> ResultTable:

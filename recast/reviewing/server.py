@@ -96,6 +96,10 @@ def create_app(session: Session) -> Flask:
     def page() -> Response:
         return app.send_static_file("review.html")
 
+    @app.get("/favicon.ico")
+    def icon() -> tuple[str, int]:
+        return "", 204
+
     @app.get("/assets/<name>")
     def asset(name: str) -> Response:
         return send_from_directory(ASSETS, name)

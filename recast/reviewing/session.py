@@ -20,6 +20,7 @@ BLIND_QUEUE = "overlap"
 QUEUES = ("doubtful", RANDOM_QUEUE, BLIND_QUEUE, "all", "conflicts")
 LISTED = 40
 SHOWN_RULES = 6
+NUMBER_KEYS = 9
 _PREVIEW = 120
 _STATUS = {"accept": "accepted", "edit": "edited", "reject": "rejected"}
 
@@ -40,6 +41,11 @@ class Session:
             "conflicts": [],
         }
         self._rules_changed: dict[str, Counter[str]] = {}
+        self._labels = list(dataset.schema.labels)
+        if len(self._labels) > NUMBER_KEYS:  # The commonest get the keys.
+            counts = Counter(label for entry in entries for label in entry.labels)
+            common = sorted(self._labels, key=lambda label: -counts[label])[:NUMBER_KEYS]
+            self._labels.sort(key=lambda label: label not in common)
         self._noted = -1
         self.refresh()
 
@@ -181,7 +187,7 @@ class Session:
         return {
             "task": schema.name,
             "reviewer": self.reviewer,
-            "labels": list(schema.labels),
+            "labels": self._labels,
             "meanings": {name: label.description for name, label in schema.labels.items()},
             "multi_label": schema.constraints.multi_label,
             "by_token": schema.constraints.every_token and schema.constraints.max_width == 1,

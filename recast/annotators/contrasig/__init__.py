@@ -169,4 +169,5 @@ TASK = Task(
     advice=unavailable_advice,
     drawing=Drawing(notes=("kind", "confidence")),
     spelling=Spelling(_respelt, unlabelled="none"),
+    origin="Chen & Gao 2022",
 )

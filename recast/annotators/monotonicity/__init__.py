@@ -101,4 +101,5 @@ TASK = Task(
     generator=Generator(generate_records, GenerationOptions, _PROVED_SCHEMA, explain),
     drawing=Drawing(("monotone",), {"monotone": "↑", "antitone": "↓", "none": "="}, notes=("label_check",)),
     spelling=Spelling(lambda label: _SIGNS.get(label, label)),
+    origin="Chen & Gao 2022",
 )

@@ -90,4 +90,4 @@ def annotate(item: Item) -> Record | Rejection:
     return item.record(sorted(targets, key=lambda target: target.spans), flags=flags, variant=variant)
 
 
-TASK = Task(load_schema("sa-ap"), annotate, drawing=ALIGNMENT_DRAWING, spelling=Spelling())
+TASK = Task(load_schema("sa-ap"), annotate, drawing=ALIGNMENT_DRAWING, spelling=Spelling(), origin="Chen & Gao 2022")

@@ -77,4 +77,5 @@ TASK = Task(
     depends_on=lambda options: options.design == "released" and model_identity(options.aligner),
     advice=_advice,
     drawing=ALIGNMENT_DRAWING,
+    origin="Chen & Gao 2022",
 )

@@ -62,4 +62,5 @@ TASK = Task(
     ),
     drawing=ALIGNMENT_DRAWING,
     spelling=ALIGNMENT_SPELLING,
+    origin="Chen & Gao 2022",
 )

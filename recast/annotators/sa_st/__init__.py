@@ -139,4 +139,5 @@ TASK = Task(
     prepare=lend_fragments,
     drawing=ALIGNMENT_DRAWING,
     spelling=ALIGNMENT_SPELLING,
+    origin="Chen & Gao 2022",
 )

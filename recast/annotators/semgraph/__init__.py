@@ -108,4 +108,5 @@ TASK = Task(
     depends_on=lambda options: labeller_identity(options.roles),
     drawing=Drawing(background=("no-relation",)),
     spelling=Spelling(_respelt),
+    origin="Chen & Gao 2022",
 )

@@ -37,4 +37,5 @@ TASK = Task(
         "gap-host": "a WH phrase has no host, or its hosts differ from its tree's",
     },
     drawing=Drawing(background=("not-host",), trees=path_trees),
+    origin="Higgins 2003",
 )

@@ -4,6 +4,7 @@ const LEVEL = 16; // between one arc and the next above it
 const PORT = 8; // between two arcs' ends on one word
 const WORD_HEIGHT = 24;
 const MARGIN = 14; // at each side, where an arc leaves its line
+const GUTTER = 130;
 const SIDES = ["premise", "hypothesis"];
 
 export function element(parent, tag, attributes = {}, text = null) {
@@ -61,7 +62,11 @@ function placeWords(view, arcs, width) {
   let [line, x] = [0, MARGIN];
   words.forEach((word, index) => {
     word.width = Math.max(textWidth(word.token) + 10, PORT * (word.ends.length + 1));
-    if (index > 0 && (index === view.boundary || x + word.width > width - MARGIN)) [line, x] = [line + 1, MARGIN];
+    // An arc that leaves its line needs room for its label, clear of the word's other arcs.
+    const gutter = Math.min(GUTTER, width / 5);
+    const edge = word.ends.filter((end) => end.other > index).length > 1 ? gutter : MARGIN;
+    if (index > 0 && (index === view.boundary || x + word.width > width - edge)) [line, x] = [line + 1, MARGIN];
+    if (word.ends.length > 1 && word.ends.some((end) => words[end.other].line < line)) x = Math.max(x, gutter);
     Object.assign(word, { line, x });
     x += word.width + 4;
     // Ends of arcs that go left stand on the left, the longest innermost, so that arcs of one word do not cross.

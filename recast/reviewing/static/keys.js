@@ -16,7 +16,7 @@ const MOVES = {
   "{": () => moveEnd(1, -1),
   "}": () => moveEnd(1, 1),
 };
-const numbered = (n) => (state.view.versions.length ? settle(state.view.versions[n]) : relabel(state.view.labels[n]));
+const numbered = (n) => (state.view.versions.length ? settle(state.view.versions[n]) : relabel(state.overview.labels[n]));
 
 function inField(event) {
   if (event.key === "Enter" && event.target.id === "named") {

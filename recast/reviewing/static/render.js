@@ -1,5 +1,5 @@
 // Shows the state. Nothing here changes it.
-import { colourOf, drawRecord, element, sameSpans } from "/assets/draw.js";
+import { colourOf, drawRecord, element, sameSpans, isBackground } from "/assets/draw.js";
 import { byId, chosenTarget, filters, listedTargets, queryWith, showFilters, state } from "./state.js";
 
 const NUMBERED = 9;
@@ -82,6 +82,7 @@ function renderRecord(view) {
   if (view.decisions.length) about.append(` (${view.decisions.join("; ")})`);
   if (view.flags.length) element(about, "span", { class: "flags" }, ` · flagged: ${view.flags.join(", ")}`);
   for (const own of document.querySelectorAll(".for-edges")) own.hidden = view.kind !== "edge";
+  button("negatives").hidden ||= !view.labels.some((label) => isBackground(view, label));
   button("negatives").setAttribute("aria-pressed", state.negatives);
   if (view.versions.length) return renderVersions(view);
   byId("record").classList.toggle("rejected", view.rejected);

@@ -23,7 +23,7 @@ export function choose(spans) {
 
 export function listedTargets() {
   const { view, choice, negatives } = state;
-  const hidden = ({ label }) => view.kind === "edge" && !negatives && isBackground(view, label);
+  const hidden = ({ label }) => (view.kind === "edge" ? !negatives : state.overview.by_token) && isBackground(view, label);
   return drawnTargets(view, choice).filter((target) => sameSpans(target.spans, choice) || !hidden(target));
 }
 
