@@ -23,13 +23,13 @@ with tempfile.TemporaryDirectory() as folder:
     table = load_table(recast.Dataset(path))
     for precision in ("float32", "int8"):
         os.environ["RECAST_CACHE"] = f"{folder}/{precision}"
-        encoder = TransformerEncoder(MODEL, MODEL)
-        model = encoder.model
+        encoder = TransformerEncoder(MODEL)
+        model = encoder.stack.model
         if precision == "int8":
             by_channel = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
             torch.ao.quantization.quantize_dynamic(model, by_channel, inplace=True)
         start = time.monotonic()
         features = extract(encoder, table, [encoder.last_layer]).by_layer
         seconds = time.monotonic() - start
-        accuracy = 100 * Trial(table, table.parts(0), features, Settings(), range(3)).hits.mean()
+        accuracy = Trial(table, table.parts(0), features, Settings(), range(3)).answers["test"].scores.accuracy.value
         print(f"{precision}: encoded in {seconds:.1f} s; MLP accuracy {accuracy:.1f}", flush=True)

@@ -16,24 +16,34 @@ SOURCES = {
     "contrasig": "sick",
     "monotonicity": "med/MED.tsv",
     "sa-lex": "breaking-nli/dataset.jsonl",
+    "sa-lex:controlled": "breaking-nli/dataset.jsonl",
     "sa-ap": "winogender/all_sentences.tsv",
     "sa-st": "dnc/sentiment_train.json",
     "sa-rk": "dnc/kg_relations.json",
+    "sa-rk:controlled": "dnc/kg_relations.json",
     "whgap": "treebanks/train",
+    "contrasig:mnli": "mnli",
+    "monotonicity:generated": "",
 }
+
+
+def make(case: str, out: Path) -> recast.BuildResult:
+    task, _, variant = case.partition(":")
+    if variant == "generated":
+        return recast.generate(task, out)
+    return recast.build(task, corpora() / SOURCES[case], out, **{"design": variant} if variant == "controlled" else {})
+
 
 encoder, *tasks = sys.argv[1:] or [DEFAULT_ENCODER]
 for task in tasks or SOURCES:
     with tempfile.TemporaryDirectory() as folder:
-        built = recast.build(task, corpora() / SOURCES[task], Path(folder) / task)
+        built = make(task, Path(folder) / "data")
         if not recast.validate(built.path).ok:
             sys.exit(f"{task}: the dataset is invalid")
         start = time.monotonic()
         result = recast.check(built.path, encoder=encoder)
-        cells = [
-            f"{name} {a['value']:.1f} ({a['low']:.1f}-{a['high']:.1f})"
-            for name, a in result.figures["accuracy"].items()
-        ]
+        judged = result.result.judged
+        cells = [judged.measure, *(f"{name} {own.text()}" for name, own in judged.scores.items())] if judged else []
         used = f"{result.figures['records_used']:,} of {built.counts['records']:,} records"
         print(
             task,

@@ -5,6 +5,7 @@ import { choose, chosenTarget, listedTargets, queryWith, say, state } from "./st
 
 const CROWDED = 24; // targets, above which negatives start hidden
 let work = Promise.resolve();
+let waiting = 0;
 
 export async function call(path, body) {
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
@@ -16,13 +17,19 @@ export async function call(path, body) {
 
 // Actions run in order, each after the server has answered the one before.
 export function enqueue(action) {
+  waiting += 1;
+  document.body.ariaBusy = "true";
   work = work
     .then(action)
     .catch(async (error) => {
       if (error.code === "stale") await open(state.view.id);
       say(`Not saved: ${error.message}.`, true);
     })
-    .then(render);
+    .then(() => {
+      waiting -= 1;
+      document.body.ariaBusy = String(waiting > 0);
+      render();
+    });
 }
 
 async function list(place) {

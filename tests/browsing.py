@@ -1,0 +1,84 @@
+"""Driving the pages in real Chromium."""
+
+import re
+import threading
+from contextlib import closing, contextmanager
+
+from werkzeug.serving import make_server
+
+import recast
+from recast.reviewing.server import create_app
+from recast.reviewing.session import Session
+
+# The lowest WCAG contrast of any visible text against what lies behind it.
+LOWEST_CONTRAST = """() => {
+  const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
+  const linear = (c) => (c /= 255) <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4;
+  const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
+  const behind = (node) => {
+    const own = channels(getComputedStyle(node).backgroundColor);
+    return own[3] === 0 ? behind(node.parentElement) : own;
+  };
+  const written = (node) => [...node.childNodes].some((child) => child.nodeType === 3 && child.data.trim());
+  const nodes = [...document.body.querySelectorAll("*")].filter((node) => written(node) && node.checkVisibility());
+  const pairs = nodes.map((node) => [light(channels(getComputedStyle(node).color)), light(behind(node))]);
+  return Math.min(...pairs.map(([a, b]) => Math.max(a / b, b / a)));
+}"""
+OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+
+
+class Reviewer:
+    """Each action returns what the page says once the server has answered."""
+
+    def __init__(self, page, address):
+        self.page, self.address = page, address
+
+    def settled(self):
+        self.page.wait_for_selector("body[aria-busy=false]")
+        return self.page.inner_text("#status")
+
+    def open(self, query=""):
+        self.page.goto(f"{self.address}?{query}")
+        self.settled()
+        return self
+
+    def press(self, keys):
+        for key in keys.split():
+            self.page.keyboard.press(key)
+            said = self.settled()
+        return said
+
+    def click(self, selector, **options):
+        self.page.locator(selector).first.click(**options)
+        return self.settled()
+
+    def do(self, action):
+        return self.click(f"[data-do={action}]")
+
+    def word(self, index):
+        return self.page.locator(f"#record [data-token='{index}']")
+
+    def drag(self, first, last):
+        self.word(first).drag_to(self.word(last))
+        return self.settled()
+
+    @property
+    def about(self):
+        return self.page.inner_text("#about")
+
+    @property
+    def record_id(self):
+        return re.match(r"Record (\S+)", self.about)[1]
+
+
+@contextmanager
+def reviewing(page, path, query="queue=all", name="tester"):
+    with closing(Session(recast.Dataset(path), name, {})) as session:
+        server = make_server("127.0.0.1", 0, create_app(session), threaded=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        try:
+            yield Reviewer(page, f"http://127.0.0.1:{server.port}/").open(query)
+        finally:
+            page.goto("about:blank")
+            server.shutdown()
+            server.server_close()
