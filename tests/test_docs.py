@@ -6,7 +6,7 @@ import shlex
 import subprocess
 
 import pytest
-from helpers import FIXTURES, RECAST, ROOT, cli, labelled, records, write
+from helpers import FIXTURES, RECAST, ROOT, SOURCES, cli, labelled, records, write
 
 import recast
 from recast.core.findings import ERRORS, WARNINGS
@@ -24,11 +24,12 @@ def blocks(page):
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "fixtures").symlink_to(FIXTURES)
+    names = {}
     for language, name, code in blocks(page):
         if name:
             write(tmp_path / name, code)
         elif language == "python":
-            exec(code, {})
+            exec(code, names)
         elif language == "sh":
             for program, *arguments in map(shlex.split, code.splitlines()):
                 assert program == "recast"
@@ -55,10 +56,14 @@ def test_the_own_task_example_labels_subjects_from_a_file_and_from_a_package(tmp
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
-    links = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M) if heading else [""]
+        assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
 def test_every_finding_is_described():
     page = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
-    assert [code for code, meaning in (ERRORS | WARNINGS).items() if f"| `{code}` | {meaning} |" not in page] == []
+    own = {code: meaning for name in SOURCES for code, meaning in recast.load_task(name).findings.items()}
+    assert [code for code, meaning in (ERRORS | WARNINGS | own).items() if f"| `{code}` | {meaning} |" not in page] == []
