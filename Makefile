@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+BIOME := npx --yes @biomejs/biome@2.2.4
 
 .PHONY: demo test lint
 
@@ -8,13 +9,14 @@ demo: .venv/installed
 	$(BIN)/recast run recipes/demo.toml -o out/demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) check --error-on-warnings
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,14 +1,16 @@
-"""Linear and MLP probes with their controls, against one bare forward pass and against jiant 2.2.0."""
+"""Probes against one bare forward pass, and `check` against its own encoding. With `jiant`, against jiant 2.2.0 too."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
-from common import corpora
+from common import RECAST, corpora, measure
 from jiant_environment import ENVIRONMENT, jiant_python, local_model
 from transformers import AutoModel, AutoTokenizer
 
@@ -44,23 +46,51 @@ def jiant_seconds(dataset: Path, scratch: Path, training_targets: int) -> float:
     return step * training_targets / JIANT_BATCH * JIANT_EPOCHS
 
 
-def main(scratch: Path) -> None:
-    os.environ["RECAST_CACHE"] = str(scratch / "cache")
-    dataset = recast.import_dataset(corpora() / "chen-gao/contradict_vertex.jsonl", scratch / "data", split="80/10/10")
-    texts = list({record.text for record in recast.Dataset(dataset.path).records()})
-    bare_forward(texts[:8])  # Downloads and imports are no part of either time.
+def seconds(work: Callable[[], object]) -> float:
     start = time.monotonic()
-    bare_forward(texts)
-    bare, seconds = time.monotonic() - start, []
-    for run in ("first", "second"):
-        start = time.monotonic()
-        figures = recast.probe(dataset.path, MODEL, baselines=(), seeds=1).figures
-        seconds.append(time.monotonic() - start)
-        accuracy = {row["head"]: round(row["accuracy"]["value"], 1) for row in figures["results"]}
-        print(f"{run} run: {seconds[-1]:.1f} s, {figures['results'][0]['encoded_texts']} texts encoded; {accuracy}")
-    print(f"bare forward pass: {bare:.1f} s; the probes cost {seconds[0] / bare:.2f}x", flush=True)
-    jiant = jiant_seconds(dataset.path, scratch, figures["targets"]["train"])
-    print(f"jiant, one probe for {JIANT_EPOCHS} epochs: {jiant:.0f} s; {jiant / seconds[0]:.0f}x our four")
+    work()
+    return time.monotonic() - start
+
+
+def check_against_its_encoding(dataset: Path) -> None:
+    recast.clear_cache(["features"])
+    cold, warm = (seconds(lambda: recast.check(dataset, save=False)) for _ in range(2))
+    print(
+        f"check {dataset.name}: {cold:.1f} s, {warm:.1f} s without encoding; {cold / (cold - warm):.2f}x its encoding"
+    )
+
+
+def with_a_busy_core(dataset: Path) -> None:
+    """On cached features, so that only the heads are timed."""
+    command = (*RECAST, "probe", dataset, "--baseline", "none", "--seeds", 1)
+    measure(*command)
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        usual, single = measure(*command)[0], measure(*command, OMP_NUM_THREADS="1")[0]
+        busy.kill()
+    print(f"one core busy: {usual:.1f} s; on one thread {single:.1f} s")
+
+
+def main(scratch: Path) -> None:
+    marks = recast.build("monotonicity", corpora() / "med/MED.tsv", scratch / "monotonicity").path
+    os.environ["RECAST_CACHE"] = str(scratch / "cache")
+    released = corpora() / "chen-gao/contradict_vertex.jsonl"
+    dataset = recast.import_dataset(released, scratch / "contrasig", split="80/10/10").path
+    texts = list({record.text for record in recast.Dataset(dataset).records()})
+    bare_forward(texts[:8])  # Downloads and imports are no part of either time.
+    bare = seconds(lambda: bare_forward(texts))
+    print(f"bare forward pass over {len(texts)} texts: {bare:.1f} s")
+    for name, options in (("13 linear probes", {"heads": "linear", "layers": "all"}), ("linear and MLP probes", {})):
+        recast.clear_cache(["features"])
+        work = partial(recast.probe, dataset, MODEL, baselines=(), seeds=1, **options)
+        cold, warm = seconds(work), seconds(work)
+        print(f"{name}: {cold:.1f} s ({cold / bare:.2f}x); again {warm:.1f} s", flush=True)
+    for path in (dataset, marks):
+        check_against_its_encoding(path)
+    with_a_busy_core(dataset)
+    if sys.argv[1:] == ["jiant"]:
+        targets = sum(len(record.targets) for record in recast.Dataset(dataset).records("train"))
+        jiant = jiant_seconds(dataset, scratch, targets)
+        print(f"jiant, one probe for {JIANT_EPOCHS} epochs: {jiant:.0f} s; {jiant / cold:.0f}x our linear and MLP")
 
 
 if __name__ == "__main__":

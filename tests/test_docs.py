@@ -66,4 +66,6 @@ def test_links_lead_to_files(page):
 def test_every_finding_is_described():
     page = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
     own = {code: meaning for name in SOURCES for code, meaning in recast.load_task(name).findings.items()}
-    assert [code for code, meaning in (ERRORS | WARNINGS | own).items() if f"| `{code}` | {meaning} |" not in page] == []
+    assert [
+        code for code, meaning in (ERRORS | WARNINGS | own).items() if f"| `{code}` | {meaning} |" not in page
+    ] == []

@@ -6,7 +6,7 @@ import pytest
 from helpers import ROOT, codes, labelled, read_jsonl, records
 
 import recast
-from recast.dataset.figures import CheckResult
+from recast.dataset.figures import CheckResult, StudyResult
 from recast.dataset.results import load_results
 
 
@@ -59,3 +59,13 @@ def test_gap_models_score_as_when_they_were_stored(stored, kind, complete_paths)
 def test_a_schema_opens(stored):
     schema = recast.load_schema(stored / "schema.toml")
     assert (schema.kind, schema.labels["before"].inverse, schema.constraints.self_edges) == ("edge", "after", False)
+
+
+def test_a_generated_dataset_opens_with_its_study_its_probe_and_its_grammar(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/stored/v1-study", tmp_path / "study")
+    (study,) = load_results(recast.Dataset(folder / "generated"), "probe", StudyResult).values()
+    assert study.results[0].accuracy.value == 25 and "deeper" in {part.split for part in study.splits}
+    targets = recast.load_probe(folder / "random-linear.safetensors").predict("No dog barked").targets
+    assert [target.label for target in targets] == ["monotone", "none", "antitone"]
+    again = recast.generate("monotonicity", tmp_path / "again", sets=8, depth=1, grammar=folder / "grammar.toml")
+    assert recast.validate(again.path).ok and recast.validate(folder / "generated").ok

@@ -21,12 +21,16 @@ function textWidth(text, size = 15) {
   return ruler.measureText(text).width;
 }
 
-const classes = (named) => Object.keys(named).filter((name) => named[name]).join(" ");
+const classes = (named) =>
+  Object.keys(named)
+    .filter((name) => named[name])
+    .join(" ");
 const reversed = (spans) => [...spans].reverse();
 export const sameSpans = (one, other) => String(one) === String(other);
 export const covers = (spans, index) => (spans ?? []).some(([start, end]) => start <= index && index < end);
 export const isBackground = (view, label) => view.background.includes(label);
-export const colourOf = (view, label) => (isBackground(view, label) ? "faint" : `colour${view.labels.indexOf(label) % 7}`);
+export const colourOf = (view, label) =>
+  isBackground(view, label) ? "faint" : `colour${view.labels.indexOf(label) % 7}`;
 
 // Of an edge and its inverse one is drawn: the one in focus, or else the one that points right.
 export function drawnTargets(view, focus = null) {
@@ -49,8 +53,16 @@ function drawTokens(box, view, { focus, differs }) {
     const symbol = Object.hasOwn(view.symbols, target?.label) ? view.symbols[target.label] : "";
     const named = marked && !symbol && (opens || names[index - 1] !== names[index]);
     const state = { token: true, marked, named, focus: covers(focus, index), differs: labelOf[index].some(differs) };
-    const attributes = { class: `${classes(state)} ${marked ? colourOf(view, target.label) : ""}`, "data-token": index };
-    const word = element(side, "span", { ...attributes, title: `${names[index]} ${target?.rule ?? ""}` }, token + symbol);
+    const attributes = {
+      class: `${classes(state)} ${marked ? colourOf(view, target.label) : ""}`,
+      "data-token": index,
+    };
+    const word = element(
+      side,
+      "span",
+      { ...attributes, title: `${names[index]} ${target?.rule ?? ""}` },
+      token + symbol,
+    );
     if (named) element(word, "small", {}, names[index]);
   });
 }
@@ -58,7 +70,7 @@ function drawTokens(box, view, { focus, differs }) {
 // Each word's line and place. A word is wide enough for the ends of all its arcs.
 function placeWords(view, arcs, width) {
   const words = view.tokens.map((token) => ({ token, ends: [] }));
-  for (const arc of arcs) arc.ends.forEach((end) => words[end.word].ends.push(end));
+  for (const arc of arcs) for (const end of arc.ends) words[end.word].ends.push(end);
   let [line, x] = [0, MARGIN];
   words.forEach((word, index) => {
     word.width = Math.max(textWidth(word.token) + 10, PORT * (word.ends.length + 1));
@@ -72,7 +84,8 @@ function placeWords(view, arcs, width) {
     // Ends of arcs that go left stand on the left, the longest innermost, so that arcs of one word do not cross.
     const turn = (end) => (end.other < index ? -end.other - 1e6 : -end.other);
     word.ends.sort((a, b) => turn(a) - turn(b));
-    word.ends.forEach((end, n) => Object.assign(end, { line, x: word.x + ((n + 1) * word.width) / (word.ends.length + 1) }));
+    const gap = word.width / (word.ends.length + 1);
+    for (const [n, end] of word.ends.entries()) Object.assign(end, { line, x: word.x + (n + 1) * gap });
   });
   return words;
 }
@@ -80,11 +93,22 @@ function placeWords(view, arcs, width) {
 // An arc between two lines has a piece on each, which runs to the margin and names the far word.
 function piecesOf(arc, view, width) {
   const [first, last] = [...arc.ends].sort((a, b) => a.line - b.line || a.x - b.x);
-  if (first.line === last.line) return [{ arc, line: first.line, from: first.x, to: last.x, ends: [first, last], text: arc.name }];
+  if (first.line === last.line)
+    return [{ arc, line: first.line, from: first.x, to: last.x, ends: [first, last], text: arc.name }];
   return [first, last].map((end) => {
-    const far = view.tokens.slice(...arc.target.spans[Number(end === arc.ends[0])]).join(" ").slice(0, 24);
+    const far = view.tokens
+      .slice(...arc.target.spans[Number(end === arc.ends[0])])
+      .join(" ")
+      .slice(0, 24);
     const text = end === arc.ends[0] ? `${arc.name} → ${far}` : `${far} → ${arc.name}`;
-    return { arc, line: end.line, from: end === first ? end.x : 0, to: end === first ? width : end.x, ends: [end], text };
+    return {
+      arc,
+      line: end.line,
+      from: end === first ? end.x : 0,
+      to: end === first ? width : end.x,
+      ends: [end],
+      text,
+    };
   });
 }
 
@@ -94,7 +118,8 @@ function stack(pieces, width) {
   pieces.forEach((piece, n) => {
     piece.size = textWidth(piece.text, 11) + 6;
     const centred = (piece.from + piece.to - piece.size) / 2;
-    const nearEnd = piece.from === 0 ? Math.max(centred, piece.to - piece.size - 10) : Math.min(centred, piece.from + 10);
+    const nearEnd =
+      piece.from === 0 ? Math.max(centred, piece.to - piece.size - 10) : Math.min(centred, piece.from + 10);
     piece.label = Math.max(0, Math.min(width - piece.size, piece.ends.length === 2 ? centred : nearEnd));
     [piece.left, piece.right] = [Math.min(piece.from, piece.label), Math.max(piece.to, piece.label + piece.size)];
     const taken = pieces.slice(0, n).filter((other) => other.left < piece.right + 3 && piece.left < other.right + 3);
@@ -106,7 +131,11 @@ function stack(pieces, width) {
 
 function drawLine(box, words, pieces, width, focus) {
   const base = Math.max(0, ...pieces.map((piece) => piece.level)) * LEVEL + 14;
-  const svg = element(box, "svg", { width: "100%", viewBox: `0 0 ${width} ${base + WORD_HEIGHT + 4}`, "font-size": 15 });
+  const svg = element(box, "svg", {
+    width: "100%",
+    viewBox: `0 0 ${width} ${base + WORD_HEIGHT + 4}`,
+    "font-size": 15,
+  });
   const [arcs, names] = [element(svg, "g"), element(svg, "g")];
   for (const { arc, from, to, ends, level, text, label, size } of pieces) {
     const top = base - 6 - level * LEVEL + LEVEL / 2;
@@ -121,7 +150,10 @@ function drawLine(box, words, pieces, width, focus) {
     element(name, "title", {}, `${arc.target.label} ${arc.target.rule}`);
   }
   for (const word of words) {
-    const group = element(svg, "g", { class: classes({ word: true, focus: covers(focus, word.index) }), "data-token": word.index });
+    const group = element(svg, "g", {
+      class: classes({ word: true, focus: covers(focus, word.index) }),
+      "data-token": word.index,
+    });
     element(group, "rect", { x: word.x, y: base + 2, width: word.width, height: WORD_HEIGHT - 2, rx: 4 });
     element(group, "text", { x: word.x + word.width / 2, y: base + 18, "text-anchor": "middle" }, word.token);
     const joined = element(group, "path", { stroke: "currentColor", "stroke-width": 2 });
@@ -131,29 +163,43 @@ function drawLine(box, words, pieces, width, focus) {
 
 // "concept-to-relation" as "con-rel", where many arcs must fit; the legend spells each out.
 function shortNames(view, crowded) {
-  const short = (label) => (label.length > 12 ? label.split("-").filter((part) => part !== "to").map((part) => part.slice(0, 3)).join("-") : label);
+  const short = (label) =>
+    label.length > 12
+      ? label
+          .split("-")
+          .filter((part) => part !== "to")
+          .map((part) => part.slice(0, 3))
+          .join("-")
+      : label;
   const distinct = new Set(view.labels.map(short)).size === view.labels.length;
   return crowded && distinct ? short : (label) => label;
 }
 
 function drawArcs(box, view, { focus, differs, negatives, only }) {
-  const wanted = (target) => sameSpans(target.spans, focus) || ((negatives || !isBackground(view, target.label)) && (only === null || covers(target.spans, only)));
+  const wanted = (target) =>
+    sameSpans(target.spans, focus) ||
+    ((negatives || !isBackground(view, target.label)) && (only === null || covers(target.spans, only)));
   const targets = drawnTargets(view, focus).filter(wanted);
   const nameOf = shortNames(view, targets.length > 6);
   const arcs = targets.map((target) => {
     const heads = target.spans.map(([, end]) => end - 1);
-    const state = { focus: sameSpans(target.spans, focus), background: isBackground(view, target.label), differs: differs(target) };
+    const state = {
+      focus: sameSpans(target.spans, focus),
+      background: isBackground(view, target.label),
+      differs: differs(target),
+    };
     const ends = heads.map((word, n) => ({ word, other: heads[1 - n] }));
     return { target, ends, name: nameOf(target.label), classes: `${colourOf(view, target.label)} ${classes(state)}` };
   });
   const width = Math.max(280, box.clientWidth - 20);
   const words = placeWords(view, arcs, width);
   const phrases = targets.flatMap((target) => target.spans.filter(([start, end]) => end - start > 1));
-  words.forEach((word, index) => Object.assign(word, { index, inPhrase: covers(phrases, index) }));
+  for (const [index, word] of words.entries()) Object.assign(word, { index, inPhrase: covers(phrases, index) });
   const pieces = arcs.flatMap((arc) => piecesOf(arc, view, width));
   for (let line = 0; line <= words.at(-1).line; line++) {
     const [ownWords, ownPieces] = [words, pieces].map((all) => all.filter((one) => one.line === line));
-    if (view.boundary && [0, view.boundary].includes(ownWords[0].index)) element(box, "div", { class: "side-name" }, SIDES[Number(line > 0)]);
+    if (view.boundary && [0, view.boundary].includes(ownWords[0].index))
+      element(box, "div", { class: "side-name" }, SIDES[Number(line > 0)]);
     stack(ownPieces, width);
     drawLine(box, ownWords, ownPieces, width, focus);
   }
@@ -175,7 +221,11 @@ function drawTree(box, tree) {
     }
     const tone = (one) => (one.action || one.gap ? "colour1" : "faint");
     for (const [child, childX] of below) {
-      const line = { d: `M${x} ${y + 4}L${childX} ${y + 26}`, stroke: "currentColor", "stroke-width": tone(child) === "faint" ? 1 : 2.5 };
+      const line = {
+        d: `M${x} ${y + 4}L${childX} ${y + 26}`,
+        stroke: "currentColor",
+        "stroke-width": tone(child) === "faint" ? 1 : 2.5,
+      };
       element(svg, "path", { ...line, class: tone(child) });
     }
     element(svg, "text", { x, y, class: tone(node) }, `${node.cat} ${node.action ?? ""}`);
@@ -192,7 +242,8 @@ export function drawRecord(box, view, { focus = null, only = null, negatives = t
   const symbols = Object.entries(view.symbols).map(([label, symbol]) => [label, `${symbol} ${label}`]);
   box.style.minHeight = `${box.clientHeight - 16}px`; // An empty box would shorten the page, and so scroll it.
   box.replaceChildren();
-  const keys = (view.kind === "edge" ? drawArcs : drawTokens)(box, view, { focus, only, negatives, differs }) ?? symbols;
+  const keys =
+    (view.kind === "edge" ? drawArcs : drawTokens)(box, view, { focus, only, negatives, differs }) ?? symbols;
   const legend = element(box, "div", { class: "legend" });
   for (const [label, text] of keys) element(legend, "span", { class: colourOf(view, label) }, text);
   for (const tree of view.trees) drawTree(box, tree);
@@ -205,8 +256,16 @@ export function drawAll() {
     const [view, focus] = [JSON.parse(box.dataset.view), JSON.parse(box.dataset.focus)];
     const crowded = view.kind === "edge" && drawnTargets(view).length > 12;
     let [width, only] = [0, null];
-    const draw = () => drawRecord(box, view, { focus, only: only ?? (crowded && focus ? focus[0][0] : null), negatives: !crowded || only !== null });
-    new ResizeObserver(() => width !== box.clientWidth && ((width = box.clientWidth), requestAnimationFrame(draw))).observe(box);
+    const draw = () =>
+      drawRecord(box, view, {
+        focus,
+        only: only ?? (crowded && focus ? focus[0][0] : null),
+        negatives: !crowded || only !== null,
+      });
+    new ResizeObserver(() => {
+      if (width !== box.clientWidth) requestAnimationFrame(draw);
+      width = box.clientWidth;
+    }).observe(box);
     box.addEventListener("click", (event) => {
       const word = event.target.closest("[data-token]")?.dataset.token;
       only = word === undefined || Number(word) === only ? null : Number(word);

@@ -8,7 +8,11 @@ let work = Promise.resolve();
 let waiting = 0;
 
 export async function call(path, body) {
-  const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const options = body && {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
   const response = await fetch(path, options).catch(() => Promise.reject(new Error("the server does not answer")));
   const answer = await response.json();
   if (!response.ok) throw Object.assign(new Error(answer.error), { code: answer.code });
@@ -87,7 +91,8 @@ async function undo() {
 
 async function edit(...changes) {
   if (!state.choice.length) return say("Choose some words, or a target, first.", true);
-  if (state.view.kind === "edge" && state.choice.length < 2) return say("An edge needs two ends: drag to the other, or press e.", true);
+  if (state.view.kind === "edge" && state.choice.length < 2)
+    return say("An edge needs two ends: drag to the other, or press e.", true);
   const edits = [...state.held, ...changes.map((change) => ({ spans: structuredClone(state.choice), ...change }))];
   try {
     await decide("edit", { edits });
@@ -143,7 +148,8 @@ export const ACTIONS = {
   remove: () => edit({ kind: "remove" }),
   turn: () => (chosenTarget() ? edit({ kind: "move", to: [...state.choice].reverse() }) : state.choice.reverse()),
   negatives: () => Object.assign(state, { negatives: !state.negatives }),
-  startEdge: () => state.view.kind === "edge" && choose([state.choice[state.active] ?? [0, 1], state.choice[state.active] ?? [0, 1]]),
+  startEdge: () =>
+    state.view.kind === "edge" && choose([state.choice[state.active] ?? [0, 1], state.choice[state.active] ?? [0, 1]]),
   otherSpan: () => Object.assign(state, { active: (state.active + 1) % Math.max(1, state.choice.length) }),
 
   earlier: () => list({ start: state.listing.start - state.listing.size }),

@@ -3,8 +3,17 @@ import { ACTIONS, enqueue, moveCursor, moveEnd, relabel, settle, stepTarget, WIT
 import { byId, filters, state } from "./state.js";
 
 const NAMED = {
-  Enter: "accept", x: "reject", u: "undo", p: "previous", n: "next", d: "remove", t: "turn", h: "negatives",
-  e: "startEdge", s: "otherSpan", Escape: "cancel",
+  Enter: "accept",
+  x: "reject",
+  u: "undo",
+  p: "previous",
+  n: "next",
+  d: "remove",
+  t: "turn",
+  h: "negatives",
+  e: "startEdge",
+  s: "otherSpan",
+  Escape: "cancel",
 };
 const MOVES = {
   ArrowLeft: (event) => moveCursor(-1, event.shiftKey),
@@ -16,7 +25,8 @@ const MOVES = {
   "{": () => moveEnd(1, -1),
   "}": () => moveEnd(1, 1),
 };
-const numbered = (n) => (state.view.versions.length ? settle(state.view.versions[n]) : relabel(state.overview.labels[n]));
+const numbered = (n) =>
+  state.view.versions.length ? settle(state.view.versions[n]) : relabel(state.overview.labels[n]);
 
 function inField(event) {
   if (event.key === "Enter" && event.target.id === "named") {
@@ -32,10 +42,12 @@ document.addEventListener("keydown", (event) => {
   if (event.target.matches("input, select")) return inField(event);
   const name = NAMED[event.key];
   // A key that is held down must not decide records that were never seen.
-  if (event.repeat && !event.key.startsWith("Arrow") && !["next", "previous"].includes(name)) return event.key === "Enter" && event.preventDefault();
+  if (event.repeat && !event.key.startsWith("Arrow") && !["next", "previous"].includes(name))
+    return event.key === "Enter" && event.preventDefault();
   if (event.key === "Enter" && event.target.matches("button, a, summary")) return;
   const field = { "/": filters.text, l: byId("named") }[event.key];
-  const action = ACTIONS[name] ?? MOVES[event.key] ?? (/^[1-9]$/.test(event.key) ? () => numbered(event.key - 1) : null);
+  const action =
+    ACTIONS[name] ?? MOVES[event.key] ?? (/^[1-9]$/.test(event.key) ? () => numbered(event.key - 1) : null);
   if (!field && !action) return;
   event.preventDefault();
   if (field === byId("named")) byId("more").hidden = false;

@@ -27,7 +27,11 @@ byId("record").addEventListener("pointerdown", (event) => {
   }
   // The arcs stay as they are during a drag, lest the words move from under the pointer.
   const lone = state.choice.length === 1 ? state.choice[0] : null;
-  state.dragging = { from, span: lone && holds(lone) && state.view.kind === "edge" ? lone : [from, from + 1], last: from };
+  state.dragging = {
+    from,
+    span: lone && holds(lone) && state.view.kind === "edge" ? lone : [from, from + 1],
+    last: from,
+  };
 });
 
 document.addEventListener("pointermove", (event) => {
@@ -37,7 +41,10 @@ document.addEventListener("pointermove", (event) => {
   dragTo(token);
   for (const word of byId("record").querySelectorAll("[data-token]")) {
     const index = Number(word.dataset.token);
-    word.classList.toggle("focus", state.choice.some(([start, end]) => start <= index && index < end));
+    word.classList.toggle(
+      "focus",
+      state.choice.some(([start, end]) => start <= index && index < end),
+    );
   }
 });
 
@@ -49,7 +56,9 @@ document.addEventListener("pointerup", () => {
 });
 
 document.addEventListener("click", (event) => {
-  const control = event.target.closest?.("[data-do], [data-label], [data-version], [data-record], :is(#record, #targets) [data-spans]");
+  const control = event.target.closest?.(
+    "[data-do], [data-label], [data-version], [data-record], :is(#record, #targets) [data-spans]",
+  );
   if (!control || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   const { do: name, label, version, record, spans } = control.dataset;

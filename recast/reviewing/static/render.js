@@ -1,5 +1,5 @@
 // Shows the state. Nothing here changes it.
-import { colourOf, drawRecord, element, sameSpans, isBackground } from "/assets/draw.js";
+import { colourOf, drawRecord, element, isBackground, sameSpans } from "/assets/draw.js";
 import { byId, chosenTarget, filters, listedTargets, queryWith, showFilters, state } from "./state.js";
 
 const NUMBERED = 9;
@@ -13,7 +13,10 @@ function emptied(id) {
 
 // Only the box scrolls, and only if it must; scrollIntoView would move the page.
 function keepInSight(box, child) {
-  if (child && (child.offsetTop < box.scrollTop || child.offsetTop + child.offsetHeight > box.scrollTop + box.clientHeight)) {
+  if (
+    child &&
+    (child.offsetTop < box.scrollTop || child.offsetTop + child.offsetHeight > box.scrollTop + box.clientHeight)
+  ) {
     box.scrollTop = child.offsetTop - box.clientHeight / 2;
   }
 }
@@ -23,7 +26,12 @@ function renderOnce({ labels, splits, meanings, by_token }, view) {
   for (const split of splits) element(filters.split, "option", {}, split);
   labels.slice(0, NUMBERED).forEach((label, n) => {
     const holder = element(byId("labels"), "span", { class: view ? colourOf(view, label) : "" });
-    element(element(holder, "button", { type: "button", "data-label": label, title: meanings[label] }, `${label} `), "kbd", {}, n + 1);
+    element(
+      element(holder, "button", { type: "button", "data-label": label, title: meanings[label] }, `${label} `),
+      "kbd",
+      {},
+      n + 1,
+    );
   });
   byId("more").hidden = labels.length <= NUMBERED;
   button("remove").hidden = by_token;
@@ -38,7 +46,12 @@ function renderSide({ overview, listing, view }) {
   const [records, scrolled] = [byId("records"), byId("records").scrollTop];
   records.replaceChildren();
   for (const row of listing.rows) {
-    const link = element(element(records, "li"), "a", { href: `?${queryWith({ record: row.id })}`, "data-record": row.id }, row.text);
+    const link = element(
+      element(records, "li"),
+      "a",
+      { href: `?${queryWith({ record: row.id })}`, "data-record": row.id },
+      row.text,
+    );
     element(link, "small", { class: row.status }, `${row.id} · ${row.status}`);
     if (row.number === view?.number) link.setAttribute("aria-current", "true");
   }
@@ -58,8 +71,14 @@ function renderVersions(view) {
   const box = byId("versions");
   view.versions.forEach((version, n) => {
     element(box, "h2", {}, `${version.reviewer}${version.rejected ? " rejected it" : ""} `);
-    element(element(box.lastChild, "button", { type: "button", "data-version": n }, "Keep this version "), "kbd", {}, n + 1);
-    const has = (other, { spans, label }) => other.rejected || other.targets.some((own) => own.label === label && sameSpans(own.spans, spans));
+    element(
+      element(box.lastChild, "button", { type: "button", "data-version": n }, "Keep this version "),
+      "kbd",
+      {},
+      n + 1,
+    );
+    const has = (other, { spans, label }) =>
+      other.rejected || other.targets.some((own) => own.label === label && sameSpans(own.spans, spans));
     const differs = (target) => !view.versions.every((other) => has(other, target));
     drawRecord(element(box, "div", { class: `drawing ${version.rejected ? "rejected" : ""}` }), version, { differs });
   });
@@ -71,8 +90,14 @@ export function renderDrawing() {
   const only = view.kind === "edge" && choice.length === 1 ? choice[0][0] : null;
   drawRecord(byId("record"), view, { focus: choice, negatives: negatives || only !== null, only });
   const target = chosenTarget();
-  const about = target ? `${target.label}${target.rule ? ` (${target.rule})` : ""}` : choice.length === 2 ? "no edge yet; give it a label" : "";
-  byId("choice").textContent = choice.length ? `Chosen: ${wordsOf(view, choice)}${about ? `: ${about}` : ""}` : "Nothing is chosen.";
+  const about = target
+    ? `${target.label}${target.rule ? ` (${target.rule})` : ""}`
+    : choice.length === 2
+      ? "no edge yet; give it a label"
+      : "";
+  byId("choice").textContent = choice.length
+    ? `Chosen: ${wordsOf(view, choice)}${about ? `: ${about}` : ""}`
+    : "Nothing is chosen.";
 }
 
 function renderRecord(view) {
@@ -88,7 +113,10 @@ function renderRecord(view) {
   byId("record").classList.toggle("rejected", view.rejected);
   renderDrawing();
   for (const target of listedTargets()) {
-    const row = element(byId("targets"), "tr", { class: sameSpans(target.spans, state.choice) ? "chosen" : "", "data-spans": JSON.stringify(target.spans) });
+    const row = element(byId("targets"), "tr", {
+      class: sameSpans(target.spans, state.choice) ? "chosen" : "",
+      "data-spans": JSON.stringify(target.spans),
+    });
     element(row, "td", {}, wordsOf(view, target.spans));
     element(row, "td", { class: colourOf(view, target.label) }, target.label);
     element(row, "td", {}, target.rule);

@@ -23,7 +23,8 @@ export function choose(spans) {
 
 export function listedTargets() {
   const { view, choice, negatives } = state;
-  const hidden = ({ label }) => (view.kind === "edge" ? !negatives : state.overview.by_token) && isBackground(view, label);
+  const hidden = ({ label }) =>
+    (view.kind === "edge" ? !negatives : state.overview.by_token) && isBackground(view, label);
   return drawnTargets(view, choice).filter((target) => sameSpans(target.spans, choice) || !hidden(target));
 }
 
@@ -41,7 +42,10 @@ export function showFilters() {
   }
 }
 
-export const queryWith = (more) => new URLSearchParams(Object.entries({ ...state.query, ...more }).filter(([, value]) => value !== "" && value !== undefined));
+export const queryWith = (more) =>
+  new URLSearchParams(
+    Object.entries({ ...state.query, ...more }).filter(([, value]) => value !== "" && value !== undefined),
+  );
 
 export function say(message, refused = false) {
   byId("status").textContent = message;
