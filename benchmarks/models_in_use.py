@@ -12,11 +12,10 @@ import recast
 
 NLI_MODEL, DECODER = "cross-encoder/nli-deberta-v3-small", "HuggingFaceTB/SmolLM2-135M-Instruct"
 datasets = Path(sys.argv[1]) / "datasets"
-for name in ("contrasig", "monotonicity"):
-    on = corpora() / "sick/SICK_trial.txt"
-    result = recast.erase(datasets / name, model=NLI_MODEL, on=on, layers="middle", max_records=1000).result
-    print(name, result.verdict, result.reason, *result.warnings, sep="; ")
-    print({state: own.text() for state, own in result.accuracy.items()}, result.remainders, flush=True)
+sizes = {"max_records": 1000, "max_pairs": 1000, "draws": 3}
+result = recast.erase(datasets / "contrasig", model=NLI_MODEL, on=corpora() / "snli", layers="middle", **sizes).result
+print(result.verdict, result.reason, *result.warnings, sep="; ")
+print({state: own.text() for state, own in result.accuracy.items()}, result.majority, result.remainders, flush=True)
 for twice in (False, True):
     options = {"heads": "mlp", "layers": "10,20", "baselines": (), "control": "none", "twice": twice}
     study = recast.probe(datasets / "contrasig", DECODER, **options).result

@@ -120,10 +120,12 @@ def test_fracas_joins_its_premises(tmp_path):
     assert pairs(path) == [("1", "Al ran. Bo ran.", "None ran.", "contradiction")]
 
 
-def test_glues_gold_label_is_the_last_cell(tmp_path):
+@pytest.mark.parametrize("end", ["\n", "\t\n"])
+def test_glues_gold_label_is_the_last_cell(tmp_path, end):
     header = "index\tsentence1\tsentence2\tlabel1\tlabel2\tlabel3\tgold_label\n"
     rows = "0\tA b.\tC d.\tneutral\tentailment\n1\tE f.\tG h.\tentailment\tneutral\tneutral\tneutral\n"
-    assert [pair[3] for pair in pairs(write(tmp_path / "dev.tsv", header + rows))] == ["entailment", "neutral"]
+    saved = write(tmp_path / "dev.tsv", (header + rows).replace("\n", end))
+    assert [pair[3] for pair in pairs(saved)] == ["entailment", "neutral"]
 
 
 def test_anli_wanli_and_scitail_are_read_and_no_other_corpus_is_credited(tmp_path):

@@ -66,7 +66,11 @@ def judge_use(erased_minus: Mapping[str, Interval], obstacle: str | None) -> tup
             "no evidence of use",
             f"erasure costs {-erased_minus['intact'].value:.1f} points, but a control costs as much",
         )
-    return "inconclusive", f"the loss beyond the controls is too uncertain ({nearest.text()}); score more pairs"
+    return (
+        "inconclusive",
+        f"erasure costs {-erased_minus['intact'].value:.1f} points, but against the costliest control it is "
+        f"{nearest.text()}, too uncertain to tell; score more pairs",
+    )
 
 
 class ErasurePlan:

@@ -13,6 +13,7 @@ from recast.reports.table import Number, ResultTable
 from recast.stats.intervals import Interval
 
 _SYSTEMS = ("probe", "prior", "words", "position")
+_CONTROLS = ("random", "shuffled")
 GAP_COLUMNS = ("part", "n", "complete path", "string location", "each stage", "rule: complete path")
 ModelNames = Mapping[str, str]
 
@@ -161,8 +162,8 @@ def erasure_tables(erasures: Mapping[str, Sequence[Erasure]], names: ModelNames)
             own.source,
             ",".join(map(str, own.layers)),
             own.verdict,
-            *(Number.of(own.accuracy[state], own.groups) for state in ("intact", "erased", "control")),
-            Number.of(own.erased_minus["control"], own.groups),
+            *(Number.of(own.accuracy[state], own.groups) for state in ("intact", "erased", *_CONTROLS)),
+            Number.of(max((own.erased_minus[kind] for kind in _CONTROLS), key=lambda gap: gap.value), own.groups),
         ]
         for name, model, own in runs
     ]
@@ -186,14 +187,14 @@ def erasure_tables(erasures: Mapping[str, Sequence[Erasure]], names: ModelNames)
         ResultTable(
             "erasure",
             "The model's own NLI accuracy: intact, with the dataset's labels erased, "
-            "and under controls of the same rank.",
-            ["dataset", "model", "pairs from", "layers", "finding", "intact", "erased", "control", "erased - control"],
+            "and under two controls of the same rank. The last column is erased minus the costlier control.",
+            ["dataset", "model", "pairs from", "layers", "finding", "intact", "erased", *_CONTROLS, "difference"],
             overall,
             keys=2,
         ),
         ResultTable(
             "erasure-labels",
-            "The same for each NLI label.",
+            "The same for each NLI label, with the mean of the two controls.",
             ["dataset", "model", "label", "pairs", "intact", "erased", "control", "erased - intact"],
             by_label,
             keys=3,

@@ -59,13 +59,14 @@ def delimited_rows(path: Path, options: ReadOptions) -> Iterator[tuple[int, dict
     else:
         rows = _quoted_rows(lines, start, separator, path)
     # GLUE lists from one to five annotators' labels before the gold one, whatever its header says.
-    ragged = len(columns) > 2 and plain(columns[-1]) == "goldlabel" and re.fullmatch(r"label\d", plain(columns[-2]))
+    named = [plain(column) for column in columns if column]
+    ragged = len(named) > 2 and named[-1] == "goldlabel" and re.fullmatch(r"label\d", named[-2])
     first_label = next((n for n, column in enumerate(columns) if re.fullmatch(r"label\d", plain(column))), 0)
     for number, cells in rows:
         if ragged and (given := [cell for cell in cells[first_label:] if cell.strip()]):
             cells = [
                 *cells[:first_label],
-                *(given[:-1] + [""] * len(columns))[: len(columns) - first_label - 1],
+                *(given[:-1] + [""] * len(columns))[: list(map(plain, columns)).index("goldlabel") - first_label],
                 given[-1],
             ]
         if swallowed := [
