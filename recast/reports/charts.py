@@ -138,6 +138,6 @@ def erasure_chart(name: str, erasure: Erasure, names: ModelNames) -> Chart:
     ]
     caption = (
         f"NLI accuracy of {names[erasure.model]} on {erasure.source}, "
-        f"with one layer erased; 95% bands.{_few([erasure.groups])}"
+        f"with one layer erased; 95% intervals.{_few([erasure.groups])}"
     )
-    return Chart(f"erasure-{name}", caption, "erased layer", "NLI accuracy (%)", points, curve=True)
+    return Chart(f"erasure-{name}", caption, "erased layer", "NLI accuracy (%)", points, curve=len(erasure.curve) > 1)

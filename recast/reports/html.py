@@ -135,7 +135,7 @@ def _section(one: Gathered, names: ModelNames, tables: _Folder, figures: _Folder
         "labels": labels.most_common(),
         "accuracy": describe_review(dataset.corrections, drawing.background),
         "warnings": list(dict.fromkeys(warning for result in results for warning in result.warnings)),
-        "crossings": [sentence for erasure in one.erasures for sentence in crossing_sentences(erasure)],
+        "crossings": [sentence for own in one.erasures for sentence in crossing_sentences(own, names[own.model])],
         "tables": [_table(table, tables) for column in columns for table in breakdown_tables(column, names)],
         "figures": [_figure(replace(chart, caption=f"{name}. {chart.caption}"), figures) for name, chart in charts],
         "best": best,

@@ -31,11 +31,11 @@ def best_probe(rows: Iterable[ProbeResult]) -> ProbeResult | None:
     return max((row for row in rows if not row.baseline), key=lambda row: max(row.layer_curve.values()), default=None)
 
 
-def crossing_sentences(erasure: Erasure) -> list[str]:
+def crossing_sentences(erasure: Erasure, model: str = "The model") -> list[str]:
     if not (own := erasure.crossing) or not (own.model_when_right and own.model_when_wrong):
         return []
     return [
-        f"The model is right on {own.model_when_right.text()}% of the "
+        f"{model} is right on {own.model_when_right.text()}% of the "
         f"{own.probe_right:,} held-out pairs that a probe labels "
         f"wholly right, and on {own.model_when_wrong.text()}% of the other "
         f"{own.probe_wrong:,} (Fisher's p = {own.p:.2g})."
@@ -64,4 +64,4 @@ def findings(one: Gathered, names: ModelNames) -> list[str]:
             f"; its lowest score on a further split is {min(further)[0]:.1f}%, on {min(further)[1]}" if further else ""
         )
         sentences.append(f"{text}.")
-    return sentences + [f"Erased from {names[own.model]}: {own.verdict}; {own.reason}." for own in one.erasures]
+    return sentences + [f"erased from {names[own.model]}, {own.verdict}: {own.reason}." for own in one.erasures]

@@ -51,13 +51,8 @@ def _accuracy_table(columns: Sequence[Column], names: ModelNames) -> ResultTable
     def cell(row: ProbeResult) -> Number:
         return Number(row.accuracy.value, aside=f"({row.selectivity.value:.1f})" if row.selectivity else "")
 
-    table = _by_model(
-        "accuracy",
-        f"Test accuracy in percent, with selectivity in brackets. {_settings(columns)}",
-        columns,
-        names,
-        cell,
-    )
+    aside = ", with selectivity in brackets" if any(row.selectivity for own in columns for row in own.rows) else ""
+    table = _by_model("accuracy", f"Test accuracy in percent{aside}. {_settings(columns)}", columns, names, cell)
     scores = [column.studies[0].lookups for column in columns]
     lookups = [
         [name, "lookup", *(Number(own[name].value) if name in own else "" for own in scores)]
@@ -71,7 +66,8 @@ def study_settings(study: StudyResult) -> str:
     preset = settings.get("preset", "default" if settings.get("patience") else "paper")
     filters = "; flagged or unsure records left out" if study.left_out else ""
     seeds = "one seed" if settings.get("seeds") == 1 else f"{settings.get('seeds')} seeds"
-    return f"{seeds}, the {preset} preset, the {settings.get('control')} control{filters}"
+    control = "no" if settings.get("control") == "none" else f"the {settings.get('control')}"
+    return f"{seeds}, the {preset} preset, {control} control{filters}"
 
 
 def _settings(columns: Sequence[Column]) -> str:
