@@ -1,10 +1,10 @@
-"""contrasig and sa-rk against the labels that Chen & Gao released; with `kept`, the share of contradictions kept."""
+"""Three tasks against the labels that Chen & Gao released; with `kept`, the share of contradictions kept."""
 
 import sys
 from collections import Counter
 
 from common import corpora
-from gold import annotated, core, f_score, labels_on, read_jsonl
+from gold import annotated, core, f_score, labels_on, owners, read_jsonl
 
 from recast.sources.reader import SourceReader
 
@@ -63,6 +63,21 @@ def relations() -> None:
     print(f"sa-rk: F1 {f_score(ours, gold):.1f} on {len(cases)}; the whole premise {f_score(whole, gold):.1f}")
 
 
+def graphs() -> None:
+    rows = read_jsonl(corpora() / "chen-gao/semgraph.jsonl")
+    gold, ours, adjacent = set(), set(), set()
+    for n, (row, record) in enumerate(zip(rows, annotated("semgraph", [{"text": row["text"]} for row in rows]))):
+        words = row["text"].split()
+        linked = (t for t in row["targets"] if t["label"] != "no_relation")
+        gold |= {(n, frozenset(int(t[span][0]) for span in ("span1", "span2"))) for t in linked}
+        adjacent |= {(n, frozenset((place - 1, place))) for place in range(1, len(words))}
+        if record:
+            word = owners(record.tokens, words)
+            ours |= {(n, frozenset(word[a] for a, _ in t.spans)) for t in record.targets if t.label != "no-relation"}
+    gold, ours = ({link for link in links if len(link[1]) == 2} for links in (gold, ours))
+    print(f"semgraph: F1 {f_score(ours, gold):.1f} on {len(rows)}; adjacent words {f_score(adjacent, gold):.1f}")
+
+
 def share_kept(corpus: str) -> None:
     pairs = [example.texts for example in SourceReader([corpora() / corpus]) if example.label == "contradiction"]
     rows = [{"premise": a, "hypothesis": b, "label": "contradiction"} for a, b in pairs[:KEPT_SAMPLE]]
@@ -80,3 +95,4 @@ if sys.argv[1:] == ["kept"]:
 else:
     signatures()
     relations()
+    graphs()

@@ -113,6 +113,14 @@ absent = content(
 print(
     f"SNLI: {score(records)}; a word diff: {f_score(absent, content(everything, lambda n, w: share(n, w) > 0.5)):.1f}"
 )
+one, others = set(), set()
+for turn in range(3):
+    judged = [n for n in everything if len(marks[n]) == 3]
+    one |= {(turn, *own) for own in content(judged, lambda n, w, turn=turn: w in marks[n][turn])}
+    others |= {
+        (turn, *own) for own in content(judged, lambda n, w, turn=turn: 3 * share(n, w) - (w in marks[n][turn]) > 1.5)
+    }
+print(f"one annotator against what the other two both marked: F1 {f_score(one, others):.1f} on {len(judged)} pairs")
 print(
     "rules alone:",
     score(
