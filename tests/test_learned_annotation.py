@@ -61,6 +61,8 @@ def test_the_shipped_weights_are_small_and_no_pickles():
     ("text", "gaps"),
     [
         ("Which book did she borrow?", {("book", "borrow")}),
+        ("What are the men who mend roofs called?", {("What", "called"), ("men", "mend")}),
+        ("What is the bridge that joins the two islands made of?", {("What", "of"), ("bridge", "joins")}),
         ("I met the man who fixed the roof.", {("man", "fixed")}),
         ("I read the letter she wrote.", {("letter", "wrote")}),
         ("He ate what she cooked.", {("what", "cooked")}),

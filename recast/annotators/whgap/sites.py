@@ -1,7 +1,7 @@
 """The places in a parsed sentence where a WH dependency may start, and the words that could host or fill its gap."""
 
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from recast.core.records import Span
 from recast.core.sentence import FINITE_TAGS, NOMINAL, ROOT, Sentence, Word
@@ -135,11 +135,19 @@ def _evident_holes(sentence: Sentence, site: TextSite, later: list[Word]) -> lis
     """Where the words alone show that a noun phrase is missing. Treebanks have too few of these to learn them from."""
     if is_adverbial(site) or _opens_with_verb(sentence, site) or site.word == "0 to":
         return []
-    ends = (n for n, word in enumerate(later) if word.xpos in WH_TAGS or word.form in (";", ":", ".", "?", "!"))
+    # A question can reach past a relative clause whose own gap is its subject.
+    asked = not site.after_noun and sentence[-1].form == "?"
+    passed = {word for word, after in pairwise(later) if asked and after.upos in ("VERB", "AUX")}
+    stops = [word for word in later if word.xpos in WH_TAGS and word not in passed]
+    ends = (n for n, word in enumerate(later) if word in stops or word.form in (";", ":", ".", "?", "!"))
     own, holes = later[: min(_NEAR, next(ends, len(later)) + 1)], []
     for word, after in zip(own, [*own[1:], None]):
         last = word is sentence[-1] or sentence[word.index + 1].form in (".", "?", "!", ";")
         inside = site.clause is word or site.clause in sentence.ancestors(word)
+        nested = any(other.xpos in WH_TAGS and other.index < word.index for other in own)
+        naming = word.lower in _LISTS["naming"] and sentence[word.index - 1].upos != "PRON"
+        if nested and not (last and (naming or word.xpos in ("IN", "TO"))):
+            continue
         if (
             (word.xpos in ("IN", "TO") or (last and word.lower == "in"))
             and (inside or last)
@@ -155,7 +163,7 @@ def _evident_holes(sentence: Sentence, site: TextSite, later: list[Word]) -> lis
             and after.lemma != "do"
         ):
             holes.append(sentence[after.head] if after.relation == "aux" else after)  # "the man who they said had left"
-        elif word.xpos == "VBN" and last and later[0].lemma == "be" and not site.after_noun:
+        elif (word.xpos == "VBN" or naming) and last and later[0].lemma == "be" and not site.after_noun:
             holes.append(word)  # "What is a young swan called?"
     return holes
 
