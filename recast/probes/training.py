@@ -14,7 +14,8 @@ from recast.probes.heads import ProbeNetwork
 from recast.probes.settings import Settings
 
 _TEMPERATURES = (0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0, 5.0, 10.0)
-_MIN_LOSS_GAIN = 0.01
+_MIN_LOSS_GAIN = 0.01  # of the loss
+_SOLVED_LOSS = 0.01  # Below this, the loss can go on falling by shares for ever.
 _MIN_ACCURACY_GAIN = 0.001
 _STEPS_AN_EPOCH, _SMALLEST_BATCH, _LARGEST_BATCH = 40, 16, 256
 _PREDICTED_AT_ONCE = 1024
@@ -70,7 +71,8 @@ class _Learner:
     def judge_epoch(self, val: np.ndarray, gold: Tensor) -> None:
         logits = _logits(self.network, self.features, val)
         accuracy, loss = (logits.argmax(1) == gold).float().mean().item(), cross_entropy(logits, gold).item()
-        improved = accuracy > self.accuracy + _MIN_ACCURACY_GAIN or loss < self.loss * (1 - _MIN_LOSS_GAIN)
+        falling = _SOLVED_LOSS < loss < self.loss * (1 - _MIN_LOSS_GAIN)
+        improved = falling or accuracy > self.accuracy + _MIN_ACCURACY_GAIN
         if accuracy > self.accuracy or (accuracy == self.accuracy and loss < self.loss):
             self.state = {name: value.clone() for name, value in self.network.state_dict().items()}
         self.accuracy, self.loss = max(accuracy, self.accuracy), min(loss, self.loss)
