@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from browsing import LOWEST_CONTRAST, OVERFLOW
-from helpers import read_jsonl, write, write_jsonl
+from helpers import FIXTURES, read_jsonl, write, write_jsonl
 
 import recast
 from recast.encoders.encoder import DEFAULT_ENCODER as MINILM
@@ -137,3 +137,12 @@ def test_corpus_text_stays_text(page, tmp_path):
     path = recast.build("monotonicity", rows, tmp_path / "out", split="none", pretokenized=True).path
     page.goto(recast.report(path, tmp_path / "report.html", title=markup).as_uri())
     assert markup in page.inner_text(".drawing") and not page.locator("img").count()
+
+
+def test_a_table_has_no_column_for_a_dataset_without_its_figure(reported):
+    assert read_csv(reported.parent / "report-tables/information-gain.csv")[0][2:] == ["head (dataset)"]
+
+
+def test_the_methods_count_the_sources_rows_and_no_made_up_ones(tmp_path):
+    built = recast.build("sa-lex", FIXTURES / "substitutions.csv", tmp_path / "twins", design="controlled")
+    assert "from 500 rows of substitutions.csv" in recast.report(built.path, tmp_path / "a.html").read_text("utf-8")

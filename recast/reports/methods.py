@@ -24,9 +24,8 @@ def _dataset_sentence(one: Gathered) -> str:
     models += (
         ", in the controlled design, which adds made-up text" if about.options.get("design") == "controlled" else ""
     )
-    return (
-        f"{name} has {counts.records:,} automatically labelled records from {counts.rows:,} rows of {sources}{models}."
-    )
+    rows = sum(source.get("rows", 0) for source in about.sources) or counts.rows  # The latter has made-up rows too.
+    return f"{name} has {counts.records:,} automatically labelled records from {rows:,} rows of {sources}{models}."
 
 
 def methods(gathered: Sequence[Gathered]) -> tuple[str, str]:

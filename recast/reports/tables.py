@@ -40,8 +40,9 @@ def _by_model(
             if (figure := cell(row)) is not None:
                 cells[not row.baseline, row.head, row.encoder][number] = figure
     order = sorted(cells, key=lambda key: key[:2])
-    rows = [[names[key[2]], key[1], *(cells[key].get(n, "") for n in range(len(columns)))] for key in order]
-    titles = [f"{c.name} (dataset)" if c.name in ("encoder", "head") else c.name for c in columns]
+    filled = {n: column.name for n, column in enumerate(columns) if any(n in own for own in cells.values())}
+    rows = [[names[key[2]], key[1], *(cells[key].get(n, "") for n in filled)] for key in order]
+    titles = [f"{title} (dataset)" if title in ("encoder", "head") else title for title in filled.values()]
     return ResultTable(name, caption, ["encoder", "head", *titles], rows, keys=2)
 
 
