@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,7 +42,8 @@ from recast.storage.hashes import code_hash
 
 logger = logging.getLogger(__name__)
 
-CHUNK_ROWS = 256
+# Small chunks keep every worker busy on a small corpus; large ones give the networks full batches.
+FIRST_CHUNKS, CHUNK_ROWS = (256, 256, 256, 256), 1024
 
 
 class ParserChoice(Config):
@@ -98,7 +99,8 @@ class Build:
     ) -> Iterator[Outcome]:
         examples = placed(reader, self.reading, own_splits=self.splitter.follows_source)
         stream = iter(self.task.prepare(examples, self.annotating) if self.task.prepare else examples)
-        chunks = parses.attach(self.task, iter(lambda: list(islice(stream, CHUNK_ROWS)), []), workers)
+        sizes = chain(FIRST_CHUNKS, repeat(CHUNK_ROWS))
+        chunks = parses.attach(self.task, iter(lambda: list(islice(stream, next(sizes))), []), workers)
         work, done = partial(annotate_chunk, self.task, self.annotating), 0
         for _, outcomes in workers.in_order(work, ((None, chunk) for chunk in chunks)):
             done += len(outcomes)

@@ -78,20 +78,28 @@ class SpacyParser(Parser):
 @lru_cache(maxsize=2)
 def load_spacy(name: str, _weights: str = "") -> Any:
     import spacy
+    from thinc.api import NumpyOps
 
     try:
-        return spacy.load(model_folder(name), exclude=["ner"])
+        nlp = spacy.load(model_folder(name), exclude=["ner"])
     except (OSError, ValueError) as error:
         raise InputError(f"cannot load {name} ({first_line(error)}); {_DAMAGED}") from error
+    faster = NumpyOps(use_blis=False)  # numpy's own BLAS gives the same trees, and saves over a quarter of the time.
+    for model in (own.model for _, own in nlp.pipeline if hasattr(getattr(own, "model", None), "walk")):
+        for layer in (layer for layer in model.walk() if type(layer.ops) is NumpyOps):
+            layer.ops = faster
+    return nlp
 
 
 def _parse_with_spacy(nlp: Any, inputs: Sequence[str | list[str]]) -> list[Sentence]:
     from spacy.tokens import Doc
+    from threadpoolctl import threadpool_limits
 
     if not inputs:
         return []
     sentences: list[Sentence] = []
-    with nlp.memory_zone():  # Else the vocabulary grows with the corpus.
+    # Outside a zone the vocabulary grows with the corpus. More threads would only spin.
+    with nlp.memory_zone(), threadpool_limits(1, "blas"):
         docs = [nlp.make_doc(item) if isinstance(item, str) else Doc(nlp.vocab, words=item) for item in inputs]
         for _, batch in groupby(zip(docs, accumulate(map(len, docs))), key=lambda pair: pair[1] // BATCH_WORDS):
             sentences += map(sentence_from_spacy, nlp.pipe((doc for doc, _ in batch), batch_size=BATCH_WORDS))

@@ -5,6 +5,7 @@ import random
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import ClassVar, Self, TypeVar
 from zipfile import BadZipFile
@@ -37,6 +38,7 @@ _DISTANCE_STEPS = (1, 2, 3, 4, 6, 9, 14, 22)
 DISTANCES = 2 * len(_DISTANCE_STEPS) + 1
 
 
+@cache
 def distance_class(offset: int) -> int:
     size = bisect_right(_DISTANCE_STEPS, abs(offset))
     return len(_DISTANCE_STEPS) + (size if offset > 0 else -size)
@@ -47,12 +49,16 @@ def vocabulary(values: Iterable[str], least: int = 1) -> Vocabulary:
     return {value: number for number, value in enumerate(kept, 1)}
 
 
+@lru_cache(maxsize=20_000)
+def _shape(form: str) -> str:
+    return f"{form[0].isupper():d}{form.isupper():d}{form.isalpha():d}{form[0].isdigit():d}"
+
+
 def _columns(sentence: Sentence, word: Word) -> tuple[str, ...]:
     form, head = word.lower if "recased" in sentence.repairs and word.index else word.form, sentence.head(word)
-    shape = f"{form[0].isupper():d}{form.isupper():d}{form.isalpha():d}{form[0].isdigit():d}"
     offset = str(distance_class(head.index - word.index)) if head else "root"
     above = f"{head.upos} {head.relation}" if head else "root"
-    return word.lower, word.lemma, word.lower[-3:], shape, word.xpos, word.upos, word.deprel, offset, above
+    return word.lower, word.lemma, word.lower[-3:], _shape(form), word.xpos, word.upos, word.deprel, offset, above
 
 
 def column_vocabularies(sentences: Iterable[Sentence]) -> dict[str, Vocabulary]:
@@ -77,10 +83,11 @@ class Network(nn.Module):
 
     def numbered(self, sentence: Sentence) -> np.ndarray:
         """A row for each word: its columns, then its row of the word table."""
-        known, rows = [self.vocabularies[name] for name in COLUMNS], word_table()[0]
+        columns = list(zip(*(_columns(sentence, word) for word in sentence)))
+        known = [*(self.vocabularies[name] for name in COLUMNS), word_table()[0]]
         return np.array(
-            [[*map(dict.get, known, _columns(sentence, w), [0] * len(known)), rows.get(w.lower, 0)] for w in sentence]
-        )
+            [[own.get(value, 0) for value in column] for own, column in zip(known, [*columns, columns[0]])]
+        ).T
 
     def read(self, numbered: Sequence[np.ndarray]) -> Tensor:
         """The states of sentences of one length."""
