@@ -73,7 +73,7 @@ def test_a_feature_that_decides_the_answer_is_used(dataset, user, tmp_path):
     for layer in figures["remainders"]:
         assert layer["before"]["value"] > 99 and layer["linear"]["low"] < layer["prior"]["high"]
     assert figures["labels"].keys() == set(NLI_LABELS.values()) and figures["crossing"]["probe_right"] > 30
-    assert "Erased from" in recast.report(dataset, tmp_path / "r.html").read_text()
+    assert "erased from" in recast.report(dataset, tmp_path / "r.html").read_text()
     assert (tmp_path / "r-figures/erasure-out.pdf").exists()
 
 
