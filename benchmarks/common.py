@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from recast.sources.reader import SourceReader
@@ -22,6 +22,12 @@ def numbered_sentences(count: int) -> Iterator[str]:
     """As many distinct sentences as asked: SICK's, each with a number of its own."""
     base = sorted({text.rstrip(".") for example in SourceReader([corpora() / "sick"]) for text in example.texts})
     return (f"{base[n % len(base)]} on day {n}." for n in range(count))
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.monotonic()
+    work()
+    return time.monotonic() - start
 
 
 def measure(*command: object, **environment: str) -> tuple[float, float]:

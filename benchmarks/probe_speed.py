@@ -4,13 +4,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import torch
-from common import RECAST, corpora, measure
+from common import RECAST, corpora, measure, seconds
 from jiant_environment import ENVIRONMENT, jiant_python, local_model
 from transformers import AutoModel, AutoTokenizer
 
@@ -44,12 +42,6 @@ def jiant_seconds(dataset: Path, scratch: Path, training_targets: int) -> float:
     step = float(done.stdout.split()[-1])
     print(f"jiant: {step:.2f} s for a step of {JIANT_BATCH} targets")
     return step * training_targets / JIANT_BATCH * JIANT_EPOCHS
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.monotonic()
-    work()
-    return time.monotonic() - start
 
 
 def check_against_its_encoding(dataset: Path) -> None:

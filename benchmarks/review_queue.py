@@ -3,12 +3,11 @@
 import random
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from common import corpora
+from common import corpora, seconds
 
 import recast
 from recast.core.records import json_line
@@ -48,9 +47,7 @@ def recall(task: str, path: Path, seed: int) -> None:
 
 def speed(path: Path) -> None:
     def timed(name: str, work: Callable[[], object]) -> None:
-        start = time.monotonic()
-        work()
-        print(f"{name}: {1000 * (time.monotonic() - start):.0f} ms")
+        print(f"{name}: {1000 * seconds(work):.0f} ms")
 
     recast.build("contrasig", corpora() / "sick", path, split="none")
     records, sessions = list(recast.Dataset(path).records()), []

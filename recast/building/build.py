@@ -43,7 +43,8 @@ from recast.storage.hashes import code_hash
 logger = logging.getLogger(__name__)
 
 # Small chunks keep every worker busy on a small corpus; large ones give the networks full batches.
-FIRST_CHUNKS, CHUNK_ROWS = (256, 256, 256, 256), 1024
+FIRST_CHUNKS = (256,) * 4
+CHUNK_ROWS = 1024
 
 
 class ParserChoice(Config):

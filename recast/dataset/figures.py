@@ -5,6 +5,8 @@ from recast.core.records import Json
 from recast.dataset.selection import Selection
 from recast.stats.intervals import ALPHA, Interval, LabelScore
 
+ERASURE_CONTROLS = ("random", "shuffled")
+
 
 def passes(verdict: str, *, strict: bool) -> bool:
     return verdict == "learnable" or (verdict == "shortcut" and not strict)

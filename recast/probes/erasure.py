@@ -17,7 +17,7 @@ from recast.core.identity import identity_of
 from recast.core.progress import Progress, silent
 from recast.core.records import Json
 from recast.core.text import letters
-from recast.dataset.figures import Crossing, Erasure, LabelChange, LayerErasure, Remainder
+from recast.dataset.figures import ERASURE_CONTROLS, Crossing, Erasure, LabelChange, LayerErasure, Remainder
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.results import save_result
 from recast.encoders.checkpoints import Checkpoint
@@ -34,7 +34,6 @@ from recast.storage.hashes import code_hash
 
 MARGIN = 2.0  # points of accuracy: no evidence of use needs an interval that rules out a loss of this size
 LEFT_OVER = 0.2  # of a linear probe's gain over the prior, above which erasure has failed
-CONTROLS = ("random", "shuffled")
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,8 @@ def judge_use(erased_minus: Mapping[str, Interval], obstacle: str | None) -> tup
     """The loss must exceed that under each kind of control."""
     if obstacle:
         return "inconclusive", obstacle
-    nearest = max((erased_minus[name] for name in ("intact", *CONTROLS)), key=lambda gap: gap.value)
-    if all(erased_minus[name].high < 0 for name in ("intact", *CONTROLS)):
+    nearest = max((erased_minus[name] for name in ("intact", *ERASURE_CONTROLS)), key=lambda gap: gap.value)
+    if all(erased_minus[name].high < 0 for name in ("intact", *ERASURE_CONTROLS)):
         return (
             "used",
             f"erasure costs {-erased_minus['intact'].value:.1f} points, "
@@ -140,7 +139,7 @@ class _Experiment:
             self.progress(stage, done, len(runs))
             hits[kind].append(self._right({layer: own[kind][draw] for layer, own in by_layer.items()}))
         return {kind: np.array(own) for kind, own in hits.items()} | {
-            "control": np.mean([hits[kind] for kind in CONTROLS], 0)
+            "control": np.mean([hits[kind] for kind in ERASURE_CONTROLS], 0)
         }
 
     def _right(self, erasers: Erasers) -> list[bool]:
@@ -225,7 +224,9 @@ class _Experiment:
         }
         gold = np.array([pair.label for pair in self.pairs])
         majority = gold == Counter(gold).most_common(1)[0][0]
-        gaps = {kind: self._gap(hits["erased"], hits[kind], groups) for kind in ("intact", "control", *CONTROLS)}
+        gaps = {
+            kind: self._gap(hits["erased"], hits[kind], groups) for kind in ("intact", "control", *ERASURE_CONTROLS)
+        }
         verdict, reason = judge_use(gaps, self._obstacle(probed, self._gap(hits["intact"], majority, groups)))
         known = {tuple(letters("".join(side)) for side in record.sides) for record in plan.dataset.records()}
         overlap, too_long = (

@@ -7,13 +7,12 @@ from itertools import chain
 from typing import Any
 
 from recast.core.records import Json
-from recast.dataset.figures import CheckResult, Erasure, Part, ProbeResult, Scores, StudyResult
+from recast.dataset.figures import ERASURE_CONTROLS, CheckResult, Erasure, Part, ProbeResult, Scores, StudyResult
 from recast.reports.gathering import Column, Gathered, columns_of, short_names
 from recast.reports.table import Number, ResultTable
 from recast.stats.intervals import Interval
 
 _SYSTEMS = ("probe", "prior", "words", "position")
-_CONTROLS = ("random", "shuffled")
 GAP_COLUMNS = ("part", "n", "complete path", "string location", "each stage", "rule: complete path")
 ModelNames = Mapping[str, str]
 
@@ -159,8 +158,10 @@ def erasure_tables(erasures: Mapping[str, Sequence[Erasure]], names: ModelNames)
             own.source,
             ",".join(map(str, own.layers)),
             own.verdict,
-            *(Number.of(own.accuracy[state], own.groups) for state in ("intact", "erased", *_CONTROLS)),
-            Number.of(max((own.erased_minus[kind] for kind in _CONTROLS), key=lambda gap: gap.value), own.groups),
+            *(Number.of(own.accuracy[state], own.groups) for state in ("intact", "erased", *ERASURE_CONTROLS)),
+            Number.of(
+                max((own.erased_minus[kind] for kind in ERASURE_CONTROLS), key=lambda gap: gap.value), own.groups
+            ),
         ]
         for name, model, own in runs
     ]
@@ -185,7 +186,17 @@ def erasure_tables(erasures: Mapping[str, Sequence[Erasure]], names: ModelNames)
             "erasure",
             "The model's own NLI accuracy: intact, with the dataset's labels erased, "
             "and under two controls of the same rank. The last column is erased minus the costlier control.",
-            ["dataset", "model", "pairs from", "layers", "finding", "intact", "erased", *_CONTROLS, "difference"],
+            [
+                "dataset",
+                "model",
+                "pairs from",
+                "layers",
+                "finding",
+                "intact",
+                "erased",
+                *ERASURE_CONTROLS,
+                "difference",
+            ],
             overall,
             keys=2,
         ),

@@ -20,6 +20,7 @@ MAX_TITLE_LINES = 30
 MAX_LINES_IN_CELL = 50
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _OPEN_CELL = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+$')
+_VOTE = re.compile(r"label\d")
 Header = tuple[int, str, list[str], Layout]  # its line, the separator, the columns, their layout
 
 
@@ -58,17 +59,10 @@ def delimited_rows(path: Path, options: ReadOptions) -> Iterator[tuple[int, dict
         rows = _tab_rows(lines, start, len(columns), layout.bare_quotes)
     else:
         rows = _quoted_rows(lines, start, separator, path)
-    # GLUE lists from one to five annotators' labels before the gold one, whatever its header says.
     named = [plain(column) for column in columns if column]
-    ragged = len(named) > 2 and named[-1] == "goldlabel" and re.fullmatch(r"label\d", named[-2])
-    first_label = next((n for n, column in enumerate(columns) if re.fullmatch(r"label\d", plain(column))), 0)
+    if len(named) > 2 and named[-1] == "goldlabel" and _VOTE.fullmatch(named[-2]):
+        rows = _with_gold_label_in_place(rows, list(map(plain, columns)))
     for number, cells in rows:
-        if ragged and (given := [cell for cell in cells[first_label:] if cell.strip()]):
-            cells = [
-                *cells[:first_label],
-                *(given[:-1] + [""] * len(columns))[: list(map(plain, columns)).index("goldlabel") - first_label],
-                given[-1],
-            ]
         if swallowed := [
             line
             for cell in cells
@@ -86,6 +80,18 @@ def delimited_rows(path: Path, options: ReadOptions) -> Iterator[tuple[int, dict
             raise InputError(f"{path}:{number}: {len(cells)} cells under {len(columns)} columns; {cure}")
         if any(cell.strip() for cell in cells) and [cell.strip() for cell in cells] != columns:
             yield number, dict(zip(columns, cells)), layout
+
+
+def _with_gold_label_in_place(
+    rows: Iterable[tuple[int, list[str]]], names: list[str]
+) -> Iterator[tuple[int, list[str]]]:
+    """GLUE lists from one to five annotators' labels before the gold one, whatever its header says."""
+    first = next(n for n, name in enumerate(names) if _VOTE.fullmatch(name))
+    votes = names.index("goldlabel") - first
+    for number, cells in rows:
+        if given := [cell for cell in cells[first:] if cell.strip()]:
+            cells = [*cells[:first], *(given[:-1] + [""] * votes)[:votes], given[-1]]
+        yield number, cells
 
 
 def _is_row(line: str, separator: str) -> bool:

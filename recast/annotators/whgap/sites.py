@@ -131,16 +131,21 @@ def _opens_with_verb(sentence: Sentence, site: TextSite) -> bool:
     return bool(words) and words[0].upos in ("VERB", "AUX") and not inverted
 
 
+def _within_reach(sentence: Sentence, site: TextSite, later: list[Word]) -> list[Word]:
+    """Up to the next stop or WH word. A question can reach past a relative clause whose own gap is its subject."""
+    asked = not site.after_noun and sentence[-1].form == "?"
+    for count, (word, after) in enumerate(pairwise(later[:_NEAR]), 1):
+        passed = asked and after.upos in ("VERB", "AUX")
+        if (word.xpos in WH_TAGS and not passed) or word.form in (";", ":", ".", "?", "!"):
+            return later[:count]
+    return later[:_NEAR]
+
+
 def _evident_holes(sentence: Sentence, site: TextSite, later: list[Word]) -> list[Word]:
     """Where the words alone show that a noun phrase is missing. Treebanks have too few of these to learn them from."""
     if is_adverbial(site) or _opens_with_verb(sentence, site) or site.word == "0 to":
         return []
-    # A question can reach past a relative clause whose own gap is its subject.
-    asked = not site.after_noun and sentence[-1].form == "?"
-    passed = {word for word, after in pairwise(later) if asked and after.upos in ("VERB", "AUX")}
-    stops = [word for word in later if word.xpos in WH_TAGS and word not in passed]
-    ends = (n for n, word in enumerate(later) if word in stops or word.form in (";", ":", ".", "?", "!"))
-    own, holes = later[: min(_NEAR, next(ends, len(later)) + 1)], []
+    own, holes = _within_reach(sentence, site, later), []
     for word, after in zip(own, [*own[1:], None]):
         last = word is sentence[-1] or sentence[word.index + 1].form in (".", "?", "!", ";")
         inside = site.clause is word or site.clause in sentence.ancestors(word)
