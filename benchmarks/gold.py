@@ -8,6 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
+import tomli_w
 
 import recast
 from recast.annotators.options import TaskOptions
@@ -72,6 +73,6 @@ def fit_weights(rows: Sequence[dict], shares: Sequence[float], strength: float) 
     return dict(zip(rows[0], model.coef_[0].round(2).tolist()))
 
 
-def write_weights(weights: dict[str, float], package: str, comment: str) -> None:
-    lines = [f"# {line}" for line in comment.split("\n")] + [f'"{name}" = {value}' for name, value in weights.items()]
-    (Path(recast.__file__).parent / "annotators" / package / "weights.toml").write_text("\n".join(lines) + "\n")
+def write_weights(weights: dict, file: str, comment: str) -> None:
+    heading = "".join(f"# {line}\n" for line in comment.split("\n"))
+    (Path(recast.__file__).parent / "annotators" / file).write_text(heading + tomli_w.dumps(weights))

@@ -24,20 +24,20 @@ from gold import (
 )
 
 from recast.annotators import contrasig
-from recast.annotators.alignment.cosines import alignments
-from recast.annotators.contrasig import DEFAULT_NLI_MODEL, SignatureOptions, gradients
+from recast.annotators.alignment.asking import DEFAULT_NLI_MODEL, AlignerOptions, alignments, load_nli
+from recast.annotators.contrasig import gradients
 from recast.annotators.contrasig.chooser import chosen_clash, word_chances, word_evidence
 from recast.annotators.models import ask, find_model
 from recast.core.records import Record
 
 FOLDS, STRENGTH = 8, 2
 rows = read_jsonl(corpora() / "esnli/highlights.jsonl")
-items = pair_items(rows, SignatureOptions(cache=False))
+items = pair_items(rows, AlignerOptions(cache=False))
 alignments(items[:1]), ask(DEFAULT_NLI_MODEL, items[:1], gradients)  # Loads the models.
 started = time.process_time()
 found, signals = alignments(items), ask(DEFAULT_NLI_MODEL, items, gradients)
 print(f"both models: {(time.process_time() - started) / len(items):.2f} CPU-seconds a pair")
-items = pair_items(rows, SignatureOptions())
+items = pair_items(rows, AlignerOptions())
 words = [f"{row['premise']} {row['hypothesis']}".split() for row in rows]
 places = [owners([*item.sentences[0].tokens, *item.sentences[1].tokens], own) for item, own in zip(items, words)]
 evidence = [word_evidence(own, np.array(signal["words"])) for own, signal in zip(found, signals)]
@@ -82,7 +82,7 @@ def cross_validated(table: list[list[dict]]) -> list[Record]:
 
 def intervened(kind: str) -> list[list[dict]]:
     """How far the odds of contradiction fall when an unmatched word is left out, or swapped for its counterpart."""
-    nli, changed = contrasig.load_nli(find_model(DEFAULT_NLI_MODEL)), {}
+    nli, changed = load_nli(find_model(DEFAULT_NLI_MODEL)), {}
     for n, own in enumerate(found):
         changed[n, None] = [side.tokens for side in own.sides]
         for side, cosines in enumerate((own.cosines * own.open, (own.cosines * own.open).T)):
@@ -147,4 +147,4 @@ if sys.argv[1:] == ["fit"]:
         "`benchmarks/signatures.py fit` sets\nthem from e-SNLI's highlights (Camburu et al. "
         "2018, as released in LiTEx; Apache-2.0)."
     )
-    write_weights(fitted(everything, evidence), "contrasig", note)
+    write_weights(fitted(everything, evidence), "contrasig/weights.toml", note)

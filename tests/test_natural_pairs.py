@@ -8,12 +8,15 @@ import pytest
 from helpers import FIXTURES, RECAST, SOURCES, edges, files_of, labelled, read_jsonl, records, write_jsonl
 
 import recast
-from recast.annotators.alignment.cosines import DEFAULT_ALIGNER
-from recast.annotators.contrasig import DEFAULT_NLI_MODEL
+from recast.annotators.alignment.asking import DEFAULT_ALIGNER, DEFAULT_NLI_MODEL
+from recast.encoders.checkpoints import Checkpoint
+from recast.encoders.encoder import DeviceOptions
+from recast.encoders.nli import NliModel
 from recast.probes.lookups import lookup_chances
 from recast.probes.table import load_table
 
 LOOSE = ("Under a grey sky, the old fisherman sleeps in his boat by the pier.", "A man is running a marathon downtown.")
+PURCHASE = "After long talks, the company purchased a small factory in Ohio last spring.", "The firm bought a factory."
 ROWS = [
     {"premise": premise, "hypothesis": hypothesis, "label": "contradiction"}
     for premise, hypothesis in (LOOSE, ("A dog is barking.", "No dog is barking."))
@@ -71,19 +74,63 @@ def test_pairs_that_the_rules_settle_load_no_model(tmp_path):
     assert not recast.build("contrasig", ROWS[1:], tmp_path / "a").manifest["annotator"].get("models")
 
 
-def test_offline_the_pairs_that_need_a_model_are_rejected_with_a_warning(tmp_path):
-    command = [*RECAST, "build", "contrasig", write_jsonl(tmp_path / "a.jsonl", ROWS), "-o", tmp_path / "out"]
+def build_offline(task, rows, tmp_path):
+    command = [*RECAST, "build", task, write_jsonl(tmp_path / "a.jsonl", rows), "-o", tmp_path / "out"]
     offline = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    done = subprocess.run(command, env=offline, capture_output=True, text=True, check=True)
+    return subprocess.run(command, env=offline, capture_output=True, text=True, check=True)
+
+
+def test_offline_the_pairs_that_need_a_model_are_rejected_with_a_warning(tmp_path):
+    done = build_offline("contrasig", ROWS, tmp_path)
     assert "1 pair(s) needed a model" in done.stderr and len(records(tmp_path / "out")) == 1
     assert [row["reason"] for row in read_jsonl(tmp_path / "out/rejects.jsonl")] == ["model-unavailable"]
 
 
-def test_words_that_correspond_are_aligned_in_any_pair():
-    premise = "After long talks, the company purchased a small factory in Ohio last spring."
-    record = recast.annotate("sa-lex", premise, "The firm bought a factory.")
-    aligned = {(first, second) for first, label, second in edges(record) if label == "aligned"}
-    assert aligned == {("company", "firm"), ("purchased", "bought")}
+def aligned_in(record):
+    return {(first, second) for first, label, second in edges(record) if label == "aligned"}
+
+
+@pytest.mark.parametrize(("options", "rule"), [({}, "aligner"), ({"nli_model": "none"}, "aligner-without-attention")])
+def test_words_that_correspond_are_aligned_in_any_pair(options, rule):
+    record = recast.annotate("sa-lex", *PURCHASE, **options)
+    assert aligned_in(record) == {("company", "firm"), ("purchased", "bought")}
+    assert {target.info["rule"] for target in record.targets if target.label == "aligned"} == {rule}
+
+
+def test_a_long_edit_is_left_to_the_aligner_and_offline_stands_as_it_is(tmp_path):
+    row = {
+        "premise": "Yesterday a tall physician quickly purchased a car.",
+        "hypothesis": "Yesterday a doctor bought a car.",
+    }
+    assert {second for _, second in aligned_in(recast.annotate("sa-lex", *row.values()))} == {"doctor", "bought"}
+    build_offline("sa-lex", [row], tmp_path)
+    (record,) = records(tmp_path / "out")
+    assert aligned_in(record) == {("tall physician quickly purchased", "doctor bought")}
+    assert set(record.info["flags"]) == {"long-edit", "model-unavailable"}
+
+
+def test_a_word_is_aligned_with_a_whole_phrase():
+    premise = "After the storm reached the northern coast, nine sailors lost their lives in the harbour."
+    assert ("lost their lives", "died") in aligned_in(recast.annotate("sa-lex", premise, "Nine sailors died."))
+
+
+def test_attention_is_read_from_the_known_weights_in_any_folder_and_from_no_others(tmp_path):
+    nli = NliModel(Checkpoint(DEFAULT_NLI_MODEL), DeviceOptions())
+    for part in (nli.model, nli.tokenizer):
+        part.save_pretrained(tmp_path)
+    assert recast.annotate("sa-lex", *PURCHASE, nli_model=str(tmp_path)) == recast.annotate("sa-lex", *PURCHASE)
+    nli.model.classifier.bias += 0.01
+    nli.model.save_pretrained(tmp_path)
+    with pytest.raises(recast.InputError, match="has other weights"):
+        recast.annotate("sa-lex", *PURCHASE, nli_model=str(tmp_path))
+
+
+def test_a_pair_past_the_nli_models_length_is_aligned_without_attention():
+    codes = " ".join(f"xq{n}zv{n}kj" for n in range(150))
+    record = recast.annotate("sa-lex", f"{PURCHASE[0]} {codes}", PURCHASE[1])
+    assert {target.info["rule"] for target in record.targets if target.label == "aligned"} == {
+        "aligner-without-attention"
+    }
 
 
 @pytest.mark.parametrize("task", ["sa-lex", "sa-rk"])

@@ -1,6 +1,6 @@
-"""The aligner: evidence from the words, the trees and an encoder's vectors, and then the best links, one to a word."""
+"""The aligner: evidence from the words, the trees and models, and then the best links, one to a word."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from recast.annotators.alignment.words import is_content, spelling
-from recast.core.records import Span
+from recast.core.records import Json, Span
 from recast.core.sentence import Sentence, Word
 from recast.parsing.learned.word_table import word_table
 from recast.storage.reading import read_settings
@@ -16,6 +16,7 @@ from recast.storage.reading import read_settings
 MAX_PHRASE_WORDS = 4
 MAX_PAIR_WORDS = 400  # The cost grows with the square
 SURE_COSINE = 0.5
+JOINING_CHANCE = 0.2  # of a link with the other phrase, for a word to join the phrase beside it
 _STEM_LETTERS = 5
 _PHRASE_RELATIONS = ("compound", "flat", "fixed", "amod")
 
@@ -32,6 +33,12 @@ class Link:
 @cache
 def link_weights() -> dict[str, float]:
     return read_settings(Path(__file__).with_name("weights.toml"))
+
+
+@cache
+def attention_weights() -> Json:
+    """For one NLI `model`: the weights of its `heads`, and those that the other `evidence` has beside them."""
+    return read_settings(Path(__file__).with_name("attention.toml"))
 
 
 def _lead(scores: np.ndarray, axis: int) -> np.ndarray:
@@ -72,6 +79,18 @@ def _beside(linked: np.ndarray) -> np.ndarray:
     count[1:, 1:] += linked[:-1, :-1]
     count[:-1, :-1] += linked[1:, 1:]
     return count
+
+
+def _widened(sentence: Sentence, span: Span, chances: np.ndarray, taken: Collection[int]) -> Span:
+    """With near words that also correspond to the other phrase, as in "suffered a defeat" against "beaten"."""
+    start, end = span
+    for outer in (start - 1, end, start - 2, end + 1):
+        if 0 <= outer < len(sentence) and chances[outer] > JOINING_CHANCE:
+            wider = range(min(start, outer), max(end, outer + 1))
+            added = [index for index in wider if not start <= index < end]
+            if len(wider) <= MAX_PHRASE_WORDS and not any(n in taken or sentence[n].is_punctuation for n in added):
+                start, end = wider.start, wider.stop
+    return start, end
 
 
 class Alignment:
@@ -137,17 +156,22 @@ class Alignment:
             "rest linked": np.full(cosines.shape, 1 / max(1, self._free[1].sum())),
         }
 
-    def chances(self) -> np.ndarray:
-        odds = sum(link_weights()[name] * values for name, values in self.evidence().items())
+    def chances(self, attention: np.ndarray | None = None) -> np.ndarray:
+        """Of each link. `attention` is an NLI model's part in the log-odds."""
+        if attention is None:
+            return self.weighed(link_weights())
+        return self.weighed(attention_weights()["evidence"], attention)
+
+    def weighed(self, weights: Mapping[str, float], offset: np.ndarray | float = 0) -> np.ndarray:
+        odds = offset + sum(weights[name] * values for name, values in self.evidence().items())
         return np.where(self.open, 1 / (1 + np.exp(-odds)), 0)
 
     def _phrase(self, side: int, head: int, taken: Collection[int]) -> Span:
         """The word, with the unlinked words beside it that are parts of its name or compound, or its particle."""
         sentence, start, end = self.sides[side], head, head + 1
-        copied = {pair[side] for pair in self.copies}
 
         def joins(outer: int, inner: int) -> bool:
-            if not 0 <= outer < len(sentence) or outer in taken or outer in copied or sentence[outer].is_punctuation:
+            if not 0 <= outer < len(sentence) or outer in taken or sentence[outer].is_punctuation:
                 return False
             word, edge = sentence[outer], sentence[inner]
             below = word.relation in _PHRASE_RELATIONS and (
@@ -159,13 +183,14 @@ class Alignment:
             start, end = (start, end + 1) if right else (start - 1, end)
         return start, end
 
-    def links(self, least: float) -> list[Link]:
+    def links(self, chances: np.ndarray, least: float) -> list[Link]:
         """Between different words, surest first."""
-        chances = self.chances()
         pairs, links = _greedy(chances, least), []
-        taken = [{pair[side] for pair in pairs} for side in (0, 1)]
+        taken = [{pair[side] for pair in pairs + self.copies} for side in (0, 1)]
         for pair in pairs:
             first, second = (self._phrase(side, pair[side], taken[side]) for side in (0, 1))
+            first = _widened(self.sides[0], first, chances[:, slice(*second)].max(1), taken[0])
+            second = _widened(self.sides[1], second, chances[slice(*first)].max(0), taken[1])
             taken = [taken[0] | set(range(*first)), taken[1] | set(range(*second))]
             links.append(Link(pair, (first, second), float(chances[pair])))
         return links

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
-from recast.annotators.alignment.cosines import AlignerOptions, alignments, too_long_to_align
+from recast.annotators.alignment.asking import AlignerOptions, alignments, load_nli, too_long_to_align
 from recast.annotators.contrasig.chooser import chosen_clash, word_chances, word_evidence, word_weights
 from recast.annotators.contrasig.clash import Clash
 from recast.annotators.contrasig.mismatch import differing_words, mismatches
@@ -23,15 +21,12 @@ from recast.annotators.models import (
     without_model,
 )
 from recast.annotators.task import Annotation, Drawing, Item, Spelling, Task, one_at_a_time, raised, token_targets
-from recast.core.config import Name, Usage
 from recast.core.examples import CONTRADICTION
 from recast.core.records import Json, Record, Rejection
 from recast.core.sentence import Sentence
-from recast.encoders.checkpoints import Checkpoint, ModelUnavailable
-from recast.encoders.encoder import DeviceOptions
+from recast.encoders.checkpoints import ModelUnavailable
 from recast.schemas.task_schema import load_schema
 
-DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-small"
 # Outside the signature, how many words of one sentence the other may lack for a rule to be sure.
 SPARE_WORDS = 3
 SHORT_SENTENCE = 22  # words; in a longer one, a negation is often beside the point
@@ -39,12 +34,6 @@ NEAR_COPY = 0.4  # Of the longer sentence's words, the share that the other has 
 
 # A rule's confidence: about the share of its words that Chen & Gao marked too, without and with a doubt.
 RULE_CONFIDENCE, DOUBTED_CONFIDENCE = 0.9, 0.6
-
-
-class SignatureOptions(AlignerOptions):
-    nli_model: Annotated[Name, Usage(metavar="MODEL", path=True)] = Field(
-        default=DEFAULT_NLI_MODEL, description="For contrasig: the NLI model that finds what the rules cannot, or none."
-    )
 
 
 def _ruled(item: Item) -> list[Clash] | Rejection:
@@ -98,13 +87,6 @@ def ruled_record(item: Item) -> Record | None:
 def modelled_record(item: Item, clash: Clash, chance: float) -> Record:
     """`chance` is the NLI model's, that the pair is a contradiction at all."""
     return _record(item, [clash], *raised({"model-disagrees": chance < 0.5}))
-
-
-@lru_cache(maxsize=1)
-def load_nli(model: AskedModel) -> Any:
-    from recast.encoders.nli import NliModel
-
-    return NliModel(Checkpoint(model.name, "--nli-model"), DeviceOptions())
 
 
 def gradients(model: AskedModel, pairs: list[Any]) -> list[Json | None]:
@@ -161,7 +143,7 @@ TASK = Task(
     one_at_a_time(annotate_batch),
     labels=(CONTRADICTION,),
     tallies=("kind",),
-    options=SignatureOptions,
+    options=AlignerOptions,
     annotate_batch=annotate_batch,
     depends_on=lambda options: (
         options.nli_model != NO_MODEL and list(map(model_identity, (options.nli_model, options.aligner)))

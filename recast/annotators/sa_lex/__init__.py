@@ -2,20 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from recast.annotators.alignment.aligner import Alignment
-from recast.annotators.alignment.cosines import AlignerOptions, alignments, too_long_to_align
+from recast.annotators.alignment.asking import AlignerOptions, alignments, attention_odds, too_long_to_align
 from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, DesignOptions, design_advice
-from recast.annotators.models import NO_MODEL, model_identity, unavailable_advice, without_model
+from recast.annotators.models import NO_MODEL, UNAVAILABLE, model_identity, unavailable_advice, without_model
 from recast.annotators.sa_lex.substitutions import LONG_EDIT, aligned_targets, note_replaceable_words, substitutions
 from recast.annotators.sa_lex.twins import annotate_twin, with_twins
 from recast.annotators.task import Annotation, Item, Task, one_at_a_time, raised
 from recast.core.examples import Example
-from recast.core.records import Rejection
+from recast.core.records import Rejection, Span
 from recast.dataset.manifest import Manifest
 from recast.encoders.checkpoints import ModelUnavailable
 from recast.schemas.task_schema import load_schema
 
-LEAST_CONFIDENCE = 0.5
+LEAST_CONFIDENCE = 0.55
 _NOT_ONE_EDIT = Rejection("not-one-substitution", "the sentences are the same, or differ in more than one short phrase")
 
 
@@ -23,38 +25,56 @@ class LexicalOptions(AlignerOptions, DesignOptions):
     pass
 
 
-def _substituted(item: Item) -> Annotation | None:
-    if not (edits := substitutions(*item.sentences)):
-        return None
+def _is_long(edits: list[tuple[Span, Span]]) -> bool:
+    """In natural text, such an edit is seldom one phrase: it is a clause added, or several edits."""
+    return any(end - start > LONG_EDIT for edit in edits for start, end in edit)
+
+
+def _substituted(item: Item, edits: list[tuple[Span, Span]], *doubts: str) -> Annotation:
     targets = aligned_targets(item, edits, [{"rule": "substitution"} for _ in edits])
-    longest = max(end - start for edit in edits for start, end in edit)
-    flags = raised({"long-edit": longest > LONG_EDIT, "repeated-edit": len(edits) > 1})
-    return targets if isinstance(targets, Rejection) else item.record(targets, flags=flags)
+    flags = raised({"long-edit": _is_long(edits), "repeated-edit": len(edits) > 1})
+    return targets if isinstance(targets, Rejection) else item.record(targets, flags=[*flags, *doubts])
 
 
-def _aligned(item: Item, alignment: Alignment) -> Annotation:
-    if not (links := alignment.links(LEAST_CONFIDENCE)):
+def _ruled(item: Item) -> Annotation | None:
+    """None where the aligner should be asked."""
+    unaided = _NOT_ONE_EDIT if item.options.aligner == NO_MODEL else too_long_to_align(item)
+    edits = substitutions(*item.sentences)
+    if edits and (unaided or not _is_long(edits)):
+        return _substituted(item, edits)
+    return unaided
+
+
+def _aligned(item: Item, alignment: Alignment, attention: np.ndarray | None) -> Annotation:
+    if not (links := alignment.links(alignment.chances(attention), LEAST_CONFIDENCE)):
         return Rejection("no-alignment", "no two different words correspond")
-    infos = [{"rule": "aligner", "confidence": round(link.confidence, 2)} for link in links]
+    rule = "aligner-without-attention" if attention is None else "aligner"
+    infos = [{"rule": rule, "confidence": round(link.confidence, 2)} for link in links]
     targets = aligned_targets(item, [link.spans for link in links], infos)
     return (
         targets if isinstance(targets, Rejection) else item.record(targets, confidence=round(links[-1].confidence, 2))
     )
 
 
+def _by_models(items: list[Item]) -> list[Annotation]:
+    attention = [None] * len(items) if items[0].options.nli_model == NO_MODEL else attention_odds(items)
+    return list(map(_aligned, items, alignments(items), attention))
+
+
 def annotate_batch(items: list[Item]) -> list[Annotation]:
     options = items[0].options
     if options.design == "controlled":
         return list(map(annotate_twin, items))
-    ruled = [
-        _substituted(item) or (_NOT_ONE_EDIT if options.aligner == NO_MODEL else too_long_to_align(item))
-        for item in items
-    ]
+    ruled = list(map(_ruled, items))
     rest = [item for item, result in zip(items, ruled) if result is None]
     try:
-        found = iter(list(map(_aligned, rest, alignments(rest) if rest else ())))
+        found = iter(_by_models(rest) if rest else [])
     except ModelUnavailable as error:
-        found = iter([without_model(error, options, "aligner") for _ in rest])
+        unavailable = without_model(error, options, "nli_model", "aligner")
+        found = (
+            _substituted(item, edits, UNAVAILABLE) if (edits := substitutions(*item.sentences)) else unavailable
+            for item in rest
+        )
     return [result or next(found) for result in ruled]
 
 
@@ -74,7 +94,11 @@ TASK = Task(
     tallies=("made_up",),
     options=LexicalOptions,
     annotate_batch=annotate_batch,
-    depends_on=lambda options: options.design == "released" and model_identity(options.aligner),
+    depends_on=lambda options: (
+        options.design == "released"
+        and options.aligner != NO_MODEL
+        and list(map(model_identity, (options.nli_model, options.aligner)))
+    ),
     advice=_advice,
     drawing=ALIGNMENT_DRAWING,
     origin="Chen & Gao 2022",

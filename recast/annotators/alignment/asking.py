@@ -1,22 +1,25 @@
-"""How alike an encoder finds each word of a premise and each word of its hypothesis."""
+"""What the aligner asks of models: an encoder's cosines between words, and an NLI model's attention."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from math import ceil
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from recast.annotators.alignment.aligner import MAX_PAIR_WORDS, Alignment
+from recast.annotators.alignment.aligner import MAX_PAIR_WORDS, Alignment, attention_weights
 from recast.annotators.models import AskedModel, ask
 from recast.annotators.options import TaskOptions
 from recast.annotators.task import Item
 from recast.core.config import Name, Usage
+from recast.core.errors import InputError
 from recast.core.records import Rejection
-from recast.encoders.encoder import Encoder, load_encoder
+from recast.encoders.checkpoints import Checkpoint
+from recast.encoders.encoder import DeviceOptions, Encoder, load_encoder
 
 DEFAULT_ALIGNER = "intfloat/e5-small-v2"  # Not the default encoder of `check`, which its labels would flatter.
+DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-small"
 DEPTH = 2 / 3
 # Unrelated words are far more alike in some encoders than in others. These set the zero of each one's scale.
 _UNRELATED = (
@@ -29,6 +32,17 @@ class AlignerOptions(TaskOptions):
     aligner: Annotated[Name, Usage(metavar="MODEL", path=True)] = Field(
         default=DEFAULT_ALIGNER, description="For contrasig and sa-lex: the encoder that aligns words, or none."
     )
+    nli_model: Annotated[Name, Usage(metavar="MODEL", path=True)] = Field(
+        default=DEFAULT_NLI_MODEL,
+        description="For contrasig and sa-lex: the NLI model that finds what the rules cannot, or none.",
+    )
+
+
+@lru_cache(maxsize=1)
+def load_nli(model: AskedModel) -> Any:
+    from recast.encoders.nli import NliModel
+
+    return NliModel(Checkpoint(model.name, "--nli-model"), DeviceOptions())
 
 
 @lru_cache(maxsize=1)
@@ -51,6 +65,24 @@ def alignments(items: Sequence[Item]) -> list[Alignment]:
     """Raises ModelUnavailable."""
     found = ask(items[0].options.aligner, items, _cosines)
     return [Alignment(item.sentences[0], item.sentences[1], np.array(cosines)) for item, cosines in zip(items, found)]
+
+
+def _attention(model: AskedModel, pairs: list[list[list[str]]]) -> list[list[list[float]] | None]:
+    from recast.annotators.alignment.attention import fingerprint, mutual_attention
+
+    nli, known = load_nli(model), attention_weights()
+    if fingerprint(nli) != known["fingerprint"]:
+        raise InputError(
+            f"the aligner can read the attention of {known['model']} only, and {model.name} has other weights; "
+            "give --nli-model that name, that model's folder, or none"
+        )
+    odds = {number: np.tensordot(known["heads"], heads, 1) for number, heads in mutual_attention(nli, pairs)}
+    return [odds[number].round(2).tolist() if number in odds else None for number in range(len(pairs))]
+
+
+def attention_odds(items: Sequence[Item]) -> list[np.ndarray | None]:
+    """Attention's part in each link's log-odds; None for a pair past the model's length. Raises ModelUnavailable."""
+    return [own and np.array(own) for own in ask(items[0].options.nli_model, items, _attention)]
 
 
 def too_long_to_align(item: Item) -> Rejection | None:
