@@ -47,8 +47,14 @@ def graph_score(given: list[recast.Record], **options: object) -> float:
 
 PLAIN = {"roles": "rules", "correct_trees": False}
 print("roles, learned:", role_scores(), flush=True)
+print("roles, with the encoder:", role_scores(roles="encoder"), flush=True)
 print("roles, rules on uncorrected trees:", role_scores(**PLAIN), flush=True)
 with tempfile.TemporaryDirectory() as folder:
     built = recast.build("semgraph", corpora() / "ewt/propbank.conllu", Path(folder) / "given", split="none")
     graphs = list(recast.Dataset(built.path).records())
-print(f"graphs: F1 {graph_score(graphs):.1f}; by rules on uncorrected trees {graph_score(graphs, **PLAIN):.1f}")
+for name, options in (
+    ("learned", {}),
+    ("with the encoder", {"roles": "encoder"}),
+    ("rules on uncorrected trees", PLAIN),
+):
+    print(f"graphs, {name}: F1 {graph_score(graphs, **options):.1f}", flush=True)

@@ -5,6 +5,8 @@ import pytest
 from helpers import ROOT, cli, records, words, write, write_jsonl
 
 import recast
+from recast.parsing.roles.labeller import Labeller
+from recast.probes.cautions import made_labels
 
 WEIGHTS = ROOT / "recast/parsing/weights"
 
@@ -40,12 +42,35 @@ def test_the_rules_stay_under_an_option():
     assert {predicate for predicate, _, _ in roles("Her decision surprised us.", roles="rules")} == {"surprised"}
 
 
-def test_a_users_own_frames_train_a_labeller(tmp_path):
+def test_the_encoder_labeller_finds_roles_and_is_named_to_a_probe_of_its_encoder(tmp_path):
+    found = roles("The old baker gave the boy a warm loaf.", roles="encoder")
+    assert found == {("gave", "ARG0", "The old baker"), ("gave", "ARG2", "the boy"), ("gave", "ARG1", "a warm loaf")}
+    source = write(tmp_path / "a.txt", "She bought a car.\n")
+    for labeller, flatters in (("encoder", True), ("learned", False)):
+        built = recast.build("srl", source, tmp_path / labeller, roles=labeller, split="none")
+        assert made_labels(recast.Dataset(built.path), "FacebookAI/roberta-base", None) == flatters
+
+
+def test_a_labeller_is_not_tied_to_a_folder(tmp_path):
+    arguments = ("roles", "train", write(tmp_path / "a.jsonl", "{}"), "-o", tmp_path / "roles.npz")
+    assert "a folder can change" in cli(*arguments, "--encoder", tmp_path, exit_code=2).stderr
+
+
+def test_a_matrix_of_equal_weights_is_stored_as_it_is(tmp_path):
+    network = Labeller.load(WEIGHTS / "roles.npz")
+    network.predicate.state_dict()[next(iter(network.predicate.state_dict()))].zero_()
+    network.save(tmp_path / "roles.npz")
+    assert all(weights.isfinite().all() for weights in Labeller.load(tmp_path / "roles.npz").parameters())
+
+
+@pytest.mark.parametrize("options", [(), ("--encoder", "sentence-transformers/all-MiniLM-L6-v2")])
+def test_a_users_own_frames_train_a_labeller(tmp_path, options):
     nouns = ["cook", "nurse", "pilot", "clerk", "judge", "poet", "guard"]
     arguments = [{"label": "ARG3", "head": 1, "span": [0, 2]}, {"label": "ARG4", "head": 4, "span": [3, 5]}]
     frames = [{"predicate": 2, "roleset": "see.07", "arguments": arguments}]
     rows = [{"words": f"The {a} saw the {b}".split(), "frames": frames} for a in nouns for b in nouns]
-    cli("roles", "train", write_jsonl(tmp_path / "frames.jsonl", rows), "-o", tmp_path / "roles.npz", "--epochs", 60)
+    source = write_jsonl(tmp_path / "frames.jsonl", rows)
+    cli("roles", "train", source, "-o", tmp_path / "roles.npz", "--epochs", 60, *options)
     found = roles("The baker saw the farmer", roles=tmp_path / "roles.npz")
     assert found == {("saw", "ARG3", "The baker"), ("saw", "ARG4", "the farmer")}
 

@@ -10,12 +10,13 @@ from recast.annotators.options import TaskOptions
 from recast.annotators.task import Item
 from recast.annotators.whgap.finder import with_recovered
 from recast.core.config import Name, Usage
+from recast.core.records import Json
 from recast.core.sentence import Role
-from recast.parsing.roles import LEARNED, RULES, labeller_identity, roles_of
+from recast.parsing.roles import LEARNED, RULES, SHIPPED, labeller_encoder, labeller_identity, roles_of
 
 
 class RoleOptions(TaskOptions):
-    roles: Annotated[Name, Usage(metavar="learned|rules|FILE", path=True)] = Field(
+    roles: Annotated[Name, Usage(metavar="learned|encoder|rules|FILE", path=True)] = Field(
         default=LEARNED,
         description="For srl and semgraph: what finds the semantic roles that the source does not give.",
     )
@@ -26,14 +27,19 @@ class RoleOptions(TaskOptions):
         return self
 
 
+def _models(labeller: str) -> dict[str, Json]:
+    name = "recast's role labeller" if labeller in SHIPPED else Path(labeller).name
+    encoder, _, revision = (labeller_encoder(labeller) or "").partition("@")
+    return {name: {"revision": labeller_identity(labeller)}} | ({encoder: {"revision": revision}} if encoder else {})
+
+
 def item_roles(items: Sequence[Item]) -> Iterator[list[list[Role]]]:
     """For each item, the roles of each of its sentences. A WH gap gives its filler a role that the labeller missed."""
     options, sentences = items[0].options, [sentence for item in items for sentence in item.sentences]
     found = iter(roles_of(sentences, options.roles, cache=options.cache))
+    models = _models(options.roles)
     for item in items:
         if options.roles != RULES and any(sentence.roles is None for sentence in item.sentences):
-            item.models["recast's role labeller" if options.roles == LEARNED else Path(options.roles).name] = {
-                "revision": labeller_identity(options.roles)
-            }
+            item.models.update(models)
         own = [(sentence, next(found)) for sentence in item.sentences]
         yield [with_recovered(*pair) if options.roles != RULES and pair[0].roles is None else pair[1] for pair in own]

@@ -75,6 +75,7 @@ def roles() -> None:
 @common.out_option
 @click.option("--epochs", default=EPOCHS, type=click.IntRange(1), help="Passes over the data.")
 @click.option("--parser", default=DEFAULT_MODEL, help="The parser whose trees it will meet.")
+@click.option("--encoder", metavar="MODEL", help="A Hub model whose vectors it also reads: better, and slower.")
 @common.encoding_option
 @common.force_option
 def train_roles(sources: tuple[str, ...], out: Path, **options: Any) -> None:

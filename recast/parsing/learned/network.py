@@ -19,6 +19,7 @@ from recast.core.progress import Progress
 from recast.core.records import Json
 from recast.core.sentence import Sentence, Word
 from recast.encoders.threads import one_thread
+from recast.parsing.learned.context import CONTEXT_WIDTH, ContextReader
 from recast.parsing.learned.word_table import WIDTH, word_table
 from recast.storage.files import whole_file
 
@@ -34,6 +35,7 @@ COLUMNS = {
 }  # fmt: skip
 Vocabulary = dict[str, int]  # 0 stands for an unknown value.
 T = TypeVar("T")
+_STEPS_A_DEVIATION = 8
 _DISTANCE_STEPS = (1, 2, 3, 4, 6, 9, 14, 22)
 DISTANCES = 2 * len(_DISTANCE_STEPS) + 1
 
@@ -66,8 +68,16 @@ def column_vocabularies(sentences: Iterable[Sentence]) -> dict[str, Vocabulary]:
     return {name: vocabulary(values, least) for (name, (_, least)), values in zip(COLUMNS.items(), columns)}
 
 
+def _coarse(weights: Tensor) -> Tensor:
+    """A matrix rounded to a small share of its spread, which halves its file."""
+    if weights.dim() < 2 or weights.min() == weights.max():
+        return weights
+    step = 2 ** (weights.std() / _STEPS_A_DEVIATION).log2().round()
+    return (weights / step).round() * step + 0  # Adding turns -0 into 0.
+
+
 class Network(nn.Module):
-    """`vocabularies` holds all that is learned besides the weights."""
+    """`vocabularies` holds all that is learned besides the weights. Its `encoder`, if any, maps a name to a width."""
 
     kind: ClassVar[str]
 
@@ -78,6 +88,9 @@ class Network(nn.Module):
         for weights in self.embeddings.parameters():
             nn.init.normal_(weights, std=0.3)
         inputs = WIDTH + sum(width for width, _ in COLUMNS.values())
+        self.encoder = next(iter(vocabularies.get("encoder", ())), None)
+        if self.encoder:
+            self.context, inputs = ContextReader(vocabularies["encoder"][self.encoder]), inputs + CONTEXT_WIDTH
         self.lstm = nn.LSTM(inputs, HIDDEN, 2, batch_first=True, bidirectional=True, dropout=DROPOUT)
         self.dropout = nn.Dropout(DROPOUT)
 
@@ -89,18 +102,20 @@ class Network(nn.Module):
             [[own.get(value, 0) for value in column] for own, column in zip(known, [*columns, columns[0]])]
         ).T
 
-    def read(self, numbered: Sequence[np.ndarray]) -> Tensor:
-        """The states of sentences of one length."""
+    def read(self, numbered: Sequence[np.ndarray], vectors: Sequence[np.ndarray | None] = ()) -> Tensor:
+        """The states of sentences of one length. `vectors` are the encoder's."""
         numbers = torch.from_numpy(np.stack(numbered))
         if self.training:
             numbers = numbers * (torch.rand(numbers.shape) > COLUMN_DROPOUT)
         parts = [embedding(numbers[..., n]) for n, embedding in enumerate(self.embeddings)]
         parts.append(torch.from_numpy(word_table()[1])[numbers[..., -1]])
+        if self.encoder:
+            parts.append(self.context(vectors))
         return self.dropout(self.lstm(self.dropout(torch.cat(parts, -1)))[0])
 
     def save(self, out: Path) -> None:
         described = {"format_version": MODEL_FORMAT, "kind": self.kind, "vocabularies": self.vocabularies}
-        arrays: Json = {name: value.half().numpy() for name, value in self.state_dict().items()}
+        arrays: Json = {name: _coarse(value).half().numpy() for name, value in self.state_dict().items()}
         with whole_file(out) as draft, draft.open("wb") as stream:
             np.savez_compressed(stream, described=np.frombuffer(json.dumps(described).encode(), np.uint8), **arrays)
 

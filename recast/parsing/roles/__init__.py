@@ -8,27 +8,42 @@ from typing import Any
 from recast.core.errors import InputError
 from recast.core.identity import identity_of
 from recast.core.sentence import Role, Sentence
+from recast.parsing.learned.word_table import WEIGHTS
 from recast.parsing.roles.rules import rule_roles
 from recast.parsing.roles.scales import with_scales
 from recast.storage.cache import remembered
 from recast.storage.hashes import code_hash, file_hash
 
-LEARNED, RULES = "learned", "rules"
+LEARNED, ENCODER, RULES = "learned", "encoder", "rules"
+SHIPPED = {LEARNED: WEIGHTS / "roles.npz", ENCODER: WEIGHTS / "roles-encoder.npz"}
 
 
 @lru_cache(maxsize=8)
 def _identity(labeller: str, _written: int) -> str:
-    own = None if labeller in (LEARNED, RULES) else file_hash(Path(labeller))
-    return identity_of(code_hash("parsing", "core/sentence.py"), own or labeller)
+    own = None if labeller in (*SHIPPED, RULES) else file_hash(Path(labeller))
+    return identity_of(code_hash("parsing", "encoders", "core/sentence.py"), own or labeller)
 
 
 def labeller_identity(labeller: str) -> str:
-    """`labeller` is "learned", "rules", or the file of a model that `train_role_model` wrote."""
-    if labeller in (LEARNED, RULES):
+    """`labeller` is "learned", "encoder", "rules", or the file of a model that `train_role_model` wrote."""
+    if labeller in (*SHIPPED, RULES):
         return _identity(labeller, 0)
     if not Path(labeller).is_file():
-        raise InputError(f"--roles {labeller}: give {LEARNED}, {RULES}, or a file that `recast roles train` wrote")
+        raise InputError(
+            f"--roles {labeller}: give {LEARNED}, {ENCODER}, {RULES}, or a file that `recast roles train` wrote"
+        )
     return _identity(labeller, Path(labeller).stat().st_mtime_ns)
+
+
+def _network(labeller: str) -> Any:
+    from recast.parsing.roles.labeller import load_labeller
+
+    return load_labeller(SHIPPED.get(labeller, Path(labeller)), labeller_identity(labeller))
+
+
+def labeller_encoder(labeller: str) -> str | None:
+    """NAME@REVISION of the transformer whose vectors it reads."""
+    return None if labeller in (LEARNED, RULES) else _network(labeller).encoder
 
 
 def roles_of(sentences: Sequence[Sentence], labeller: str = LEARNED, *, cache: bool = False) -> list[list[Role]]:
@@ -39,13 +54,10 @@ def roles_of(sentences: Sequence[Sentence], labeller: str = LEARNED, *, cache: b
     wanted = {key: sentence for key, sentence in zip(keys, sentences) if sentence.roles is None}
 
     def label(missing: list[str]) -> list[Any]:
-        from recast.parsing.roles.labeller import load_labeller
-
-        network = load_labeller(None if labeller == LEARNED else Path(labeller), identity)
         own = [wanted[key] for key in missing]
-        labelled = network.label(own)
+        labelled = _network(labeller).label(own)
         # A user's own model may follow another scheme.
-        labelled = list(map(with_scales, own, labelled)) if labeller == LEARNED else labelled
+        labelled = list(map(with_scales, own, labelled)) if labeller in SHIPPED else labelled
         return [[role.to_row() for role in roles] for roles in labelled]
 
     found = remembered(identity if cache else None, wanted, label)
@@ -53,5 +65,5 @@ def roles_of(sentences: Sequence[Sentence], labeller: str = LEARNED, *, cache: b
 
 
 def semantic_roles(sentence: Sentence, *, labeller: str = LEARNED) -> list[Role]:
-    """The sentence's given roles, or else those of `labeller`: "rules", "learned" or a model's file."""
+    """The sentence's given roles, or else those of `labeller`: "rules", "learned", "encoder" or a model's file."""
     return roles_of([sentence], labeller)[0]

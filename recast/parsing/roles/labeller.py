@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from recast.core.progress import Progress
 from recast.core.sentence import Role, Sentence, Word
+from recast.parsing.learned.context import context_vectors
 from recast.parsing.learned.network import (
     COLUMN_DROPOUT,
     STATE,
@@ -24,7 +26,6 @@ from recast.parsing.learned.network import (
     train_network,
     vocabulary,
 )
-from recast.parsing.learned.word_table import WEIGHTS
 from recast.parsing.roles.features import candidates, phrase_edges
 from recast.parsing.roles.rules import rule_roles
 
@@ -34,6 +35,7 @@ LEAST_FEATURE_COUNT = 3
 LEAST_CONFIDENCE = 0.5  # A role is kept if it is more likely right than not.
 _UNIQUE = frozenset(f"ARG{n}" for n in range(6))
 _SURE_VERB = 0.95
+_ENCODED_AT_ONCE = 1000
 _NEVER = -1e4
 _REPEATED = 1e-30  # As good as never, without leaving a candidate no label at all.
 
@@ -56,6 +58,7 @@ class Case:
     answers: np.ndarray
     is_predicate: np.ndarray
     senses: list[tuple[int, list[int], int]]  # a predicate, the rolesets that it could have, and which it has
+    vectors: np.ndarray | None
 
 
 def _ruled(sentence: Sentence) -> dict[tuple[int, int], str]:
@@ -136,7 +139,9 @@ class Labeller(Network):
             scores.append(total.masked_fill(~allowed, _NEVER))
         return scores
 
-    def case(self, sentence: Sentence, rolesets: Mapping[int, str], roles: Sequence[Role]) -> Case:
+    def case(
+        self, sentence: Sentence, rolesets: Mapping[int, str], roles: Sequence[Role], vectors: np.ndarray | None
+    ) -> Case:
         frames, gold = self._frames(sentence, rolesets), {(r.predicate, r.argument): r for r in roles}
         answers = np.zeros((len(frames.pairs), 3), np.int64)
         for row, pair in zip(answers, frames.pairs.tolist()):
@@ -146,10 +151,11 @@ class Labeller(Network):
         senses = [(p, self._senses_of(sentence[p]), self.vocabularies["roleset"][r]) for p, r in rolesets.items()]
         ambiguous = [(p, options, options.index(r)) for p, options, r in senses if len(options) > 1 and r in options]
         is_predicate = np.isin(np.arange(len(sentence)), list(rolesets)).astype(np.float32)
-        return Case(self.numbered(sentence), frames, answers, is_predicate, ambiguous)
+        return Case(self.numbered(sentence), frames, answers, is_predicate, ambiguous, vectors)
 
     def loss(self, cases: list[Case]) -> Tensor:
-        states, frames = self.read([case.numbered for case in cases]), [case.frames for case in cases]
+        states = self.read([case.numbered for case in cases], [case.vectors for case in cases])
+        frames = [case.frames for case in cases]
         is_predicate = torch.from_numpy(np.stack([case.is_predicate for case in cases]))
         loss = binary_cross_entropy_with_logits(self.predicate(states)[..., 0], is_predicate, reduction="sum")
         if senses := [(n, *sense) for n, case in enumerate(cases) for sense in case.senses]:
@@ -175,7 +181,8 @@ class Labeller(Network):
         return (self.roleset(padded) * self.sense(states)[:, None]).sum(2).masked_fill(padded == 0, _NEVER)
 
     def _label(self, sentences: list[Sentence]) -> list[list[Role]]:
-        states = self.read([self.numbered(sentence) for sentence in sentences])
+        vectors = context_vectors(self.encoder, sentences) if self.encoder else []
+        states = self.read([self.numbered(sentence) for sentence in sentences], vectors)
         belief, found = self.predicate(states)[..., 0].sigmoid(), [[] for _ in sentences]  # type: ignore[var-annotated]
         belief = belief.maximum(_SURE_VERB * torch.tensor([list(map(_heads_arguments, own)) for own in sentences]))
         if not (predicates := (belief > LEAST_CONFIDENCE).nonzero().tolist()):
@@ -229,15 +236,18 @@ class Labeller(Network):
 
 
 @lru_cache(maxsize=2)
-def load_labeller(path: Path | None, _identity: str) -> Labeller:
-    return Labeller.load(path or WEIGHTS / "roles.npz")
+def load_labeller(path: Path, _identity: str) -> Labeller:
+    return Labeller.load(path)
 
 
 def train_labeller(
-    annotated: Sequence[tuple[list[Sentence], dict[int, str], list[Role]]], *, epochs: int, progress: Progress
+    annotated: Sequence[tuple[list[Sentence], dict[int, str], list[Role]]],
+    *,
+    epochs: int,
+    progress: Progress,
+    encoder: str | None = None,
 ) -> Labeller:
     """Each sentence comes with one or more trees, of which each epoch draws one, its rolesets, and its roles."""
-    torch.manual_seed(0)
     vocabularies = column_vocabularies(trees[0] for trees, _, _ in annotated)
     vocabularies["deprel"] = vocabulary(word.deprel for trees, _, _ in annotated for tree in trees for word in tree)
     senses = [(trees[0][p], roleset) for trees, rolesets, _ in annotated for p, roleset in rolesets.items()]
@@ -253,8 +263,22 @@ def train_labeller(
                     yield from own if (p, word) in filled else own[:1] + own[3:5]
 
     vocabularies["feature"] = vocabulary(features(), LEAST_FEATURE_COUNT)
+    vectors: list[np.ndarray] = []
+    if encoder:
+        for start in range(0, len(annotated), _ENCODED_AT_ONCE):
+            progress("Encoding", start, len(annotated))
+            vectors += context_vectors(
+                encoder, [trees[0] for trees, _, _ in annotated[start : start + _ENCODED_AT_ONCE]]
+            )
+        vocabularies["encoder"] = {encoder: vectors[0].shape[1]}
+    torch.manual_seed(0)
     network, rng = Labeller(vocabularies), random.Random(0)
-    cases = [[network.case(tree, rolesets, roles) for tree in trees] for trees, rolesets, roles in annotated]
+    if encoder:
+        network.context.standardise_for(vectors)
+    cases = [
+        [network.case(tree, rolesets, roles, own) for tree in trees]
+        for (trees, rolesets, roles), own in zip_longest(annotated, vectors)
+    ]
     lengths = [len(trees[0]) for trees, _, _ in annotated]
     train_network(
         network,

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from recast.core.errors import DataError, InputError, describe
 from recast.core.progress import Progress, silent
 from recast.core.sentence import Role, Sentence
+from recast.encoders.checkpoints import Checkpoint
 from recast.encoders.spacy_models import DEFAULT_MODEL
 from recast.parsing.from_conllu import sentence_from_conllu
 from recast.parsing.given_roles import with_given_roles
@@ -74,12 +75,20 @@ def _from_lines(path: Path, encoding: str) -> Iterator[_Annotated]:
         yield _Annotated(tuple(line.words), {frame.predicate: frame.roleset for frame in line.frames}, roles)
 
 
+def _pinned(encoder: str) -> str:
+    """The network's weights fit one revision's vectors only."""
+    if Path(encoder).is_dir():
+        raise InputError(f"--encoder {encoder}: a folder can change or move; name a model on the Hub")
+    return f"{encoder.partition('@')[0]}@{Checkpoint(encoder).revision}"
+
+
 def train_role_model(
     sources: Source | Iterable[Source],
     out: str | Path,
     *,
     epochs: int = EPOCHS,
     parser: str = DEFAULT_MODEL,
+    encoder: str | None = None,
     encoding: str = "utf-8-sig",
     force: bool = False,
     progress: Progress = silent,
@@ -87,6 +96,7 @@ def train_role_model(
     """Train on JSON Lines of words and frames, or on CoNLL files with roles, and store the model at `out`.
 
     It learns from the parser's own trees, as it will meet them, and from any tree that a source has of the same words.
+    With `encoder`, it also reads that Hub model's frozen vectors, in training and whenever it labels.
     """
     from recast.parsing.roles.labeller import train_labeller
 
@@ -96,6 +106,7 @@ def train_role_model(
     # A corrected tree of a sentence that the corrector was trained on is too good, so the uncorrected one is used too.
     parsers = [load_parser(parser, pretokenized=True, correct_trees=correct) for correct in (True, False)]
     parsers[0].prepare(progress)
+    encoder = encoder and _pinned(encoder)
     annotated: list[_Annotated] = []
     given: dict[tuple[str, ...], Sentence] = {}
     for source in expand(sources):
@@ -126,5 +137,5 @@ def train_role_model(
         some = annotated[start : start + _PARSED_AT_ONCE]
         for one, *trees in zip(some, *(own.parse([" ".join(one.words) for one in some]) for own in parsers)):
             cases.append((trees + ([given[one.words]] if one.words in given else []), one.rolesets, one.roles))
-    train_labeller(cases, epochs=epochs, progress=progress).save(Path(out))
+    train_labeller(cases, epochs=epochs, progress=progress, encoder=encoder).save(Path(out))
     return Path(out)
