@@ -1,6 +1,6 @@
 """The aligner: evidence from the words, the trees and models, and then the best links, one to a word."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -158,11 +158,7 @@ class Alignment:
 
     def chances(self, attention: np.ndarray | None = None) -> np.ndarray:
         """Of each link. `attention` is an NLI model's part in the log-odds."""
-        if attention is None:
-            return self.weighed(link_weights())
-        return self.weighed(attention_weights()["evidence"], attention)
-
-    def weighed(self, weights: Mapping[str, float], offset: np.ndarray | float = 0) -> np.ndarray:
+        weights, offset = (link_weights(), 0) if attention is None else (attention_weights()["evidence"], attention)
         odds = offset + sum(weights[name] * values for name, values in self.evidence().items())
         return np.where(self.open, 1 / (1 + np.exp(-odds)), 0)
 
