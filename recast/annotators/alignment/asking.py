@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import ceil
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from recast.core.errors import InputError
 from recast.core.records import Rejection
 from recast.encoders.checkpoints import Checkpoint
 from recast.encoders.encoder import DeviceOptions, Encoder, load_encoder
+from recast.encoders.word_vectors import word_vectors
 
 DEFAULT_ALIGNER = "intfloat/e5-small-v2"  # Not the default encoder of `check`, which its labels would flatter.
 DEFAULT_NLI_MODEL = "cross-encoder/nli-deberta-v3-small"
@@ -51,10 +51,8 @@ def _encoder(model: AskedModel) -> Encoder:
 
 
 def _cosines(model: AskedModel, pairs: list[list[list[str]]]) -> list[list[list[float]]]:
-    encoder = _encoder(model)
     texts = [*_UNRELATED, *(" ".join(side) for pair in pairs for side in pair)]
-    encoded = encoder.encode(texts, [ceil(encoder.last_layer * DEPTH)])
-    words = [np.add.reduceat(own.vectors[0].astype(np.float32), own.starts[:-1]) for own in encoded]
+    words = word_vectors(_encoder(model), texts, DEPTH)
     words = [vectors / np.linalg.norm(vectors, axis=1, keepdims=True) for vectors in words]
     unrelated, *found = (first @ second.T for first, second in zip(words[::2], words[1::2]))
     zero = float(np.median(unrelated))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import ceil
 
 import numpy as np
 import torch
@@ -12,6 +11,7 @@ from recast.core.errors import InputError
 from recast.core.sentence import Sentence
 from recast.encoders.checkpoints import ModelUnavailable
 from recast.encoders.encoder import Encoder, load_encoder
+from recast.encoders.word_vectors import word_vectors
 
 DEPTH = 2 / 3
 CONTEXT_WIDTH = 192
@@ -32,11 +32,9 @@ def _encoder(name: str) -> Encoder:
 
 
 def context_vectors(name: str, sentences: Sequence[Sentence]) -> list[np.ndarray]:
-    """For each word, the mean of its subwords."""
-    encoder = _encoder(name)
-    encoded = encoder.encode([" ".join(own.tokens) for own in sentences], [ceil(encoder.last_layer * DEPTH)])
-    totals = (np.add.reduceat(own.vectors[0].astype(np.float32), own.starts[:-1]) for own in encoded)
-    return [(total / np.diff(own.starts)[:, None]).astype(np.float16) for total, own in zip(totals, encoded)]
+    """In half precision, since training holds those of a whole corpus."""
+    texts = [" ".join(own.tokens) for own in sentences]
+    return [own.astype(np.float16) for own in word_vectors(_encoder(name), texts, DEPTH)]
 
 
 class ContextReader(nn.Module):
