@@ -58,9 +58,11 @@ def test_a_labeller_is_not_tied_to_a_folder(tmp_path):
 
 def test_a_matrix_of_equal_weights_is_stored_as_it_is(tmp_path):
     network = Labeller.load(WEIGHTS / "roles.npz")
-    network.predicate.state_dict()[next(iter(network.predicate.state_dict()))].zero_()
+    next(network.predicate.parameters()).data.zero_()
     network.save(tmp_path / "roles.npz")
-    assert all(weights.isfinite().all() for weights in Labeller.load(tmp_path / "roles.npz").parameters())
+    stored = Labeller.load(tmp_path / "roles.npz")
+    assert all(weights.isfinite().all() for weights in stored.parameters())
+    assert not next(stored.predicate.parameters()).any()
 
 
 @pytest.mark.parametrize("options", [(), ("--encoder", "sentence-transformers/all-MiniLM-L6-v2")])
