@@ -12,8 +12,8 @@ import numpy as np
 from common import corpora
 from gold import annotated, read_jsonl
 
+from recast.annotation.records import Record
 from recast.annotators.alignment.asking import DEFAULT_ALIGNER, alignments
-from recast.core.records import Record
 from training.links import content_links, fitted_scorer, linked_pairs, linked_rows
 from training.words_of import SIDES, owners, pair_items
 

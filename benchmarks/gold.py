@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import recast
-from recast.core.records import Record
+from recast.annotation.records import Record
 from training.words_of import owners
 
 

@@ -15,9 +15,10 @@ import numpy as np
 from common import corpora
 
 import recast
+from recast.annotation.records import Record
+from recast.annotation.sentence import UNKNOWN_HEAD, Role
 from recast.annotators.alignment.words import is_content, spelling
-from recast.core.records import Json, Record
-from recast.core.sentence import UNKNOWN_HEAD, Role
+from recast.core.json_rows import Json
 from recast.parsing.given_roles import with_given_roles
 from recast.parsing.parser import load_parser
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from common import corpora, seconds
 
 import recast
-from recast.core.records import json_line
+from recast.core.json_rows import json_line
 from recast.probes.doubts import disagreements
 from recast.reviewing.edits import Edit, Refused, edited
 from recast.reviewing.index import Filter

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 import common  # noqa: F401
 from gold import annotated, f_score, labels_on
 
+from recast.annotation.records import Record
 from recast.annotators import contrasig
 from recast.annotators.contrasig.chooser import chosen_clash
-from recast.core.records import Record
 from training.signatures import MarkedPair, fitted_chooser, marked_pairs
 from training.words_of import carries_content, core
 

@@ -11,9 +11,9 @@ import numpy as np
 from common import corpora
 from gold import f_score, read_jsonl
 
+from recast.annotation.sentence import Sentence
 from recast.annotators.whgap.finder import shipped_finder
 from recast.annotators.whgap.from_trees import filler_of
-from recast.core.sentence import Sentence
 from recast.parsing.parser import load_parser
 from training.gaps import traced
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 from common import corpora
 
+from recast.annotation.sentence import ROOT, Sentence
 from recast.annotators.whgap.corpus import read_treebank
 from recast.annotators.whgap.phrases import Phrase
-from recast.core.sentence import ROOT, Sentence
 from recast.parsing.from_conllu import sentence_from_conllu
 from recast.parsing.parser import Parser, load_parser
 from recast.sources.reader import SourceReader

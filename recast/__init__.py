@@ -9,6 +9,10 @@ from typing import TYPE_CHECKING, Any
 from recast.core.display import draw_with
 
 if TYPE_CHECKING:
+    from recast.annotation.examples import Example
+    from recast.annotation.records import Record, Rejection
+    from recast.annotation.sentence import Phrase, Role, Sentence, Word
+    from recast.annotation.targets import Target
     from recast.annotators.abilities import (
         Balance,
         Checks,
@@ -41,10 +45,7 @@ if TYPE_CHECKING:
     from recast.building.writer import BuildResult
     from recast.core.config import Config
     from recast.core.errors import DataError, InputError, RecastError
-    from recast.core.examples import Example
     from recast.core.findings import Finding
-    from recast.core.records import Record, Rejection, Target
-    from recast.core.sentence import Phrase, Role, Sentence, Word
     from recast.dataset.compare import Comparison, compare
     from recast.dataset.folder import Dataset
     from recast.dataset.origins import OriginShares, origin_shares
@@ -87,10 +88,11 @@ _MODULES = {
     "building.writer": "BuildResult",
     "core.config": "Config",
     "core.errors": "RecastError InputError DataError",
-    "core.examples": "Example",
+    "annotation.examples": "Example",
     "core.findings": "Finding",
-    "core.records": "Target Record Rejection",
-    "core.sentence": "Word Role Phrase Sentence",
+    "annotation.records": "Record Rejection",
+    "annotation.targets": "Target",
+    "annotation.sentence": "Word Role Phrase Sentence",
     "dataset.compare": "Comparison compare",
     "dataset.folder": "Dataset",
     "dataset.score": "Score score",

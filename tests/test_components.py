@@ -22,7 +22,7 @@ from helpers import (
 from pydantic import ValidationError
 
 import recast
-from recast.core.sentence import Sentence
+from recast.annotation.sentence import Sentence
 from recast.dataset.splits import SPLITTERS, load_splitter
 from recast.models.encoder import DEFAULT_ENCODER, ENCODERS, load_encoder
 from recast.parsing.parser import PARSERS, load_parser

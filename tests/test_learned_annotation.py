@@ -5,7 +5,7 @@ import pytest
 from helpers import ROOT, cli, records, words, write, write_jsonl
 
 import recast
-from recast.core.sentence import Word
+from recast.annotation.sentence import Word
 from recast.models.transformer import TransformerEncoder
 from recast.models.weights import read_header
 from recast.parsing.learned.corrector import _lemma

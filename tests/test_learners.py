@@ -14,6 +14,7 @@ from fake_cuda import fake_cuda
 from helpers import FIXTURES
 
 import recast
+from recast.annotation.records import Record
 from recast.annotators.alignment.scorer import LinkExamples, LinkScorer
 from recast.annotators.contrasig.chooser import Chooser
 from recast.annotators.learned.annotator import LearnedAnnotator, Lessons
@@ -23,7 +24,6 @@ from recast.annotators.whgap.dependencies import find_dependencies
 from recast.annotators.whgap.finder import GapFinder
 from recast.annotators.whgap.higgins import HigginsModel
 from recast.annotators.whgap.ranker import PathRanker
-from recast.core.records import Record
 from recast.models.encoder import DeviceOptions
 from recast.models.learner import Learner
 from recast.models.weights import Weights, write_weights

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 import recast
-from recast.core.sentence import Sentence, Word
+from recast.annotation.sentence import Sentence, Word
 from recast.patterns import Graph, Pattern
 
 ANCHOR = -1

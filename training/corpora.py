@@ -13,9 +13,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from recast.annotation.sentence import Sentence
 from recast.annotators.whgap.corpus import read_treebank
-from recast.core.records import Json
-from recast.core.sentence import Sentence
+from recast.core.json_rows import Json
 from recast.parsing.from_conllu import sentence_from_conllu
 from recast.parsing.learned.corrector import MAX_WORDS
 from recast.parsing.learned.word_table import word_table

@@ -4,9 +4,9 @@ import random
 from collections import defaultdict
 from collections.abc import Mapping
 
+from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.annotators.monotonicity.generation.dataset import GenerationOptions, minimal_sets
 from recast.annotators.monotonicity.generation.sentences import Draw
-from recast.core.sentence import ROOT, Sentence, Word
 
 # This share of the words is replaced by the treebank's, lest the corrector learn the grammar's own.
 BORROWED = 0.35

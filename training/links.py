@@ -15,7 +15,7 @@ from recast.annotators.alignment.scorer import WITH_ATTENTION, WITHOUT_ATTENTION
 from recast.annotators.models import ask, find_model
 from recast.annotators.task import Item
 from recast.core.identity import identity_of
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.storage.cache import CheckedStore, cache_entry
 from training import corpora
 from training.words_of import SIDES, carries_content, core, owners, pair_items

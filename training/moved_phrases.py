@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from recast.core.sentence import ROOT, Sentence, Word
+from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.parsing.doubts import is_finite
 
 MOST_CLAUSE_WORDS = 13

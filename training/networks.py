@@ -11,8 +11,8 @@ from functools import cache
 
 import numpy as np
 
+from recast.annotation.sentence import UNKNOWN_HEAD, Role, Sentence
 from recast.core.identity import identity_of
-from recast.core.sentence import UNKNOWN_HEAD, Role, Sentence
 from recast.models.pinned import ACCURATE_ENCODER, pinned
 from recast.parsing import ACCURATE_TREES
 from recast.parsing.learned import shipped

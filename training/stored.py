@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 import torch
 
+from recast.annotation.sentence import Sentence
 from recast.core.identity import identity_of
-from recast.core.sentence import Sentence
 from recast.models import ENCODING
 from recast.models.encoder import DeviceOptions
 from recast.parsing.learned.context import Context

@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
+from recast.annotation.examples import Example
 from recast.annotators.alignment.asking import AlignerOptions
 from recast.annotators.task import Item
-from recast.core.examples import Example
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.parsing.parser import load_parser
 
 SIDES = ("premise", "hypothesis")

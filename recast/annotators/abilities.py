@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.core.config import Config
 from recast.core.errors import unknown_name
 from recast.core.findings import Finding
 from recast.core.identity import Stage
-from recast.core.records import Json, Record, Target
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import ORIGINS, Origin
 from recast.schemas.task_schema import TaskSchema

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from recast.annotation.given import Layer
+from recast.annotation.records import Rejection
+from recast.annotation.sentence import Phrase, Word
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Drawing
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Annotation, Annotator, Item, Task
-from recast.core.given import Layer
-from recast.core.records import Rejection, Span, Target
-from recast.core.sentence import Phrase, Word
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from recast.annotation.given import Given, Place
+from recast.annotation.sentence import Sentence
 from recast.core.errors import InputError
-from recast.core.given import Given, Place
-from recast.core.sentence import Sentence
 from recast.parsing.from_conllu import given_sentence
 
 

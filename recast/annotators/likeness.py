@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from recast.annotation.records import Record
+from recast.annotation.sentence import Sentence
+from recast.annotation.spans import Span
 from recast.core.errors import InputError, unknown_name
-from recast.core.records import Record, Span
-from recast.core.sentence import Sentence
 
 EXACT_UP_TO = 8  # tokens
 _BAND_GROWTH = 1.25

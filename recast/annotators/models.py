@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from recast.annotation.records import Rejection
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Item
 from recast.core.identity import Stage, identity_of
-from recast.core.records import Rejection
 from recast.dataset.manifest import Manifest
 from recast.models.checkpoints import Checkpoint, ModelUnavailable
 from recast.models.encoder import DeviceOptions

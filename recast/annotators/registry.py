@@ -15,7 +15,7 @@ from recast.annotators.blank import blank_task
 from recast.annotators.pattern_tasks.library import library_files, library_task
 from recast.annotators.task import Task
 from recast.core.errors import InputError, first_line, unknown_name
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.registry import Registry
 from recast.core.user_code import local_imports
 from recast.dataset.folder import Dataset

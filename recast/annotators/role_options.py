@@ -6,11 +6,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, TypeAdapter, model_validator
 
+from recast.annotation.sentence import Role
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Item
 from recast.core.config import Name, Usage
-from recast.core.records import Json
-from recast.core.sentence import Role
+from recast.core.json_rows import Json
 from recast.models.encoder import DeviceOptions
 from recast.parsing.roles import ENCODER, LEARNED, RULES, SHIPPED, labeller_encoder, labeller_identity, roles_of
 

@@ -7,6 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
+from recast.annotation.examples import NLI_LABELS, Example
+from recast.annotation.given import FOUND_BY_MODELS, Layer
+from recast.annotation.records import Record, Rejection
+from recast.annotation.sentence import Sentence
+from recast.annotation.targets import Target
 from recast.annotators.abilities import (
     Checks,
     Definition,
@@ -21,12 +26,9 @@ from recast.annotators.abilities import (
 from recast.annotators.documents import Document
 from recast.annotators.options import CommonOptions, TaskOptions
 from recast.core.errors import InputError
-from recast.core.examples import NLI_LABELS, Example
 from recast.core.findings import Finding
-from recast.core.given import FOUND_BY_MODELS, Layer
 from recast.core.identity import digest, identity_of
-from recast.core.records import Json, Record, Rejection, Target
-from recast.core.sentence import Sentence
+from recast.core.json_rows import Json
 from recast.core.user_code import user_code_hash
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest, OriginNote

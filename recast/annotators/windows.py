@@ -7,9 +7,9 @@ from contextlib import closing
 from dataclasses import asdict, replace
 from itertools import chain, islice
 
-from recast.core.examples import Example
+from recast.annotation.examples import Example
+from recast.annotation.records import Rejection
 from recast.core.identity import digest
-from recast.core.records import Rejection
 from recast.dataset.groups import Groups
 
 WINDOW_ROWS = 10_000

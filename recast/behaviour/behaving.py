@@ -25,9 +25,9 @@ from recast.core.config import refuse_unknown, takes
 from recast.core.display import Drawn
 from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json
 from recast.core.keywords import NameOrPath
 from recast.core.progress import Progress, silent
-from recast.core.records import Json
 from recast.core.text import listed_counts
 from recast.dataset.figures import Contrast
 from recast.dataset.results import save_result

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
+from recast.annotation.records import Record
 from recast.behaviour import passes
 from recast.behaviour.passes import Edits, EncodedText
 from recast.behaviour.scorers.base import Scorer
 from recast.behaviour.settings import EraseOptions
 from recast.core.errors import DataError
-from recast.core.records import Record
 from recast.dataset.folder import Dataset
 from recast.probes.answers import LEAST_CHANCE
 from recast.probes.features import Features

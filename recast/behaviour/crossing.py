@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recast.annotation.spans import Span
 from recast.behaviour.figures import Crossing
 from recast.behaviour.items import Item
-from recast.core.records import Span
 from recast.dataset.figures import StudyResult
 from recast.dataset.folder import Dataset
 from recast.dataset.results import load_results

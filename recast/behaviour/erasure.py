@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from recast.annotation.examples import NLI_LABELS
 from recast.behaviour import BEHAVING, ERASING
 from recast.behaviour.chains import REAL, Chains
 from recast.behaviour.concept import Concept
@@ -21,10 +22,9 @@ from recast.behaviour.settings import EraseKeywords, EraseOptions
 from recast.core.config import refuse_unknown, takes
 from recast.core.display import Drawn
 from recast.core.errors import InputError
-from recast.core.examples import NLI_LABELS
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.records import Json
 from recast.core.split_names import TRAINABLE
 from recast.core.text import letters, listed_counts
 from recast.dataset.folder import Dataset, open_dataset

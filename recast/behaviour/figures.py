@@ -3,7 +3,7 @@
 from typing import Literal
 
 from recast.core.config import Figures
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.figures import Contrast
 from recast.stats.intervals import Interval
 

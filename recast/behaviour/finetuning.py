@@ -10,14 +10,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
 from recast.behaviour import FINETUNING
 from recast.behaviour.settings import FinetuneKeywords, FinetuneOptions
 from recast.core.config import Figures, refuse_unknown, takes
 from recast.core.errors import DataError, InputError
-from recast.core.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
 from recast.core.identity import fraction, identity_of
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.records import Json
 from recast.core.split_names import UNSPLIT
 from recast.core.text import listed_counts
 from recast.models.checkpoints import Checkpoint, quiet_transformers

@@ -8,11 +8,11 @@ from itertools import accumulate
 
 import numpy as np
 
+from recast.annotation.examples import ENTAILMENT, NOT_ENTAILED
+from recast.annotation.spans import Span
 from recast.behaviour.formulas import Formula, regions_of
 from recast.core.errors import InputError, unknown_name
-from recast.core.examples import ENTAILMENT, NOT_ENTAILED
 from recast.core.identity import fraction
-from recast.core.records import Span
 from recast.core.text import letters
 from recast.sources.layouts import plain
 

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.backbone import Backbone, Hook
 from recast.models.nli import EncodedPair
 from recast.models.stack import StopPass

@@ -10,7 +10,7 @@ from recast.behaviour.formulas import read_formula
 from recast.behaviour.items import ContrastItem, Item, PairItem, Sentence, only_matching
 from recast.behaviour.suites import BLIMP_SENTENCES, blimp_item, syntaxgym_items
 from recast.core.errors import DataError, InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.split_names import TRAINABLE
 from recast.dataset.folder import Dataset
 from recast.dataset.items import generated_dataset, stored_items

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from recast.behaviour.formulas import read_formula
 from recast.behaviour.items import ContrastItem, Sentence
 from recast.core.errors import describe
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.text import letters
 
 BLIMP_SENTENCES = {"good": "sentence_good", "bad": "sentence_bad"}

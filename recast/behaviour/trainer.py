@@ -14,8 +14,8 @@ from transformers import TrainerCallback, TrainingArguments
 
 from recast.core.errors import DataError, InputError
 from recast.core.identity import digest
+from recast.core.json_rows import Json
 from recast.core.progress import Progress
-from recast.core.records import Json
 from recast.storage.files import whole_file
 from recast.storage.reading import read_settings
 

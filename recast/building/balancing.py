@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from recast.annotation.records import Rejection
 from recast.annotators.abilities import Balance
 from recast.annotators.likeness import require_keys
 from recast.annotators.task import Task
 from recast.building.outcomes import Outcome
 from recast.core.errors import InputError
 from recast.core.identity import digest
-from recast.core.records import Json, Rejection, json_line
+from recast.core.json_rows import Json, json_line
 from recast.schemas.task_schema import TaskSchema
 
 NO_BALANCE = "none"

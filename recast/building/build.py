@@ -13,6 +13,8 @@ from typing import Annotated, Any, Unpack
 
 from pydantic import Field
 
+from recast.annotation.examples import Example
+from recast.annotation.records import Record, Rejection
 from recast.annotators.abilities import Surveying
 from recast.annotators.options import CommonOptions, TaskOptions
 from recast.annotators.registry import load_task, note_task
@@ -29,10 +31,9 @@ from recast.building.parses import ParseSupply
 from recast.building.validate import iter_findings
 from recast.building.writer import BuildResult, dataset_writer
 from recast.core.config import Config, Name, Names, Usage, refuse_unknown, takes
-from recast.core.examples import Example
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.records import Json, Record, Rejection
 from recast.core.split_names import UNSPLIT
 from recast.core.text import listed_counts
 from recast.dataset.manifest import Manifest, read_manifest

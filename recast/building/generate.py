@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Unpack
 
+from recast.annotation.records import Record, Rejection
 from recast.annotators.abilities import Generator
 from recast.annotators.generation import GeneratedItems
 from recast.annotators.registry import builtin_tasks, load_task, note_task
@@ -16,8 +17,8 @@ from recast.building.writer import BuildResult, dataset_writer
 from recast.core.config import Config
 from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json, json_line
 from recast.core.progress import Progress, silent
-from recast.core.records import Json, Record, Rejection, json_line
 from recast.core.split_names import file_names, split_name
 from recast.core.user_code import user_code_hash
 from recast.dataset.items import ITEMS_VERSION

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from recast.annotation.examples import Example
+from recast.annotation.records import Record, Rejection
 from recast.annotators.likeness import Likeness
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Item, Task
 from recast.building.items import make_item, texts_to_parse
 from recast.core.errors import InputError, RecastError, first_line
-from recast.core.examples import Example
 from recast.core.findings import ERRORS
-from recast.core.records import Json, Record, Rejection, json_line
+from recast.core.json_rows import Json, json_line
 from recast.dataset.decisions import source_key
 from recast.dataset.groups import sharing_keys
 from recast.parsing.language import is_english

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
 
+from recast.annotation.examples import Example
 from recast.annotators.task import Task
 from recast.building.executors import Workers, is_recasts_own
 from recast.building.outcomes import Parses, parse_chunk, texts_to_parse
-from recast.core.examples import Example
+from recast.core.json_rows import Json
 from recast.core.progress import Progress
-from recast.core.records import Json
 from recast.parsing.parser import Parser
 from recast.storage.cache import CheckedStore, cache_entry
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from recast.annotation.records import Record
 from recast.annotators.registry import load_task, task_names
 from recast.building.validate import Validation
 from recast.building.validate_tools import schema_for_tools, tool_findings
 from recast.core.errors import DataError
 from recast.core.findings import ERRORS, Finding
-from recast.core.records import Json, Record
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.schemas.consistency import contradictions
 from recast.schemas.examples import example_problems

@@ -12,6 +12,10 @@ from typing import Annotated, Any, Protocol, Unpack
 
 from pydantic import Field
 
+from recast.annotation.examples import Example
+from recast.annotation.records import Record, Rejection
+from recast.annotation.sentence import ROOT
+from recast.annotation.targets import Target
 from recast.annotators.options import CommonOptions
 from recast.annotators.pattern_tasks.definition import read_word_list
 from recast.annotators.pattern_tasks.layers import EDGE_LAYERS, asked_features, graphs_of, layer_needs, used_layers
@@ -26,10 +30,8 @@ from recast.building.tgrep import TreePattern
 from recast.core.config import Config, Names, Usage, refuse_unknown, takes
 from recast.core.display import Drawn
 from recast.core.errors import InputError, unknown_name
-from recast.core.examples import Example
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.records import Json, Record, Rejection, Target
-from recast.core.sentence import ROOT
 from recast.core.text import listed_counts
 from recast.patterns import Graph, Match, Pattern
 from recast.patterns.pattern import feature_of

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, Counts, OriginNote
 from recast.sources.languages import ENGLISH
 from recast.sources.reader import ANNOTATED_LAYOUTS

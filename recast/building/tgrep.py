@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from recast.annotation.spans import Span
 from recast.core.errors import InputError, first_line
-from recast.core.records import Span
 from recast.patterns.request import Place, RequestError, mistake
 from recast.patterns.syntax import MAX_REQUEST_LENGTH
 from recast.sources.trees import Tree

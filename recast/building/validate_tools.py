@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Drawing
 from recast.annotators.registry import installed_task
 from recast.core.findings import Finding
-from recast.core.records import Target
 from recast.core.text import listed_counts
 from recast.schemas.marks import SPANS, Breach, Where
 from recast.schemas.rules import in_words, record_breaches

@@ -10,13 +10,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
+from recast.annotation.records import Record, Rejection
 from recast.annotators.registry import TASKS
 from recast.annotators.task import Task
 from recast.building.outcomes import Outcome, with_labels
 from recast.building.tallying import Tallies, undeclared_origins
 from recast.core.errors import DataError, InputError
 from recast.core.findings import Finding
-from recast.core.records import Json, Record, Rejection, json_line
+from recast.core.json_rows import Json, json_line
 from recast.core.split_names import MAX_SPLITS, SPLITS, UNSPLIT, file_names
 from recast.dataset.corrections import CORRECTIONS_FILE, Corrections
 from recast.dataset.folder import REJECTS_FILE, REVIEWER_REASON

@@ -13,8 +13,8 @@ from typing import Any
 import click
 from rich.console import Console, RenderableType
 
+from recast.core.json_rows import Json
 from recast.core.progress import Progress
-from recast.core.records import Json
 from recast.reports.terminal import plain
 
 PATH = click.Path(path_type=Path)

@@ -12,7 +12,7 @@ from typing_extensions import override
 
 from recast.cli.headings import HEADINGS, heading_of
 from recast.core.config import Config
-from recast.core.records import Json
+from recast.core.json_rows import Json
 
 
 def key_values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:

@@ -9,7 +9,7 @@ import click
 import recast
 from recast.cli import common
 from recast.cli.common import PATH, progress_display, show, show_json
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.agreement import Agreement
 from recast.dataset.decisions import OVERLAP, RANDOM_QUEUE
 from recast.models.encoder import DEFAULT_ENCODER

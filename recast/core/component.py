@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeVar
 
 from recast.core.config import Config
 from recast.core.identity import Stage, identity_of
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.registry import Registry
 from recast.core.user_code import user_code_hash
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.fields import FieldInfo
 
 from recast.core.errors import InputError, describe, unknown_name
-from recast.core.records import Json
+from recast.core.json_rows import Json
 
 F = TypeVar("F", bound=Callable[..., Any])
 

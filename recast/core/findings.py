@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from recast.core.display import Drawn
-from recast.core.records import Json
+from recast.core.json_rows import Json
 
 ERRORS = {
     "json-invalid": "a line is not JSON",

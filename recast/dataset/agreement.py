@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from itertools import combinations
 
+from recast.annotation.spans import Span
 from recast.core.config import Figures
-from recast.core.records import Span
 from recast.dataset.corrections import Corrections
 from recast.dataset.decisions import Decision, Mark
 from recast.dataset.manifest import Manifest

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.core.errors import DataError, InputError
-from recast.core.records import Json, Record, Span, Target
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset, open_dataset
 
 ABSENT = "(absent)"

@@ -10,10 +10,10 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import ValidationError
 
+from recast.annotation.records import Record
 from recast.core.errors import InputError, describe, require_version
 from recast.core.findings import Finding
 from recast.core.identity import identity_of
-from recast.core.records import Record
 from recast.dataset.decisions import CORRECTIONS_VERSIONS, Decision, source_key
 from recast.dataset.overlay import Unfit, lay_over, lift_off, restamped, stamp_of
 from recast.dataset.renames import RenameEvidence

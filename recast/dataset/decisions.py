@@ -7,9 +7,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.core.config import StrictModel
 from recast.core.identity import digest
-from recast.core.records import Json, Record, Span, Target
+from recast.core.json_rows import Json
 
 # Version 2 added the fields in _ADDED_FIELDS. A line that uses none of them is still written as version 1.
 CORRECTIONS_VERSIONS = (1, 2)

@@ -1,7 +1,7 @@
 """What `check` and `probe` save. A field with a default may be absent from what an earlier release saved."""
 
 from recast.core.config import Figures
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.selection import Selection
 from recast.stats.intervals import ALPHA, Interval, LabelScore
 

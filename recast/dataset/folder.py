@@ -10,9 +10,9 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from recast.annotation.records import Record
 from recast.core.errors import DataError, InputError
 from recast.core.identity import digest
-from recast.core.records import Record
 from recast.core.split_names import NOT_SPLITS, SPLITS, UNSPLIT
 from recast.dataset.corrections import CORRECTIONS_FILE, Corrections
 from recast.dataset.manifest import MANIFEST_FILE, read_manifest

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from recast.annotation.records import Record
 from recast.core.identity import fraction
-from recast.core.records import Record
 from recast.dataset.corrections import Corrections
 from recast.dataset.decisions import RANDOM_QUEUE, Decision, source_key
 from recast.dataset.folder import Dataset

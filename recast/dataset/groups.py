@@ -3,8 +3,8 @@
 from array import array
 from collections.abc import Sequence
 
+from recast.annotation.records import Record
 from recast.core.identity import digest
-from recast.core.records import Record
 from recast.core.text import letters
 from recast.storage.first_seen import FirstSeen
 

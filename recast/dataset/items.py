@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from recast.annotation.records import Record
 from recast.core.errors import InputError, require_version
-from recast.core.records import Json, Record
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import MANIFEST_FILE
 from recast.storage.reading import numbered_lines

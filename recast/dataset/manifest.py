@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from recast.core.config import Figures
 from recast.core.errors import InputError, describe, require_version
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.storage.reading import read_settings
 
 DATASET_VERSION = 1

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from recast.core.records import Target
+from recast.annotation.targets import Target
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import UNSTATED, OriginNote
 

@@ -4,8 +4,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.core.findings import ERRORS
-from recast.core.records import Json, Record, Span, Target
+from recast.core.json_rows import Json
 from recast.dataset.decisions import (
     PHRASE_KEY,
     REVIEWER_RULE,

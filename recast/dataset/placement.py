@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from recast.annotation.records import Record, Rejection
 from recast.core.errors import InputError
 from recast.core.identity import fraction
-from recast.core.records import Record, Rejection
 from recast.dataset.decisions import source_key
 from recast.dataset.folder import withdrawn_records
 from recast.dataset.groups import Groups

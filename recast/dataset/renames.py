@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from recast.core.records import Record
+from recast.annotation.records import Record
 from recast.dataset.decisions import Decision, source_marks
 from recast.schemas.task_schema import TaskSchema
 

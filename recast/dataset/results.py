@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from recast.core.config import Figures
 from recast.core.errors import InputError, require_version
 from recast.core.identity import identity_of
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.storage.files import write_json
 from recast.storage.reading import read_settings

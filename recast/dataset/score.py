@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from recast.annotation.spans import Span
 from recast.core.config import Figures
 from recast.core.display import Drawn
-from recast.core.records import Json, Span
+from recast.core.json_rows import Json
 from recast.dataset.accuracy import LabelAccuracy, describe_accuracy, kind_of_labels, label_accuracy
 from recast.dataset.agreement import reviewer_agreement
 from recast.dataset.folder import Dataset, open_dataset

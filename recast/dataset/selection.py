@@ -4,8 +4,8 @@ from typing import TypedDict
 
 from pydantic import Field
 
+from recast.annotation.records import Record, Rejection
 from recast.core.config import Config
-from recast.core.records import Record, Rejection
 
 
 class SelectionKeywords(TypedDict, total=False):

@@ -16,7 +16,7 @@ from recast.core.component import Component, make_component
 from recast.core.config import Config, Seed
 from recast.core.errors import InputError
 from recast.core.identity import fraction
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.registry import Registry, subclass_of
 from recast.core.split_names import SPLITS, UNSPLIT
 

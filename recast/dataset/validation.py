@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from recast.annotation.records import Record
 from recast.core.findings import ERRORS, Finding
-from recast.core.records import Record, json_line
+from recast.core.json_rows import json_line
 from recast.core.text import ARTICLES
 from recast.dataset.folder import Dataset
 from recast.dataset.groups import sharing_keys

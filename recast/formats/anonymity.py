@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import replace
 
+from recast.annotation.records import Record
 from recast.core.identity import identity_of
-from recast.core.records import Json, Record
+from recast.core.json_rows import Json
 from recast.dataset.agreement import VERSIONS
 from recast.dataset.decisions import Decision
 from recast.dataset.folder import Dataset

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from recast.annotators.registry import drawing_of, task_of
 from recast.core.findings import ERRORS, WARNINGS
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
 from recast.dataset.agreement import annotator_agreement
 from recast.dataset.figures import CheckResult

@@ -7,11 +7,13 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
+from recast.annotation.records import Record
+from recast.annotation.sentence import Sentence
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators.registry import task_of
 from recast.core.errors import MAX_SENTENCE_WORDS
 from recast.core.progress import silent
-from recast.core.records import Record, Span, Target
-from recast.core.sentence import Sentence
 from recast.dataset.folder import Dataset
 from recast.parsing.normalising import parse_normalised
 from recast.parsing.parser import Parser, load_parser

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.formats.licences import terms_of
 from recast.formats.release import Release
 from recast.schemas.task_schema import TaskSchema

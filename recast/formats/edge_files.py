@@ -8,9 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from recast.annotation.records import Record, Rejection
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.building.outcomes import Outcome
 from recast.core.errors import MAX_LINE_LENGTH, InputError
-from recast.core.records import Json, Record, Rejection, Span, Target, json_line
+from recast.core.json_rows import Json, json_line
 from recast.core.split_names import NOT_SPLITS, UNSPLIT, split_in
 from recast.dataset.folder import split_files
 from recast.schemas.rules import encoding_problem, shape_problem

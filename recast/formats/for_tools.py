@@ -4,7 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-from recast.core.records import Json, Record, Span, Target
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
+from recast.core.json_rows import Json
 from recast.dataset.agreement import VERSIONS
 from recast.schemas.marks import SPANS, Parts, attributes_of, parts_of
 from recast.schemas.rules import WAITING

@@ -7,7 +7,8 @@ from itertools import chain, count, islice, pairwise
 from pathlib import Path
 from typing import Any
 
-from recast.core.records import Json, Record
+from recast.annotation.records import Record
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.formats.sidecars import sidecar_rows
 from recast.schemas.marks import parts_of

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from recast.annotation.records import Record
 from recast.annotators.abilities import Spelling
 from recast.annotators.registry import installed_task
 from recast.building.outcomes import Outcome
 from recast.building.writer import BuildResult, dataset_writer
 from recast.core.errors import InputError, require_version
 from recast.core.identity import Stage
-from recast.core.records import Json, Record
+from recast.core.json_rows import Json
 from recast.core.split_names import split_name
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, OriginNote
 from recast.dataset.splits import load_splitter

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
-from recast.core.records import Json, Record, json_line
+from recast.annotation.records import Record
+from recast.core.json_rows import Json, json_line
 from recast.dataset.folder import Dataset
 from recast.formats.sidecars import sidecar_rows
 from recast.storage.files import write_json, write_text

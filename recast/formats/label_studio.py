@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from recast.annotators.registry import drawing_of
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
 from recast.dataset.folder import Dataset
 from recast.formats.for_tools import Shown, shown_record, span_label_names

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import UNKNOWN_LANGUAGE
 from recast.formats import huggingface

@@ -14,7 +14,7 @@ from recast.annotators.registry import load_task, noted_place, task_of
 from recast.building.build import BUILD_CONFIGS
 from recast.core.config import Config
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.corrections import CORRECTIONS_FILE
 from recast.dataset.decisions import Decision
 from recast.dataset.folder import Dataset

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Spelling
 from recast.annotators.registry import builtin_tasks
-from recast.core.records import Record, Target
 from recast.schemas.task_schema import TaskSchema
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from recast.core.records import Json, Record
+from recast.annotation.records import Record
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import OriginNote
 from recast.dataset.origins import origin_note

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from recast.annotation.records import Record
 from recast.building.outcomes import REJECTED_CHARACTERS, Outcome
 from recast.building.validate_tools import background_of, schema_for_tools
 from recast.core.errors import MAX_SENTENCE_WORDS, DataError
-from recast.core.records import Json, Record
+from recast.core.json_rows import Json
 from recast.core.split_names import UNSPLIT
 from recast.dataset.agreement import VERSIONS, Agreement, agreement_of
 from recast.dataset.decisions import source_marks

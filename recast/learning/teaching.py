@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from recast.annotation.records import Record
 from recast.annotators.abilities import Definition
 from recast.annotators.blank import blank_task, is_blank
 from recast.annotators.learned.annotator import Lessons, RuleNote
@@ -16,7 +17,6 @@ from recast.annotators.registry import TASKS, noted_place, task_of
 from recast.annotators.task import Task
 from recast.core.errors import InputError
 from recast.core.progress import Progress, silent
-from recast.core.records import Record
 from recast.dataset.folder import Dataset
 from recast.dataset.gold import Reviewed
 from recast.dataset.groups import Groups, sharing_keys

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.checkpoints import Checkpoint
 from recast.models.devices import place
 from recast.models.encoder import DeviceOptions

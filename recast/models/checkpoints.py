@@ -10,7 +10,7 @@ from typing import Any
 
 from recast.core.errors import InputError, RecastError, first_line
 from recast.core.identity import digest, identity_of
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.devices import DevicePlan
 from recast.storage.hashes import file_hash
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from recast.annotation.examples import NLI_LABELS
 from recast.core.errors import InputError
-from recast.core.examples import NLI_LABELS
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions

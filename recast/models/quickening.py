@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 
 _SMALLEST_WORTHWHILE = 100_000  # weights of a linear layer
 

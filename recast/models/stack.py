@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from recast.core.errors import InputError, first_line
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.checkpoints import quiet_transformers
 
 DEFAULT_POSITIONS = 512

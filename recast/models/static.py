@@ -11,7 +11,7 @@ from typing_extensions import override
 
 from recast.core.errors import InputError, first_line
 from recast.core.identity import digest
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.encoder import Encoded, Encoder
 from recast.models.spacy_models import DEFAULT_MODEL, model_folder
 from recast.models.vectors import vector_size, word_vector

@@ -13,7 +13,7 @@ from typing_extensions import override
 
 from recast.core.errors import InputError
 from recast.core.identity import digest
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import Encoded, Encoder

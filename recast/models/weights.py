@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from recast.core.errors import require_version
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.storage.files import whole_file
 
 # The library writes several header keys in no fixed order, so everything stands under one.

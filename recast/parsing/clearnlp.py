@@ -4,7 +4,7 @@ ClearNLP lets function words head phrases (prepositions, "be") and chains conjun
 those round; the labels that remain are then renamed.
 """
 
-from recast.core.sentence import NOMINAL, ROOT, Sentence, Word
+from recast.annotation.sentence import NOMINAL, ROOT, Sentence, Word
 
 _RENAMED = {
     "ROOT": "root", "nsubjpass": "nsubj:pass", "csubjpass": "csubj:pass", "auxpass": "aux:pass", "dobj": "obj",

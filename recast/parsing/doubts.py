@@ -1,6 +1,6 @@
 """Signs that a tree is wrong."""
 
-from recast.core.sentence import FINITE_TAGS, Sentence, Word
+from recast.annotation.sentence import FINITE_TAGS, Sentence, Word
 
 
 def heads_clause(word: Word) -> bool:

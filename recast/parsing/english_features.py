@@ -7,7 +7,7 @@ from typing import Any
 
 from conllu.parser import parse_dict_value
 
-from recast.core.sentence import ROOT, Sentence, Word
+from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.storage.reading import read_settings
 
 Features = Mapping[str, str]

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from conllu.parser import parse_dict_value
 
+from recast.annotation.given import Given
+from recast.annotation.sentence import PHRASE_LAYERS, ROOT, UNKNOWN_HEAD, Role, Sentence, Word, on_tokens
 from recast.core.errors import InputError
-from recast.core.given import Given
-from recast.core.sentence import PHRASE_LAYERS, ROOT, UNKNOWN_HEAD, Role, Sentence, Word, on_tokens
 from recast.sources.conll.roles import column_roles
 from recast.sources.conll.universal import UD_COLUMNS
 from recast.sources.words import Rows, tokens_of

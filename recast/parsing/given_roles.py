@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from recast.core.given import Given
-from recast.core.sentence import PHRASE_LAYERS, ROOT, UNKNOWN_HEAD, Phrase, Role, Sentence, Word
+from recast.annotation.given import Given
+from recast.annotation.sentence import PHRASE_LAYERS, ROOT, UNKNOWN_HEAD, Phrase, Role, Sentence, Word
 
 _FUNCTIONAL = frozenset({"case", "mark", "det", "cc", "aux", "cop"})
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from recast.annotation.sentence import Phrase, Sentence
 from recast.core.errors import InputError
-from recast.core.sentence import Phrase, Sentence
 from recast.core.text import plain_word
 from recast.models.spacy_models import DEFAULT_MODEL, model_folder
 from recast.parsing.parser import PARSERS

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from recast.core.sentence import Sentence
+from recast.annotation.sentence import Sentence
 from recast.core.text import plain_character, plain_word
 from recast.parsing.learned.word_table import word_table
 from recast.parsing.parser import Parser

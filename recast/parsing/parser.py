@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Self, Unpack
 
 from pydantic import Field, model_validator
 
+from recast.annotation.sentence import Sentence
 from recast.core.component import Component, make_component
 from recast.core.config import takes
 from recast.core.errors import InputError
+from recast.core.json_rows import Json
 from recast.core.keywords import DeviceKeywords
 from recast.core.progress import Progress
-from recast.core.records import Json
 from recast.core.registry import Registry, subclass_of
-from recast.core.sentence import Sentence
 from recast.models.encoder import DeviceOptions
 from recast.models.spacy_models import DEFAULT_MODEL
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from recast.core.sentence import ROOT, Sentence, Word
+from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.parsing.doubts import heads_clause, is_finite
 
 MAX_WORDS = 40

@@ -8,10 +8,10 @@ from typing import Any
 
 from typing_extensions import override
 
+from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.core.errors import InputError, first_line
+from recast.core.json_rows import Json
 from recast.core.progress import Progress
-from recast.core.records import Json
-from recast.core.sentence import ROOT, Sentence, Word
 from recast.models.encoder import DeviceOptions
 from recast.models.pinned import ACCURATE_ENCODER, REVISIONS
 from recast.models.spacy_models import DEFAULT_MODEL, model_folder

@@ -7,11 +7,11 @@ from typing import Any
 
 from typing_extensions import override
 
+from recast.annotation.sentence import ROOT, Sentence, Word, without_spaces
 from recast.core.errors import InputError, first_line
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json
 from recast.core.progress import Progress
-from recast.core.records import Json
-from recast.core.sentence import ROOT, Sentence, Word, without_spaces
 from recast.parsing import STANZA_TREES
 from recast.parsing.parser import Parser, installed_version
 from recast.storage.hashes import file_hash

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from recast.core.sentence import ROOT, Word
+from recast.annotation.sentence import ROOT, Word
 from recast.patterns.graph import ENHANCED, Edge, Graph, edge_feature, label_feature, word_feature
 from recast.patterns.request import Comparison, Constraint, Distance, EdgeClause, Feature, NodeClause, Test, Values
 

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from recast.core.sentence import ROOT, Sentence, Word
+from recast.annotation.sentence import ROOT, Sentence, Word
 
 ENHANCED = "E"  # The first part of an enhanced edge's label, as in E:nsubj.
 ANCHOR_FORM = "__0__"

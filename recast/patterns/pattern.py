@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from recast.annotation.sentence import Sentence
 from recast.core.errors import InputError
-from recast.core.sentence import Sentence
 from recast.patterns.conditions import MAX_STEPS, Search, TooManySteps, named_layers
 from recast.patterns.graph import Edge, Graph, edge_feature, word_feature
 from recast.patterns.plan import Planner, Step

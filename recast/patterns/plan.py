@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from recast.core.sentence import ROOT, Word
+from recast.annotation.sentence import ROOT, Word
 from recast.patterns.conditions import (
     Condition,
     Search,

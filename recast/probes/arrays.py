@@ -8,8 +8,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from recast.core.config import refuse_unknown, takes
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.records import Json
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.selection import Selection
 from recast.models.encoder import EncoderOptions, load_encoder

@@ -5,10 +5,10 @@ from math import ceil
 
 import numpy as np
 
+from recast.annotation.spans import Span
 from recast.core.config import Figures
 from recast.core.identity import identity_of
 from recast.core.progress import Progress, silent
-from recast.core.records import Span
 from recast.dataset.folder import Dataset
 from recast.dataset.results import load_results, save_result
 from recast.models.encoder import DEFAULT_ENCODER, load_encoder

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from recast.core.records import Record
+from recast.annotation.records import Record
 from recast.dataset.decisions import source_key
 from recast.dataset.figures import AgainstPeople, StudyResult
 from recast.dataset.folder import Dataset

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from recast.core.errors import InputError
-from recast.core.records import json_line
+from recast.core.json_rows import json_line
 from recast.probes.table import Table
 from recast.probes.trial import Trial
 from recast.sources.structured import parquet_rows

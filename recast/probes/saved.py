@@ -9,10 +9,12 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.core.config import Figures, takes
 from recast.core.errors import InputError
+from recast.core.json_rows import Json
 from recast.core.keywords import DeviceKeywords
-from recast.core.records import Json, Record, Target
 from recast.models.encoder import DeviceOptions, Encoder, load_encoder
 from recast.models.learner import reading_model
 from recast.models.weights import Weights

@@ -9,8 +9,10 @@ from types import NoneType
 
 import numpy as np
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.core.errors import InputError, unknown_name
-from recast.core.records import Json, Record, Target
+from recast.core.json_rows import Json
 from recast.sources.layouts import plain
 
 MAX_VALUES = 40

@@ -16,8 +16,8 @@ from recast.core.config import refuse_unknown, takes
 from recast.core.display import Drawn
 from recast.core.errors import InputError
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.records import Json
 from recast.core.split_names import SPLITS
 from recast.dataset.figures import Part, ProbeResult, StudyResult
 from recast.dataset.folder import Dataset, open_dataset

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators.registry import task_of
 from recast.building.validate import require_valid
 from recast.core.errors import DataError, InputError
 from recast.core.identity import digest
-from recast.core.records import Record, Span, Target
 from recast.core.split_names import SPLITS, TRAINABLE, UNSPLIT
 from recast.dataset.folder import Dataset
 from recast.dataset.groups import Groups, sharing_keys

@@ -15,8 +15,8 @@ from recast.annotators.registry import task_of
 from recast.core.config import refuse_unknown, takes
 from recast.core.display import Drawn
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.records import Json
 from recast.core.split_names import SPLITS, UNSPLIT
 from recast.dataset.figures import CheckResult, Evidence, Scores, Tested, passes
 from recast.dataset.folder import Dataset, open_dataset

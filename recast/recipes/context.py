@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from recast.core.config import Config
+from recast.core.json_rows import Json
 from recast.core.progress import Progress
-from recast.core.records import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.results import R, load_results
 from recast.recipes.recipe import Recipe

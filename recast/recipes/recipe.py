@@ -10,7 +10,7 @@ from recast.annotators.abilities import Trainer
 from recast.annotators.registry import builtin_tasks
 from recast.core.config import Names, StrictModel
 from recast.core.errors import InputError, describe, require_version, unknown_name
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.formats import FORMATS
 from recast.formats.release import Release
 from recast.models.encoder import DEFAULT_ENCODER

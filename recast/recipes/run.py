@@ -9,9 +9,9 @@ from recast.building.build import Work
 from recast.core.config import refuse_unknown, takes
 from recast.core.errors import InputError
 from recast.core.findings import Finding
+from recast.core.json_rows import Json
 from recast.core.keywords import DeviceKeywords, WorkKeywords
 from recast.core.progress import Progress, silent
-from recast.core.records import Json
 from recast.dataset.figures import StudyResult
 from recast.dataset.folder import Dataset
 from recast.dataset.score import Score

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from recast.core.errors import InputError, require_version
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.recipes.recipe import RECIPE_VERSION
 from recast.storage.files import refuse_other_kind, write_json
 from recast.storage.reading import read_settings

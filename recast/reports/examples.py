@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from recast.core.records import Record
+from recast.annotation.records import Record
 from recast.dataset.figures import Mistake
 from recast.dataset.folder import Dataset
 

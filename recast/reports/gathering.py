@@ -9,7 +9,7 @@ from functools import cached_property
 
 from recast.behaviour.figures import BehaviourResult, Erasure
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.figures import CheckResult, ProbeResult, StudyResult
 from recast.dataset.folder import Dataset
 from recast.dataset.results import R, count_outdated, load_results

@@ -12,7 +12,7 @@ from recast.annotators.registry import drawing_of
 from recast.behaviour.figures import BehaviourResult
 from recast.building.validate import require_valid
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.origins import origin_shares
 from recast.dataset.score import describe_labels

@@ -3,8 +3,8 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from recast.annotation.records import Record
 from recast.building.search import SearchResult
-from recast.core.records import Record
 from recast.reports.table import ResultTable
 from recast.reports.terminal import draw_table, plain
 from recast.reports.views import render

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
+from recast.annotation.records import Record
 from recast.annotators.abilities import Drawing
 from recast.annotators.registry import builtin_tasks
 from recast.behaviour.figures import BehaviourResult, Erasure
 from recast.building.validate import Validation
 from recast.core.findings import Finding
-from recast.core.records import Record
 from recast.dataset.figures import CheckResult, StudyResult
 from recast.dataset.score import Score
 from recast.reports.behaviour_tables import behaviour_tables, describe_erasure, single_erasure_tables

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.text import printable
 from recast.reports.charts import Chart, Point, Series
 from recast.storage.tables import write_csv

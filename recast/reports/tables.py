@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.reports import probe_tables
 from recast.reports.behaviour_tables import erasure_tables
 from recast.reports.gathering import Gathered, ModelNames

@@ -9,9 +9,11 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Drawing
 from recast.behaviour.figures import BehaviourResult, Erasure
-from recast.core.records import Json, Record, Target
+from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
 from recast.dataset.figures import CheckResult, StudyResult
 from recast.reports.behaviour_tables import behaviour_tables, describe_erasure, single_erasure_tables

@@ -5,8 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Drawing
-from recast.core.records import Json, Record, Target
+from recast.core.json_rows import Json
 from recast.dataset.decisions import lasting_info, phrase_of
 from recast.reports.table import Number
 from recast.schemas.task_schema import TaskSchema

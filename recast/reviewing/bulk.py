@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
 from recast.core.identity import identity_of
-from recast.core.records import Json, Record, Span
+from recast.core.json_rows import Json
 from recast.dataset.decisions import Decision, marks_of
 from recast.reviewing.edits import Edit, Refused, Spans, is_by_token
 from recast.reviewing.index import Filter, searchable

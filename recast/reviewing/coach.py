@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
+from recast.annotation.records import Record
 from recast.annotators.learned.annotator import LearnedAnnotator
 from recast.annotators.learned.evidence import Evidence
 from recast.annotators.learned.task import best_record
 from recast.core.errors import RecastError, first_line
-from recast.core.records import Json, Record
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.gold import Reviewed
 from recast.learning.choosing import most_useful

@@ -3,9 +3,10 @@
 import json
 from typing import Any
 
+from recast.annotation.records import Record
 from recast.annotators.task import Task
 from recast.core.errors import DataError
-from recast.core.records import Json, Record
+from recast.core.json_rows import Json
 from recast.dataset.decisions import Action, Decision, added_characters, details_of, marks_of, source_key
 from recast.reviewing.edits import Refused
 from recast.schemas.marks import SPANS

@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.core.config import StrictModel
 from recast.core.errors import DataError
 from recast.core.findings import ERRORS
-from recast.core.records import Json, Record, Span, Target
+from recast.core.json_rows import Json
 from recast.dataset.decisions import OF_THE_FIRST_SPAN, PHRASE_KEY, lasting_info, phrase_of
 from recast.schemas.marks import ATTRIBUTES, PARTS, attributes_of, with_fitting_attributes
 from recast.schemas.rules import in_words, record_problems

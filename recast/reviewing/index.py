@@ -9,8 +9,10 @@ from functools import cached_property
 
 from pydantic_core import from_json
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
 from recast.core.errors import DataError
-from recast.core.records import Json, Record, Span
+from recast.core.json_rows import Json
 from recast.core.text import plain_word
 from recast.dataset.decisions import source_key
 from recast.dataset.folder import Dataset

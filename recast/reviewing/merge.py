@@ -8,7 +8,7 @@ from pathlib import Path
 
 from recast.annotators.registry import drawing_of
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.agreement import reviewer_agreement
 from recast.dataset.corrections import read_decisions
 from recast.dataset.decisions import Decision

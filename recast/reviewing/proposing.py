@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from recast.core.records import Json, Record
+from recast.annotation.records import Record
+from recast.core.json_rows import Json
 from recast.reviewing.index import Index
 from recast.reviewing.queues import Queues
 from recast.reviewing.tally import Tally

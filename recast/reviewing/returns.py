@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
+from recast.annotation.records import Record
 from recast.core.errors import DataError, describe
 from recast.core.findings import ERRORS
-from recast.core.records import Json, Record
+from recast.core.json_rows import Json
 from recast.dataset.decisions import RANDOM_QUEUE, Decision, lasting_info, marks_of
 from recast.reviewing.deciding import new_decision
 from recast.reviewing.ledger import HandedOut, read_ledger

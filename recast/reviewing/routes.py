@@ -13,7 +13,7 @@ from flask import Blueprint, abort, request
 from pydantic import Field
 
 from recast.core.config import StrictModel
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.decisions import MAX_NOTE_LENGTH
 from recast.reviewing.bulk import plan_bulk
 from recast.reviewing.edits import Edit, Refused

@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from recast.core.errors import InputError, RecastError, describe
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.records import Json
 from recast.dataset.decisions import OVERLAP
 from recast.dataset.folder import Dataset, open_dataset
 from recast.models.encoder import DEFAULT_ENCODER

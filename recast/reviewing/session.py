@@ -6,13 +6,15 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Revising
 from recast.annotators.registry import drawing_of, task_of
 from recast.annotators.task import token_targets
 from recast.core.errors import DataError
 from recast.core.findings import ERRORS
 from recast.core.identity import identity_of
-from recast.core.records import Json, Record, Target
+from recast.core.json_rows import Json
 from recast.dataset.accuracy import kind_of_labels
 from recast.dataset.decisions import OVERLAP, RANDOM_QUEUE, Action, Decision, details_of, marks_of
 from recast.dataset.folder import Dataset

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import cached_property
 
-from recast.core.records import Record
+from recast.annotation.records import Record
 from recast.dataset.accuracy import describe_accuracy
 from recast.dataset.corrections import Corrections
 from recast.dataset.gold import GoldSet, Reviewed, draw_of, reviewed_record

@@ -4,9 +4,10 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from recast.annotation.targets import Target
 from recast.annotators.registry import drawing_of
 from recast.core.errors import DataError
-from recast.core.records import Json, Target
+from recast.core.json_rows import Json
 from recast.core.text import listed_counts
 from recast.reviewing.returns import Returned
 from recast.reviewing.session import Session

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.core.findings import ERRORS
-from recast.core.records import Json, Record, Span, Target
+from recast.core.json_rows import Json
 from recast.schemas.marks import SPANS, target_on
 from recast.schemas.rules import ONLY_OF_THE_WHOLE, WAITING, in_words, record_breaches
 from recast.schemas.task_schema import TaskSchema

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.core.errors import InputError, unknown_name
-from recast.core.sentence import ROOT, Sentence, Word
 from recast.patterns import Graph, Match, Pattern
 from recast.schemas.marks import Breach, Marked, Parts, attributes_of, meeting_pairs, target_on, width_of, words_in
 

@@ -3,8 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.core.errors import InputError
-from recast.core.records import Json, Record, Span, Target
+from recast.core.json_rows import Json
 from recast.schemas.guidelines import closing_edges
 from recast.schemas.marks import SPANS, Marked, Parts, Where, attributes_of, meeting_pairs, width_of
 from recast.schemas.task_schema import TaskSchema, parse_schema

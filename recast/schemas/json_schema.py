@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.schemas.marks import ATTRIBUTES, PARTS, SPANS
 
 if TYPE_CHECKING:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from recast.core.records import Json, Span, Target
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
+from recast.core.json_rows import Json
 
 if TYPE_CHECKING:
     from recast.schemas.task_schema import TaskSchema

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from recast.core.records import Json, Span, Target
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
+from recast.core.json_rows import Json
 from recast.core.text import is_text
 from recast.schemas.guidelines import guideline_breaches
 from recast.schemas.marks import PARTS, SPANS, Breach, Marked, Parts, Where, width_of

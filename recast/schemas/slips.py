@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import combinations, starmap
 from typing import NamedTuple
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.core.findings import Finding
 from recast.core.identity import digest
-from recast.core.records import Record, Target
 from recast.schemas.marks import Parts, attributes_of, parts_of, words_in
 
 CONTEXT_TOKENS = 2  # on either side of a span

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from recast.core.config import StrictModel
 from recast.core.errors import InputError, describe, require_version, unknown_name
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.schemas.json_schema import record_schema
 from recast.schemas.mistakes import schema_mistakes
 from recast.storage.reading import read_settings

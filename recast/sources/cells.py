@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from numbers import Number
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 
 _MOST_LEVELS = 4
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from recast.core.examples import Example
-from recast.core.given import Place
+from recast.annotation.examples import Example
+from recast.annotation.given import Place
 
 MAX_DOCUMENT_SENTENCES = 5000  # A longer document is held in memory a part at a time.
 

@@ -8,9 +8,9 @@ from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
 
+from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
 from recast.core.errors import InputError, unknown_name
-from recast.core.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.storage.reading import read_settings
 
 # What a column can be for.

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
+from recast.annotation.examples import CONTRADICTION, NEUTRAL, NOT_ENTAILED
 from recast.core.errors import InputError, first_line
-from recast.core.examples import CONTRADICTION, NEUTRAL, NOT_ENTAILED
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.sources.layouts import Layout, plain, recognise, unrecognised
 from recast.sources.options import ReadOptions
 from recast.sources.text import open_bytes, suffix

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from recast.annotation.examples import ENTAILMENT, NLI_LABELS, NOT_ENTAILED, Example
 from recast.core.errors import DataError
-from recast.core.examples import ENTAILMENT, NLI_LABELS, NOT_ENTAILED, Example
 from recast.core.identity import fraction
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.split_names import split_name
 from recast.core.text import letters, listed_counts
 from recast.dataset.folder import Dataset

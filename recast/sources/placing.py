@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from recast.annotation.examples import Example
+from recast.annotation.records import Rejection
 from recast.core.errors import InputError, unknown_name
-from recast.core.examples import Example
-from recast.core.records import Rejection
 from recast.core.split_names import MAX_SPLITS, UNSPLIT, split_name
 from recast.sources.layouts import plain
 from recast.sources.options import BuildReadOptions

@@ -8,11 +8,12 @@ from itertools import count as count_from
 from pathlib import Path
 from typing import Any
 
+from recast.annotation.examples import Example
+from recast.annotation.given import Layer
+from recast.annotation.records import Rejection
 from recast.core.errors import MAX_SENTENCE_CHARACTERS, MAX_SENTENCE_WORDS, InputError
-from recast.core.examples import Example
-from recast.core.given import Layer
 from recast.core.identity import identity_of
-from recast.core.records import Json, Rejection
+from recast.core.json_rows import Json
 from recast.core.split_names import split_in, split_name
 from recast.core.text import letters
 from recast.sources import structured

@@ -14,7 +14,7 @@ import ijson
 import jsonlines
 
 from recast.core.errors import InputError, RecastError, first_line
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.sources.text import open_bytes, read_lines
 from recast.storage.hashes import folder_hash
 

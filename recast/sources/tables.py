@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-from recast.core.examples import NEUTRAL, Example
-from recast.core.given import Layer
-from recast.core.records import Json, Rejection
+from recast.annotation.examples import NEUTRAL, Example
+from recast.annotation.given import Layer
+from recast.annotation.records import Rejection
+from recast.core.json_rows import Json
 from recast.core.text import is_text
 from recast.sources import winogender
 from recast.sources.cells import cell_text, is_scalar, plain_row

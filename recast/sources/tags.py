@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from recast.core.sentence import Phrase
+from recast.annotation.sentence import Phrase
 
 OUTSIDE = frozenset({"O", "_", "-", "*", ""})
 PREFIXED_TAG = re.compile(r"([BIESLUM])[-_](\S+)")

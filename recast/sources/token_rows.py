@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Sequence
 
+from recast.annotation.given import Given
+from recast.annotation.records import Rejection
 from recast.core.errors import InputError
-from recast.core.given import Given
-from recast.core.records import Rejection
 from recast.sources.cells import cell_text, is_scalar
 from recast.sources.escapes import unescaped
 from recast.sources.tags import tagged_phrases

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from recast.annotation.examples import Example
+from recast.annotation.records import Rejection
 from recast.core.errors import InputError
-from recast.core.examples import Example
-from recast.core.records import Rejection
 from recast.sources.documents import DocumentStart, in_documents
 from recast.sources.text import read_lines
 from recast.sources.trees import Tree, read_trees

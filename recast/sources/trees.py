@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from recast.annotation.sentence import Phrase
 from recast.core.errors import MAX_LINE_LENGTH, MAX_TREE_DEPTH, InputError
-from recast.core.sentence import Phrase
 from recast.sources.escapes import BRACKET_WORDS, is_non_word, unescaped
 
 __all__ = ["BRACKET_WORDS", "Tree", "category", "parse_tree", "read_trees"]

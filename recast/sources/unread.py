@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.split_names import split_in
 from recast.sources.cells import cell_text
 from recast.sources.layouts import Layout, names_nli_label, plain, read_label

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from recast.core.given import Given, Layer
-from recast.core.records import Span
-from recast.core.sentence import Phrase, Role
+from recast.annotation.given import Given, Layer
+from recast.annotation.sentence import Phrase, Role
+from recast.annotation.spans import Span
 
 Rows = list[list[str]]
 UNIVERSAL_TAGS = frozenset(

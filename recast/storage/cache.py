@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from recast.core.errors import unknown_name
 from recast.core.identity import digest
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.storage.eviction import evict, note_use, size_of
 
 _LIMITED = {"parses": "*.sqlite", "annotations": "*.sqlite", "features": "*/layer-*"}  # What is evicted as one.

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 
 _SIGNATURE_BYTES = 4096
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recast.core.errors import MAX_LINE_LENGTH, InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:

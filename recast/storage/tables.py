@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 
 
 def as_text(cell: object) -> object:

@@ -8,10 +8,10 @@ import numpy as np
 from rapidfuzz.distance import JaroWinkler
 from rapidfuzz.process import cdist
 
+from recast.annotation.sentence import Sentence, Word
+from recast.annotation.spans import Span
 from recast.annotators.alignment.scorer import shipped_scorer
 from recast.annotators.alignment.words import is_content, spelling
-from recast.core.records import Span
-from recast.core.sentence import Sentence, Word
 from recast.parsing.learned.word_table import word_table
 
 MAX_PHRASE_WORDS = 4

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from recast.annotation.records import Rejection
 from recast.annotators.alignment.aligner import MAX_PAIR_WORDS, Alignment
 from recast.annotators.alignment.scorer import shipped_scorer
 from recast.annotators.models import NO_MODEL, AskedModel, ask, model_identity
@@ -15,7 +16,7 @@ from recast.annotators.task import Item
 from recast.core.config import Name, Usage
 from recast.core.errors import InputError
 from recast.core.identity import Stage
-from recast.core.records import Json, Rejection
+from recast.core.json_rows import Json
 from recast.models import pinned
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import Encoder, load_encoder

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from recast.core.records import Span
+from recast.annotation.spans import Span
 
 
 def _plain(token: str) -> str:

@@ -1,6 +1,6 @@
 """When two words are the same word."""
 
-from recast.core.sentence import Word
+from recast.annotation.sentence import Word
 from recast.storage.word_lists import word_lists
 
 CONTENT_TAGS = frozenset({"NOUN", "PROPN", "ADJ", "VERB", "ADV", "NUM"})

@@ -1,8 +1,8 @@
 """The categories of phrases."""
 
+from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import corpus_record, corpus_task, placed_phrases
 from recast.annotators.task import Annotation, Item
-from recast.core.records import Rejection
 
 
 def annotate(item: Item) -> Annotation:

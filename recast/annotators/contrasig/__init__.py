@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from recast.annotation.examples import CONTRADICTION
+from recast.annotation.records import Record, Rejection
+from recast.annotation.sentence import Sentence
 from recast.annotators.abilities import Drawing, Origins, Spelling
 from recast.annotators.alignment.asking import AlignerOptions, alignments, load_nli, too_long_to_align
 from recast.annotators.contrasig.chooser import chosen_clash, shipped_chooser, word_evidence
@@ -21,10 +24,8 @@ from recast.annotators.models import (
     without_model,
 )
 from recast.annotators.task import Annotation, Annotator, Item, Task, raised, token_targets
-from recast.core.examples import CONTRADICTION
 from recast.core.identity import Stage
-from recast.core.records import Json, Record, Rejection
-from recast.core.sentence import Sentence
+from recast.core.json_rows import Json
 from recast.models.checkpoints import ModelUnavailable
 from recast.schemas.task_schema import load_schema
 

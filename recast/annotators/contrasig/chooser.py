@@ -11,6 +11,7 @@ from typing import Self
 
 import numpy as np
 
+from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.annotators.alignment.aligner import Alignment
 from recast.annotators.alignment.words import is_content
 from recast.annotators.contrasig.clash import Clash, same_word, with_particle
@@ -18,7 +19,6 @@ from recast.annotators.contrasig.mismatch import are_antonyms
 from recast.annotators.contrasig.negation import negated_word, negation_cues
 from recast.annotators.task import raised
 from recast.core.progress import Progress, silent
-from recast.core.sentence import ROOT, Sentence, Word
 from recast.models.learner import Learner
 from recast.models.linear import fit_logistic, logistic
 from recast.models.weights import Weights, named_weights, weights_by_name

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from recast.annotation.sentence import Sentence, Word
 from recast.annotators.alignment.words import spelling
-from recast.core.sentence import Sentence, Word
 from recast.storage.word_lists import word_lists
 
 CUES = word_lists(__file__, "cues")

@@ -1,9 +1,9 @@
 """Clashes without negation: antonyms, numbers, swapped roles and other differing words."""
 
+from recast.annotation.records import Rejection
+from recast.annotation.sentence import Sentence, Word
 from recast.annotators import wordnet
 from recast.annotators.contrasig.clash import CUES, Clash, meaning, same_word, with_particle
-from recast.core.records import Rejection
-from recast.core.sentence import Sentence, Word
 from recast.parsing.roles.rules import rule_roles
 
 MAX_DIFFERING_WORDS = 5

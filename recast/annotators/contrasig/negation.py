@@ -4,8 +4,8 @@ Parsers often misread "there is no man playing", so the negated side is found by
 side's tree as a guide.
 """
 
+from recast.annotation.sentence import NOMINAL, Sentence, Word
 from recast.annotators.contrasig.clash import CUES, Clash, same_word, with_particle
-from recast.core.sentence import NOMINAL, Sentence, Word
 from recast.parsing.doubts import heads_clause
 
 _VERBAL = CUES["negation"]["verbal"] | CUES["negation"]["fused"]

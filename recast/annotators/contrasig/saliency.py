@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from recast.annotation.examples import CONTRADICTION
 from recast.annotators.alignment.asking import rounded
 from recast.annotators.alignment.attention import VECTOR_DEPTH, membership, word_cosines
 from recast.core.errors import InputError
-from recast.core.examples import CONTRADICTION
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.nli import NliModel, Pair
 from recast.models.quickening import quickened
 

@@ -1,8 +1,8 @@
 """Dependency relations."""
 
+from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import corpus_record, corpus_task, one_label_each, placed_words
 from recast.annotators.task import Annotation, Item
-from recast.core.records import Rejection
 
 
 def annotate(item: Item) -> Annotation:

@@ -12,8 +12,8 @@ from recast.annotators.learned.evidence import Evidence
 from recast.annotators.learned.shapes import linking_for, tagging_for, trigger_among
 from recast.annotators.learned.spans import FoundSpans, SpanCase, SpanFinder, Tagging
 from recast.core.config import Figures
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.records import Json
 from recast.dataset.overlay import Labelled
 from recast.models.learner import Learner
 from recast.models.linear import fit_logistic, logistic

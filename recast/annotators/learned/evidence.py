@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from recast.core.records import Record, Span, Target
-from recast.core.sentence import ROOT, Sentence
+from recast.annotation.records import Record
+from recast.annotation.sentence import ROOT, Sentence
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,9 +12,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from recast.annotation.sentence import ROOT
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators.learned.evidence import Evidence, Token
-from recast.core.records import Span, Target
-from recast.core.sentence import ROOT
 from recast.parsing.learned.word_table import word_table
 
 Feature = tuple[object, ...]

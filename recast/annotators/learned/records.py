@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.annotators.learned.annotator import Answer, LearnedAnnotator
 from recast.annotators.learned.evidence import Evidence
 from recast.core.findings import ERRORS
 from recast.core.identity import digest
-from recast.core.records import Json, Record, Target
+from recast.core.json_rows import Json
 from recast.core.text import letters
 from recast.dataset.decisions import OF_THE_FIRST_SPAN, PHRASE_KEY, lasting_info, phrase_of
 from recast.dataset.gold import TRAINED_ON

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from recast.annotation.spans import Span
 from recast.annotators.learned.chains import NEVER, Chains
 from recast.annotators.learned.evidence import Evidence
 from recast.annotators.learned.features import word_features
 from recast.annotators.learned.scorer import Rows, Scorer
 from recast.core.config import StrictModel
-from recast.core.records import Span
 
 LabelledSpan = tuple[Span, str]
 MAX_LEVELS = 6

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import create_model
 
+from recast.annotation.records import Record, Rejection
 from recast.annotators.abilities import Definition, Origins
 from recast.annotators.blank import blank_task
 from recast.annotators.learned.annotator import Answer, LearnedAnnotator, RuleNote
@@ -17,7 +18,6 @@ from recast.annotators.options import CommonOptions
 from recast.annotators.task import Annotation, Item, Task
 from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
-from recast.core.records import Record, Rejection
 from recast.models.encoder import DeviceOptions
 from recast.storage.hashes import file_hash
 

@@ -6,6 +6,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Drawing, Generator, Lookups, Origins, Spelling
 from recast.annotators.alignment.edits import changed_spans
 from recast.annotators.generation import GeneratedItems, GenerationOptions
@@ -17,7 +19,6 @@ from recast.annotators.monotonicity.operators import OperatorTable, operator_tab
 from recast.annotators.monotonicity.polarity import MARKS, Effect, compose, operator_chains
 from recast.annotators.options import CommonOptions, FileOption, FileText
 from recast.annotators.task import Annotator, Item, Task, raised
-from recast.core.records import Record, Target
 from recast.schemas.task_schema import Constraints, load_schema
 
 _NAMED_OPERATORS = 8

@@ -1,10 +1,10 @@
 """Testing a mark against the NLI label of a pair that differs by one edit of known direction."""
 
+from recast.annotation.examples import ENTAILMENT, NLI_LABELS
+from recast.annotation.sentence import Sentence
 from recast.annotators import wordnet
 from recast.annotators.alignment.edits import changed_spans
 from recast.annotators.task import Item
-from recast.core.examples import ENTAILMENT, NLI_LABELS
-from recast.core.sentence import Sentence
 from recast.storage.word_lists import word_lists
 
 _RESTRICTING = frozenset({"amod", "compound", "nmod", "obl", "acl", "advmod"})

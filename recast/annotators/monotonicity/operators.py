@@ -13,10 +13,10 @@ from typing import Literal
 
 from pydantic import Field, ValidationError, field_validator
 
+from recast.annotation.sentence import Sentence, Word
 from recast.annotators.alignment.words import is_numeral
 from recast.core.config import StrictModel
 from recast.core.errors import InputError, describe
-from recast.core.sentence import Sentence, Word
 from recast.storage.word_lists import word_lists
 
 Direction = Literal["up", "down", "none"]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from recast.annotation.sentence import Sentence, Word
 from recast.annotators.monotonicity import regions
 from recast.annotators.monotonicity.operators import Direction, Match, OperatorTable
-from recast.core.sentence import Sentence, Word
 from recast.parsing.roles.rules import NOUNS
 from recast.storage.word_lists import word_lists
 

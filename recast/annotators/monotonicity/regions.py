@@ -1,6 +1,6 @@
 """Which words form an operator's restrictor and scope. Scope follows surface order."""
 
-from recast.core.sentence import NOMINAL, Sentence, Word
+from recast.annotation.sentence import NOMINAL, Sentence, Word
 from recast.parsing.doubts import heads_clause, is_finite
 from recast.storage.word_lists import word_lists
 

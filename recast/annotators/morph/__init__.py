@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
+from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import corpus_record, corpus_task, one_label_each, placed_words
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Annotation, Item
 from recast.core.errors import InputError
-from recast.core.records import Rejection
 
 
 class FeatureOptions(CommonOptions):

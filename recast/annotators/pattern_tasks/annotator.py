@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
+from recast.annotation.records import Rejection
+from recast.annotation.sentence import ROOT
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators.negatives import Negatives
 from recast.annotators.pattern_tasks.definition import Rule, Rules, SpanRule, TargetRule
 from recast.annotators.pattern_tasks.layers import graphs_of
 from recast.annotators.pattern_tasks.spans import token_span, word_runs
 from recast.annotators.task import Annotation, Item
 from recast.core.errors import InputError
-from recast.core.records import Rejection, Span, Target
-from recast.core.sentence import ROOT
 from recast.patterns import Graph, Match, Pattern
 from recast.patterns.pattern import feature_of
 from recast.patterns.vocabulary import Term, suggestions, survey

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from recast.core.config import Names, StrictModel
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.sources.languages import language_code
 from recast.sources.text import read_lines
 

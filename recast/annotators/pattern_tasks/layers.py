@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import NamedTuple
 
+from recast.annotation.records import Record
+from recast.annotation.sentence import Sentence
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Item, Task
-from recast.core.records import Record, Span, Target
-from recast.core.sentence import Sentence
 from recast.patterns import Graph, Pattern
 from recast.patterns.graph import COLUMN_FEATURES
 from recast.patterns.syntax import EDGE_FEATURES

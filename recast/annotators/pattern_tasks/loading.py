@@ -21,7 +21,7 @@ from recast.annotators.pattern_tasks.layers import (
 )
 from recast.annotators.task import Annotator, Task
 from recast.core.errors import InputError, describe, unknown_name
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.patterns import MATCHING, Pattern
 from recast.patterns.vocabulary import Term, feature_term, terms_of
 from recast.schemas.task_schema import TaskSchema, parse_schema

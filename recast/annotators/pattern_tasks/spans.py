@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from recast.annotation.sentence import ROOT, Word
+from recast.annotation.spans import Span
 from recast.annotators.pattern_tasks.definition import SpanRule
-from recast.core.records import Span
-from recast.core.sentence import ROOT, Word
 from recast.patterns import Match
 
 

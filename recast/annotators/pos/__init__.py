@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import Field
 
+from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import automatic_advice, corpus_record, corpus_task, one_label_each, placed_words
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Annotation, Item
-from recast.core.records import Rejection
 from recast.dataset.manifest import Manifest
 
 

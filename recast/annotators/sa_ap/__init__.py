@@ -4,12 +4,15 @@ import re
 from bisect import bisect_right
 from itertools import accumulate, zip_longest
 
+from recast.annotation.examples import CONTRADICTION, NOT_ENTAILED, Example
+from recast.annotation.records import Record, Rejection
+from recast.annotation.sentence import Sentence, Word
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Origins, Spelling
 from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING
 from recast.annotators.task import Annotator, Item, Task, raised
-from recast.core.examples import CONTRADICTION, NOT_ENTAILED, Example
-from recast.core.records import Json, Record, Rejection, Span, Target
-from recast.core.sentence import Sentence, Word
+from recast.core.json_rows import Json
 from recast.core.text import letters
 from recast.schemas.task_schema import load_schema
 from recast.storage.word_lists import word_lists

@@ -7,6 +7,11 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import combinations
 
+from recast.annotation.examples import Example
+from recast.annotation.records import Rejection
+from recast.annotation.sentence import Sentence, Word
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators import wordnet
 from recast.annotators.alignment.edits import changed_spans
 from recast.annotators.alignment.words import CONTENT_TAGS
@@ -14,9 +19,7 @@ from recast.annotators.negatives import Negatives
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Item, raised
 from recast.annotators.windows import by_windows, same_premise
-from recast.core.examples import Example
-from recast.core.records import Json, Rejection, Span, Target
-from recast.core.sentence import Sentence, Word
+from recast.core.json_rows import Json
 from recast.core.text import ARTICLES
 from recast.models.vectors import similarity
 from recast.parsing.learned.word_table import word_similarity

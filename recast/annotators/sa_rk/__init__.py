@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from recast.annotation.examples import ENTAILMENT, NLI_LABELS, Example
+from recast.annotation.records import Record, Rejection
+from recast.annotation.sentence import Sentence
 from recast.annotators.abilities import Origins
 from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, ALIGNMENT_SPELLING, DesignOptions, design_advice
 from recast.annotators.sa_rk.distractors import distractor_tokens, lend_premises
 from recast.annotators.sa_rk.spans import relation_marks
 from recast.annotators.task import Annotator, Item, Task, token_targets
-from recast.core.examples import ENTAILMENT, NLI_LABELS, Example
-from recast.core.records import Record, Rejection
-from recast.core.sentence import Sentence
 from recast.schemas.task_schema import load_schema
 
 _DISTRACTOR_FIRST_SHARE = 0.5

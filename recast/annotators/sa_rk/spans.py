@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from itertools import groupby, pairwise, product
 
+from recast.annotation.records import Rejection
+from recast.annotation.sentence import Sentence, Word
+from recast.annotation.spans import Span
 from recast.annotators.task import raised
-from recast.core.records import Rejection, Span
-from recast.core.sentence import Sentence, Word
 from recast.storage.word_lists import word_lists
 
 MAX_MENTIONS = 6

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NOT_ENTAILED, Example
+from recast.annotation.records import Record, Rejection
 from recast.annotators.abilities import Origins
 from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, ALIGNMENT_SPELLING
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Annotator, Item, Task, raised, token_targets
 from recast.annotators.windows import by_windows
-from recast.core.examples import CONTRADICTION, ENTAILMENT, NOT_ENTAILED, Example
 from recast.core.identity import digest, fraction
-from recast.core.records import Record, Rejection
 from recast.core.text import letters
 from recast.dataset.groups import Groups
 from recast.schemas.task_schema import load_schema

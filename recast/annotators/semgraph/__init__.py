@@ -3,12 +3,13 @@
 import random
 from collections.abc import Iterable, Iterator
 
+from recast.annotation.records import Record, Rejection
+from recast.annotation.sentence import NOMINAL, RELATIVE_PRONOUNS, Role, Sentence, Word
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Drawing, Origins, Spelling
 from recast.annotators.negatives import Negatives
 from recast.annotators.role_options import RoleOptions, item_roles
 from recast.annotators.task import Annotation, Annotator, Item, Task
-from recast.core.records import Record, Rejection, Target
-from recast.core.sentence import NOMINAL, RELATIVE_PRONOUNS, Role, Sentence, Word
 from recast.parsing.roles import labeller_identity
 from recast.schemas.task_schema import load_schema
 

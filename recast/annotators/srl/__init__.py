@@ -1,10 +1,11 @@
 """Semantic roles as an edge task."""
 
+from recast.annotation.records import Rejection
+from recast.annotation.sentence import Role
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Drawing, Origins
 from recast.annotators.role_options import RoleOptions, item_roles
 from recast.annotators.task import Annotation, Annotator, Item, Task
-from recast.core.records import Rejection, Target
-from recast.core.sentence import Role
 from recast.parsing.roles import labeller_identity
 from recast.parsing.roles.lexicon import role_name
 from recast.schemas.task_schema import load_schema

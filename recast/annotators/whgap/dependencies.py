@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from recast.annotators.whgap.phrases import Phrase, category, prune
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.sources.trees import Tree
 
 NULL_OPERATOR = "0"

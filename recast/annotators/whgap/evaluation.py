@@ -7,7 +7,7 @@ from pathlib import Path
 from recast.annotators.whgap.corpus import Case, read_treebank
 from recast.annotators.whgap.dependencies import replay, string_position
 from recast.annotators.whgap.models import GapModel, RuleBaseline, load_gap_model
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.sources.reader import Source
 from recast.stats.intervals import accuracy_interval, wilson_interval
 

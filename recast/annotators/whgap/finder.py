@@ -7,6 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
+from recast.annotation.records import Rejection
+from recast.annotation.sentence import ROOT, Sentence, Word
+from recast.annotation.targets import Target
 from recast.annotators.task import Annotation, Item
 from recast.annotators.whgap.finder_training import Traced, fitted_weights, verb_frames
 from recast.annotators.whgap.sites import (
@@ -20,8 +23,6 @@ from recast.annotators.whgap.sites import (
 )
 from recast.annotators.whgap.text_features import filler_features, host_features, lacks, predicate_of
 from recast.core.progress import Progress, silent
-from recast.core.records import Rejection, Target
-from recast.core.sentence import ROOT, Sentence, Word
 from recast.models.learner import Learner
 from recast.models.weights import Weights, named_weights, weights_by_name
 from recast.parsing.doubts import heads_clause, is_finite

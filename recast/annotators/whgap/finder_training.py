@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from recast.annotation.sentence import Sentence, Word
 from recast.annotators.whgap.dependencies import Dependency
 from recast.annotators.whgap.from_trees import filler_of, wh_span
 from recast.annotators.whgap.sites import TextSite, filler_candidates, host_candidates, text_sites
 from recast.annotators.whgap.text_features import filler_features, host_features
 from recast.core.errors import DataError
-from recast.core.sentence import Sentence, Word
 from recast.models.linear import fit_choices, incidence
 from recast.parsing.roles.rules import is_passive
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from recast.annotation.records import Record, Rejection
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators.negatives import Negatives
 from recast.annotators.task import Item, raised
 from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies
-from recast.core.records import Json, Record, Rejection, Span, Target
+from recast.core.json_rows import Json
 from recast.sources.trees import Tree, parse_tree
 
 

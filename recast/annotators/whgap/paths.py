@@ -4,11 +4,12 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 
+from recast.annotation.records import Record
 from recast.annotators.whgap.dependencies import Dependency, find_dependencies, path_rows, replay
 from recast.annotators.whgap.phrases import Phrase
 from recast.core.errors import InputError
 from recast.core.findings import Finding
-from recast.core.records import Json, Record
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.schemas.rules import shape_problem
 from recast.sources.trees import parse_tree

@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.annotators.abilities import Revising
 from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies
 from recast.annotators.whgap.from_trees import described_gaps, wh_span
 from recast.annotators.whgap.paths import replay_paths
 from recast.core.errors import DataError, RecastError
 from recast.core.findings import Finding
-from recast.core.records import Json, Record, Span, Target
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.sources.trees import Tree, parse_tree
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from recast.core.records import Span
-from recast.core.sentence import FINITE_TAGS, NOMINAL, ROOT, Sentence, Word
+from recast.annotation.sentence import FINITE_TAGS, NOMINAL, ROOT, Sentence, Word
+from recast.annotation.spans import Span
 from recast.parsing.doubts import heads_clause, is_finite
 from recast.storage.word_lists import word_lists
 

@@ -6,8 +6,8 @@ A feature is a string: its name, and the values that it joins.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from recast.annotation.sentence import FINITE_TAGS, ROOT, Sentence, Word
 from recast.annotators.whgap.sites import TextSite, is_adverbial, is_stranded
-from recast.core.sentence import FINITE_TAGS, ROOT, Sentence, Word
 from recast.parsing.doubts import is_finite
 from recast.parsing.roles.rules import is_passive
 from recast.storage.word_lists import word_lists

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import cast
 
+from recast.annotation.examples import CONTRADICTION, NEUTRAL, NOT_ENTAILED
 from recast.behaviour.items import Item, PairItem, with_two_labels
 from recast.behaviour.scorers.base import Scorer
 from recast.behaviour.scorers.inference import ClassifierScorer, PromptScorer
 from recast.behaviour.scorers.surprisal import CausalScorer, MaskedScorer
 from recast.behaviour.settings import ScoringOptions
 from recast.core.errors import InputError
-from recast.core.examples import CONTRADICTION, NEUTRAL, NOT_ENTAILED
 from recast.models.checkpoints import Checkpoint
 from recast.models.nli import nli_labels
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from recast.behaviour.passes import Edits, EncodedText
 from recast.core.errors import DataError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.text import listed_counts
 from recast.models.backbone import Backbone
 

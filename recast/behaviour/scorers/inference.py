@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
 from recast.behaviour import passes
 from recast.behaviour.items import PairItem
 from recast.behaviour.passes import Edits, EncodedText
 from recast.behaviour.scorers.base import TOO_LONG, Responses, Scorer, token_numbers
 from recast.behaviour.scorers.surprisal import start_token
 from recast.core.errors import InputError, first_line
-from recast.core.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions

@@ -15,7 +15,7 @@ from recast.behaviour.items import ContrastItem, Sentence
 from recast.behaviour.passes import Edits, EncodedText, Guess
 from recast.behaviour.scorers.base import TOO_LONG, Responses, Scorer, token_numbers
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recast.core.sentence import ROOT, Sentence
+from recast.annotation.sentence import ROOT, Sentence
 from recast.parsing.learned.word_table import word_table
 
 Vocabulary = dict[str, int]  # 0 stands for an unknown value.

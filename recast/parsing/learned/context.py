@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from recast.annotation.sentence import Sentence
 from recast.core.config import StrictModel
 from recast.core.errors import InputError
-from recast.core.sentence import Sentence
 from recast.models.checkpoints import ModelUnavailable
 from recast.models.encoder import DeviceOptions, Encoder, load_encoder
 from recast.models.word_vectors import word_vectors

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.core.progress import Progress, silent
-from recast.core.sentence import ROOT, Sentence, Word
 from recast.models.training import seeded
 from recast.parsing.learned.columns import (
     COLUMNS,

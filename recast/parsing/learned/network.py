@@ -14,10 +14,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from recast.annotation.sentence import Sentence
 from recast.core.config import StrictModel
 from recast.core.errors import require_version
 from recast.core.progress import Progress
-from recast.core.sentence import Sentence
 from recast.models.devices import place
 from recast.models.encoder import DeviceOptions
 from recast.models.learner import Answers, Examples, Learner

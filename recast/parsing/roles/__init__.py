@@ -5,9 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from recast.annotation.sentence import Role, Sentence
 from recast.core.errors import InputError
 from recast.core.identity import Stage, identity_of
-from recast.core.sentence import Role, Sentence
 from recast.models.encoder import DeviceOptions
 from recast.models.pinned import ACCURATE_ENCODER, pinned
 from recast.parsing.learned import shipped

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from recast.core.sentence import UNKNOWN_HEAD, Role, Sentence
+from recast.annotation.sentence import UNKNOWN_HEAD, Role, Sentence
 from recast.parsing.learned.columns import Vocabulary, column_vocabularies, vocabulary
 from recast.parsing.roles.features import candidates, ruled_labels
 from recast.parsing.roles.senses import count_key

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recast.core.sentence import ROOT, Sentence, Word
+from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.parsing.learned.columns import Vocabulary, distance_class
 from recast.parsing.roles.rules import is_passive, rule_roles
 

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
+from recast.annotation.sentence import Role, Sentence, Word
 from recast.core.progress import Progress, silent
-from recast.core.sentence import Role, Sentence, Word
 from recast.models.training import seeded
 from recast.models.weights import Weights, read_header
 from recast.parsing.learned.columns import Vocabulary, numbered

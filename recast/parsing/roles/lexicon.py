@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.models.weights import Weights, packed, read_weights, unpacked, write_weights
 from recast.parsing.learned.word_table import WEIGHTS
 

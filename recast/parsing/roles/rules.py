@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from recast.core.sentence import FINITE_TAGS, NOMINAL, RELATIVE_PRONOUNS, Role, Sentence, Word
+from recast.annotation.sentence import FINITE_TAGS, NOMINAL, RELATIVE_PRONOUNS, Role, Sentence, Word
 from recast.storage.word_lists import word_lists
 
 _LISTS = word_lists(__file__)

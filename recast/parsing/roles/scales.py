@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from recast.core.sentence import Role, Sentence, Word
+from recast.annotation.sentence import Role, Sentence, Word
 from recast.storage.word_lists import word_lists
 
 RULE_CONFIDENCE = 0.6

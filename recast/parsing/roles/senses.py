@@ -8,7 +8,7 @@ from math import log1p
 
 import numpy as np
 
-from recast.core.sentence import Sentence, Word
+from recast.annotation.sentence import Sentence, Word
 from recast.parsing.learned.columns import Vocabulary
 from recast.parsing.learned.word_table import WIDTH, word_table
 from recast.parsing.roles.lexicon import Alias, Lexicon, lexicon

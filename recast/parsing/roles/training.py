@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
+from recast.annotation.examples import Example
+from recast.annotation.sentence import UNKNOWN_HEAD, Role, Sentence
 from recast.core.errors import DataError, InputError, describe
-from recast.core.examples import Example
 from recast.core.progress import Progress, silent
-from recast.core.sentence import UNKNOWN_HEAD, Role, Sentence
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions
 from recast.models.spacy_models import DEFAULT_MODEL

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from recast.core.identity import identity_of
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.dataset.figures import StudyResult
 from recast.dataset.folder import Dataset
 from recast.probes.settings import ProbeOptions

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from recast.core.examples import Example
+from recast.annotation.examples import Example
 from recast.sources.conll import ontonotes, tagged, universal
 from recast.sources.conll.blocks import ColumnFile
 from recast.sources.text import read_lines, suffix

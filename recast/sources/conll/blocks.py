@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from recast.annotation.examples import Example
+from recast.annotation.given import Given, Layer
+from recast.annotation.records import Rejection
 from recast.core.errors import InputError
-from recast.core.examples import Example
-from recast.core.given import Given, Layer
-from recast.core.records import Rejection
 from recast.sources.text import read_lines
 
 EMPTY = frozenset({"", "_", "-"})

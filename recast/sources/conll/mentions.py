@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from recast.core.sentence import Phrase
+from recast.annotation.sentence import Phrase
 
 COREFERENCE_CELL = re.compile(r"(\|?(\(\d+\)?|\d+\)))+")
 _BRACKET = re.compile(r"(\(?)([^()|]+)(\)?)")

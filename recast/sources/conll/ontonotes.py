@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from recast.annotation.examples import Example
+from recast.annotation.given import Given, Layer
+from recast.annotation.sentence import Role
 from recast.core.errors import InputError
-from recast.core.examples import Example
-from recast.core.given import Given, Layer
-from recast.core.sentence import Role
 from recast.sources.conll.blocks import EMPTY, Block, ColumnFile, blocks, example_of
 from recast.sources.conll.mentions import COREFERENCE_CELL, read_mentions
 from recast.sources.conll.roles import bracketed_phrases, span_roles

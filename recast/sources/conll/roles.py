@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from recast.core.sentence import UNKNOWN_HEAD, Phrase, Role
+from recast.annotation.sentence import UNKNOWN_HEAD, Phrase, Role
 from recast.sources.conll.blocks import EMPTY
 from recast.sources.words import Rows
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
+from recast.annotation.examples import Example
+from recast.annotation.sentence import Phrase
 from recast.core.errors import InputError
-from recast.core.examples import Example
-from recast.core.sentence import Phrase
 from recast.sources.conll.blocks import Block, ColumnFile, blocks, example_of
 from recast.sources.conll.comments import Comments
 from recast.sources.documents import DocumentStart, in_documents

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
+from recast.annotation.examples import Example
+from recast.annotation.given import Given, Layer
+from recast.annotation.sentence import Phrase, Role
 from recast.core.errors import InputError
-from recast.core.examples import Example
-from recast.core.given import Given, Layer
-from recast.core.sentence import Phrase, Role
 from recast.sources.conll.blocks import Block, ColumnFile, blocks, example_of
 from recast.sources.conll.comments import Comments
 from recast.sources.conll.mentions import Mentions, has_types, read_mentions

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from recast.core.errors import InputError, require_version
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.sources.text import open_bytes, read_lines
 from recast.sources.tools.offsets import Claim, add_annotations
 from recast.sources.tools.texts import (

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.schemas.task_schema import TaskSchema, parse_schema
 from recast.sources.text import read_lines
 from recast.sources.tools.brat import SET, unescaped

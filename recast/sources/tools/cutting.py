@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
-from recast.core.records import Span
+from recast.annotation.spans import Span
 from recast.schemas.marks import Parts
 
 MAX_WHOLE_TOKENS = 100  # A text of up to so many tokens stays one record.

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from recast.core.errors import InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.split_names import split_in
 from recast.dataset.manifest import MANIFEST_FILE
 from recast.sources.text import open_bytes, suffix

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from recast.core.errors import MAX_LINE_LENGTH, InputError
-from recast.core.records import Json
+from recast.core.json_rows import Json
 from recast.core.text import is_text
 from recast.sources.text import open_bytes
 from recast.sources.tools.texts import Log, ToolText

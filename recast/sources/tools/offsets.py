@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate, product
 from typing import NamedTuple
 
-from recast.core.records import Span
+from recast.annotation.spans import Span
 from recast.sources.tools.texts import Log, ToolSpan, ToolText
 
 _LAST_SINGLE_UNIT = "\uffff"

@@ -6,9 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
+from recast.annotation.records import Record
+from recast.annotation.spans import Span
+from recast.annotation.targets import Target
 from recast.core.errors import InputError
 from recast.core.identity import digest
-from recast.core.records import Json, Record, Span, Target
+from recast.core.json_rows import Json
 from recast.schemas.marks import SPANS, Breach, Parts, Where, parts_of, target_on
 from recast.schemas.mistakes import is_label_name
 from recast.schemas.task_schema import TaskSchema

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from recast.core.records import Json, Rejection, Span
+from recast.annotation.records import Rejection
+from recast.annotation.spans import Span
+from recast.core.json_rows import Json
 from recast.sources.tools.json_items import label_text, line_of, offset, plain_fields, string
 from recast.sources.tools.offsets import Claim, add_annotations
 from recast.sources.tools.texts import RELATION_LAYER, SPAN_LAYER, Log, ToolRelation, ToolSpan, ToolText

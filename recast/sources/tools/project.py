@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from recast.core.records import Rejection
+from recast.annotation.records import Rejection
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.finding import ToolFile, read_texts
 from recast.sources.tools.layers import Choice, Layers

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from recast.annotation.records import Rejection
+from recast.annotation.spans import Span
 from recast.core.findings import Finding
-from recast.core.records import Json, Rejection, Span
+from recast.core.json_rows import Json
 from recast.schemas.rules import shape_problem
 
 SPAN_LAYER = "spans"

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import count, pairwise, zip_longest
 from pathlib import Path
 
+from recast.annotation.spans import Span
 from recast.core.errors import InputError
-from recast.core.records import Span
 from recast.sources.text import read_lines
 from recast.sources.tools.offsets import Counting
 from recast.sources.tools.texts import Log, ToolRelation, ToolSpan, ToolText

@@ -4,12 +4,13 @@ import random
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
 
+from recast.annotation.records import Record
+from recast.annotation.targets import Target
 from recast.annotators.generation import DISTRACTOR, UNSEEN_PAIRS, UNSEEN_WORDS, GenerationOptions, Place, places
 from recast.annotators.monotonicity.generation.grammar import Grammar, GrammarOperator, read_grammar
 from recast.annotators.monotonicity.generation.logic import Formula, predicates
 from recast.annotators.monotonicity.generation.prover import Prover
 from recast.annotators.monotonicity.generation.sentences import Draw, Token, Unusable
-from recast.core.records import Record, Target
 from recast.core.text import letters
 
 JUST_BEFORE = 2  # words

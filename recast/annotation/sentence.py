@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from recast.core.records import Json, Span
+from recast.annotation.spans import Span
+from recast.core.json_rows import Json
 from recast.core.text import plain_word
 
 ROOT = -1

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from recast.core.given import Given, Place
-from recast.core.records import Json, Rejection
-from recast.core.sentence import Role
+from recast.annotation.given import Given, Place
+from recast.annotation.records import Rejection
+from recast.annotation.sentence import Role
+from recast.core.json_rows import Json
 
 ENTAILMENT = "entailment"
 CONTRADICTION = "contradiction"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from recast.core.sentence import Phrase, Role
+from recast.annotation.sentence import Phrase, Role
 
 Layer = Literal["tags", "features", "dependencies", "roles", "names", "constituents", "mentions"]
 FOUND_BY_MODELS: tuple[Layer, ...] = ("tags", "features", "dependencies", "roles", "names")

@@ -1,0 +1,3 @@
+"""Stretches of tokens."""
+
+Span = tuple[int, int]
