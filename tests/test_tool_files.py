@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from staging import check_stage
 
 import recast
+from recast.annotation.spans import words_in
 from recast.formats.importing import IMPORTING
-from recast.schemas.marks import parts_of, words_in
 
 TEXT = "Ada Byron lives in Hull."
 SCHEMA = recast.TaskSchema(
@@ -30,7 +30,7 @@ def imported(path, **options):
 
 
 def spans(found):
-    return [(words_in(parts_of(t)[0], record.tokens), t.label) for record in found for t in record.targets]
+    return [(words_in(t.parts[0], record.tokens), t.label) for record in found for t in record.targets]
 
 
 def places(path, **options):

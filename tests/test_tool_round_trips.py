@@ -10,7 +10,6 @@ from helpers import FIXTURES, SOURCES, cli, edges, read_jsonl, records, write, w
 
 import recast
 from recast.reviewing.edits import Refused
-from recast.schemas.marks import attributes_of, parts_of
 
 LETTERS = FIXTURES / "tools/letters.toml"
 TOOLS = ["brat", "label-studio"]
@@ -20,7 +19,7 @@ def content(path):
     dataset = recast.Dataset(path)
     return {
         (split, record.id, record.text, record.boundary): sorted(
-            (parts_of(t), t.label, str(attributes_of(t))) for t in record.targets
+            (t.parts, t.label, str(t.attributes)) for t in record.targets
         )
         for split in dataset.files
         for record in dataset.records(split)
@@ -106,7 +105,7 @@ def test_a_sample_corrected_in_brat_is_merged_and_scored(letters, tmp_path):
     write(other, other.read_text() + "T99\treject-record 0 4\tDear\n")
     assert "2 decision(s) added" in cli("review", letters, "--merge", tmp_path / "batch", "--reviewer", "kim").output
     (record,) = records(letters)
-    assert [(target.label, attributes_of(target)) for target in record.targets] == [
+    assert [(target.label, target.attributes) for target in record.targets] == [
         ("person", {"form": "pronoun"}),
         ("person", {}),
         ("place", {}),
@@ -173,7 +172,7 @@ def test_edits_keep_the_attributes_that_still_fit(tmp_path):
         {"kind": "move", "spans": [(5, 9)], "to": [(5, 7)]},
         {"kind": "label", "spans": [(3, 4)], "label": "person"},
     )
-    assert [attributes_of(target).get("form") for target in records(data)[0].targets[:3]] == [
+    assert [target.attributes.get("form") for target in records(data)[0].targets[:3]] == [
         None,
         "named",
         "described",
@@ -188,7 +187,7 @@ def test_the_page_shows_and_sets_attributes(page, letters):
         reviewer.press("ArrowDown")
         reviewer.page.select_option("[data-attribute=form]", "pronoun")
         assert "Edit saved" in reviewer.settled()
-    assert attributes_of(records(letters)[0].targets[0]) == {"form": "pronoun"}
+    assert records(letters)[0].targets[0].attributes == {"form": "pronoun"}
 
 
 def test_conllu_holds_the_roles_and_can_be_built_from(built, tmp_path):

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from recast.annotation.records import Record
+from recast.annotation.records import WAITING, Record
 from recast.annotators.task import Annotator, Item, Task
 from recast.dataset.manifest import Manifest
-from recast.schemas.rules import WAITING
 from recast.schemas.task_schema import TaskSchema
 
 

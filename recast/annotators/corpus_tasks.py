@@ -7,14 +7,13 @@ from recast.annotation.given import Layer
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import Phrase, Word
 from recast.annotation.spans import Span
-from recast.annotation.targets import Target
+from recast.annotation.targets import Labelled, Target
 from recast.annotators.abilities import Drawing
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Annotation, Annotator, Item, Task
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
 
-Labelled = tuple[tuple[Span, ...], str]  # the spans of a target, and its label
 CITATION = "Tenney et al. 2019"
 
 
@@ -50,10 +49,7 @@ def one_label_each(item: Item, labelled: Iterable[Labelled]) -> list[Labelled]:
 def corpus_record(item: Item, labelled: Iterable[Labelled], lacking: Rejection, **info: str) -> Annotation:
     """The record of these targets, each with its origin, or `lacking` if there is none."""
     origin = "model" if item.parsed else "source"
-    targets = [
-        Target(spans[0], label, spans[1] if len(spans) > 1 else None, {"origin": origin})
-        for spans, label in sorted(set(labelled))
-    ]
+    targets = [Target.on(spans, label, origin=origin) for spans, label in sorted(set(labelled))]
     return item.record(targets, flags=item.parse_flags() if item.parsed else (), **info) if targets else lacking
 
 

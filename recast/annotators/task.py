@@ -126,7 +126,7 @@ def token_targets(count: int, marked: Mapping[int, tuple[str, str]], *, otherwis
         otherwise: the label of the rest.
     """
     return [
-        Target((i, i + 1), marked[i][0], info={"rule": marked[i][1]}) if i in marked else Target((i, i + 1), otherwise)
+        Target((i, i + 1), marked[i][0], rule=marked[i][1]) if i in marked else Target((i, i + 1), otherwise)
         for i in range(count)
     ]
 

@@ -215,10 +215,10 @@ class _Experiment:
         groups = []
         for number in np.unique(test.record):
             record = self.concept.records[number]
-            if not record.boundary or record.info.get("label") not in NLI_LABELS:
+            if not record.boundary or record.nli_label not in NLI_LABELS:
                 continue
             premise, hypothesis = map(" ".join, record.sides)
-            pair = PairItem(id=record.id, group="", premise=premise, hypothesis=hypothesis, label=record.info["label"])
+            pair = PairItem(id=record.id, group="", premise=premise, hypothesis=hypothesis, label=str(record.nli_label))
             if not self.scorer.refusal(pair):
                 pairs.append(pair)
                 probe_right.append(self.chains.probed[layer]["before"].hits[test.record == number].all())

@@ -148,7 +148,7 @@ def _looks_foreign(task: Task, item: Item) -> bool:
 def _record_outcome(task: Task, item: Item, record: Record) -> Outcome:
     try:
         if _looks_foreign(task, item):
-            record.info["flags"] = [*record.info.get("flags", ()), "not-english"]
+            record.info["flags"] = [*record.flags, "not-english"]
         schema = with_labels(task.schema, {t.label for t in record.targets}) if task.open_labels else task.schema
         line = checked_line(record, schema, item.example.texts)
     except (AttributeError, TypeError) as error:

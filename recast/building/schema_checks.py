@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from recast.annotation.records import Record
+from recast.annotation.records import END_SPANS, Record
 from recast.annotators.registry import load_task, task_names
 from recast.building.validate import Validation
 from recast.building.validate_tools import schema_for_tools, tool_findings
@@ -17,7 +17,6 @@ from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.schemas.consistency import contradictions
 from recast.schemas.examples import example_problems
-from recast.schemas.marks import SPANS
 from recast.schemas.rules import in_words, record_breaches, shape_problem
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.finding import tool_files
@@ -125,8 +124,11 @@ def _renamed(row: Json, names: dict[str, str]) -> Json:
         return [target | {"label": names.get(str(target.get("label")), target.get("label"))} for target in targets]
 
     info = row["info"]
-    has_spans = not shape_problem(row | {"targets": info.get(SPANS)})
-    return row | {"targets": rename(row["targets"]), "info": info | ({SPANS: rename(info[SPANS])} if has_spans else {})}
+    has_spans = not shape_problem(row | {"targets": info.get(END_SPANS)})
+    return row | {
+        "targets": rename(row["targets"]),
+        "info": info | ({END_SPANS: rename(info[END_SPANS])} if has_spans else {}),
+    }
 
 
 def _corrected_rows(dataset: Dataset) -> Iterator[tuple[Path, int, Record]]:

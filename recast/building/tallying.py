@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from recast.annotation.targets import Target
 from recast.core.json_rows import Json
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, Counts, OriginNote
 from recast.sources.languages import ENGLISH
@@ -36,7 +37,7 @@ class Tallies:
         info = row["info"]
         self.counts["splits"][split] += 1
         self.counts["labels"].update([target["label"] for target in targets])
-        self.counts["origins"].update([self._origins.of(target.get("info", {})) for target in targets])
+        self.counts["origins"].update([self._origins.of(Target.from_json(target)) for target in targets])
         self.counts["flags"].update(info.get("flags", ()))
         self.counts["records"].update(key for key in ("flags", "reviewed") if key in info)
         self.counts["languages"][info.get("language") or "not named"] += 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from recast.annotation.records import WAITING
 from recast.annotators.registry import builtin_tasks, load_task, task_of
 from recast.annotators.task import Task
 from recast.building.validate_tools import tool_findings
@@ -15,7 +16,6 @@ from recast.core.errors import DataError, InputError, unknown_name
 from recast.core.findings import ERRORS, WARNINGS, Finding
 from recast.dataset.folder import Dataset
 from recast.dataset.validation import dataset_findings
-from recast.schemas.rules import WAITING
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.finding import tool_files
 

@@ -9,7 +9,7 @@ from recast.annotators.abilities import Drawing
 from recast.annotators.registry import installed_task
 from recast.core.findings import Finding
 from recast.core.text import listed_counts
-from recast.schemas.marks import SPANS, Breach, Where
+from recast.schemas.marks import Breach, Where
 from recast.schemas.rules import in_words, record_breaches
 from recast.schemas.slips import Slips, Spot
 from recast.schemas.task_schema import TaskSchema, load_schema
@@ -56,7 +56,7 @@ def _words_at(version: Version, breach: Breach) -> list[str]:
 def _marked(version: Version) -> list[tuple[Where, Target]]:
     """The targets and spans that an annotator made."""
     record = version.record
-    lists = {"target": record.targets, "span": list(map(Target.from_json, record.info.get(SPANS, ())))}
+    lists = {"target": record.targets, "span": record.end_spans}
     return [(where, lists[where.among][where.position]) for where in version.annotations]
 
 

@@ -4,10 +4,10 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from recast.annotation.targets import Labelled
 from recast.core.config import Figures
 from recast.dataset.gold import GoldSet, Reviewed, draw_of
 from recast.dataset.manifest import Manifest
-from recast.dataset.overlay import Labelled
 from recast.stats.intervals import MIN_GROUPS, Interval, accuracy_interval
 
 AUTOMATIC = "automatic"

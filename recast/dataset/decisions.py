@@ -9,7 +9,7 @@ from pydantic import Field
 
 from recast.annotation.records import Record
 from recast.annotation.spans import Span
-from recast.annotation.targets import Target
+from recast.annotation.targets import ATTRIBUTES, PARTS, Target
 from recast.core.config import StrictModel
 from recast.core.identity import digest
 from recast.core.json_rows import Json
@@ -22,10 +22,7 @@ MAX_NOTE_LENGTH = 2000
 RANDOM_QUEUE = "random"
 REVIEWER_RULE = "reviewer"
 PHRASE_KEY = "span"  # In a target's info: the whole phrase, of which its last span is only the head.
-# Keys of an edge's info that describe its first span, so that a new edge from that span has them too.
-OF_THE_FIRST_SPAN = ("roleset", "filler")
-# Keys of a target's info that a new label makes untrue.
-_ABOUT_THE_LABEL = ("rule", "confidence", "rule_confidence", "origin")
+DETAIL_KEYS = (ATTRIBUTES, *PARTS)
 
 Action = Literal["accept", "edit", "reject", "undo"]
 
@@ -174,25 +171,12 @@ def source_marks(record: Record) -> frozenset[Mark]:
     return frozenset(_in_letters(marks_of(record), record.text, added_characters(record)))
 
 
-def lasting_info(target: Target) -> Json:
-    """The part of a target's info that still holds under another label."""
-    return {key: value for key, value in target.info.items() if key not in _ABOUT_THE_LABEL}
-
-
-def phrase_of(target: Target) -> Span | None:
-    """The whole phrase that the target's last span heads, where its info gives one."""
-    match target.info.get(PHRASE_KEY):
-        case [int(start), int(end)]:
-            return start, end
-    return None
-
-
 def details_of(record: Record) -> tuple[Detail, ...]:
     """What the record's targets say besides their labels."""
     details = []
     for target in record.targets:
-        info = lasting_info(target)
-        phrase = phrase_of(target)
+        info = target.details
+        phrase = target.phrase
         if phrase:
             del info[PHRASE_KEY]
         if info or phrase:

@@ -10,14 +10,14 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from recast.annotation.records import Record
+from recast.annotation.records import WAITING, Record
 from recast.core.errors import DataError, InputError
 from recast.core.identity import digest
 from recast.core.split_names import NOT_SPLITS, SPLITS, UNSPLIT
 from recast.dataset.corrections import CORRECTIONS_FILE, Corrections
 from recast.dataset.manifest import MANIFEST_FILE, read_manifest
 from recast.dataset.selection import Selection
-from recast.schemas.rules import WAITING, shape_problem
+from recast.schemas.rules import shape_problem
 from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema
 from recast.storage.hashes import file_hash
 from recast.storage.reading import numbered_lines
@@ -110,7 +110,7 @@ class Dataset:
         return any(first and WAITING in self.corrections.automatic(first).info for first in firsts)
 
     def _reason_to_leave_out(self, record: Record) -> str | None:
-        if record.info.get(WAITING):
+        if record.is_waiting:
             return WAITING
         refusal = self.selection.refusal(record)
         return refusal.reason if refusal else None

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from recast.annotation.records import Record
+from recast.annotation.records import WAITING, Record
+from recast.annotation.targets import Labelled
 from recast.core.identity import fraction
 from recast.dataset.corrections import Corrections
 from recast.dataset.decisions import RANDOM_QUEUE, Decision, source_key
 from recast.dataset.folder import Dataset
-from recast.dataset.overlay import Labelled, Placer, Unfit, labelled_spans, stamp_of
-from recast.schemas.rules import WAITING
+from recast.dataset.overlay import Placer, Unfit, labelled_spans, stamp_of
 
 TRAINED_ON = "trained_on"  # In a record's info: its annotator learned from this very text.
 NO_RULE = "(no rule)"

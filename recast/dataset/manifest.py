@@ -1,12 +1,12 @@
 """`manifest.json`: what a dataset is, and what made it."""
 
-from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from recast.annotation.targets import Target
 from recast.core.config import Figures
 from recast.core.errors import InputError, describe, require_version
 from recast.core.json_rows import Json
@@ -47,16 +47,16 @@ class OriginNote(Figures):
     default: str = UNSTATED
     by_rule: dict[str, str] = {}
 
-    def of(self, info: Mapping[str, Any]) -> str:
-        """The origin of a target that has this `info`."""
-        rule = info.get("rule")
-        stated = info.get("origin")
+    def of(self, target: Target) -> str:
+        """The origin of a target."""
+        rule = target.rule
+        stated = target.origin
         if rule == "reviewer":
             return "reviewer"
         if stated is not None and stated in ORIGINS:
             return stated
-        for pattern, origin in self.by_rule.items() if isinstance(rule, str) else ():
-            if fnmatchcase(str(rule), pattern):
+        for pattern, origin in self.by_rule.items() if rule else ():
+            if fnmatchcase(rule, pattern):
                 return origin
         return self.default
 

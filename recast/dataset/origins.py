@@ -65,7 +65,7 @@ def origin_note(dataset: Dataset) -> OriginNote:
 
 def origin_of(target: Target, dataset: Dataset) -> str:
     """One of source, rule, model, generator and reviewer, or "unstated"."""
-    return origin_note(dataset).of(target.info)
+    return origin_note(dataset).of(target)
 
 
 def origin_shares(dataset: Dataset) -> OriginShares | None:
@@ -74,7 +74,7 @@ def origin_shares(dataset: Dataset) -> OriginShares | None:
     counts: Counter[str] = Counter()
     confirmed = 0
     for record in dataset.records():
-        origins = [note.of(target.info) for target in record.targets]
+        origins = [note.of(target) for target in record.targets]
         counts.update(origins)
         if "reviewed" in record.info:
             confirmed += len(origins) - origins.count("reviewer")

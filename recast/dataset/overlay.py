@@ -4,28 +4,18 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from recast.annotation.records import Record
+from recast.annotation.records import END_SPANS, WAITING, Record
 from recast.annotation.spans import Span
-from recast.annotation.targets import Target
+from recast.annotation.targets import ATTRIBUTES, PARTS, Labelled, Target
 from recast.core.findings import ERRORS
 from recast.core.json_rows import Json
-from recast.dataset.decisions import (
-    PHRASE_KEY,
-    REVIEWER_RULE,
-    Decision,
-    Mark,
-    added_tokens,
-    lasting_info,
-    phrase_of,
-)
-from recast.schemas.marks import ATTRIBUTES, DETAIL_KEYS, PARTS, SPANS
-from recast.schemas.rules import WAITING, record_problems
+from recast.dataset.decisions import DETAIL_KEYS, PHRASE_KEY, REVIEWER_RULE, Decision, Mark, added_tokens
+from recast.schemas.rules import record_problems
 from recast.schemas.task_schema import TaskSchema
 
 # Keys of a record's info. A record has the first once a reviewer has accepted it, and the second until then.
 REVIEWED = "reviewed"
 EDITED = "edited"
-Labelled = tuple[tuple[Span, ...], str]  # a target's spans, and its label
 
 
 class Unfit(Exception):
@@ -117,7 +107,7 @@ def _decided_targets(automatic: Record, decision: Decision, schema: TaskSchema) 
     for spans, label in placer.place(decision.marks):
         info = reviewers_info.get((spans, label))
         if info is None:  # A decision of version 1 has no details.
-            info = lasting_info(by_spans[spans]) if spans in by_spans else {}
+            info = by_spans[spans].details if spans in by_spans else {}
         agreeing = by_label.get((spans, label))
         if agreeing and _says_the_same(Target.on(spans, label, info), agreeing):
             targets.append(agreeing)
@@ -131,13 +121,13 @@ def _says_the_same(decided: Target, automatic: Target) -> bool:
     """Whether the phrase, the attributes and the parts that a reviewer's target states are the annotator's."""
     stated = (key for key in DETAIL_KEYS if key in decided.info)
     same_details = all((decided.info[key] or None) == (automatic.info.get(key) or None) for key in stated)
-    return same_details and phrase_of(decided) in (None, phrase_of(automatic))
+    return same_details and decided.phrase in (None, automatic.phrase)
 
 
 def _refuse_counts_of_other_tokens(automatic: Record, decision: Decision) -> None:
     """Parts and the labelled spans of an edge record count tokens, and cannot be placed among others."""
     has_parts = any(detail.info.get(key) for detail in decision.details for key in PARTS)
-    if automatic.text != decision.text and (has_parts or SPANS in (decision.info or {})):
+    if automatic.text != decision.text and (has_parts or END_SPANS in (decision.info or {})):
         raise Unfit("it has spans in parts, or changed the labelled spans, and the tokens are no longer the same")
 
 
@@ -202,8 +192,8 @@ def lift_off(corrected: Record, decision: Decision, schema: TaskSchema) -> Recor
         changed = Placer(corrected, decision, schema).place(decision.automatic - decision.marks)
         replaced = [Target.on(spans, label) for spans, label in changed if spans not in settled]
     info = _unstamped(corrected) | (decision.automatic_info or {})
-    if SPANS in info and info[SPANS] is None:
-        del info[SPANS]
+    if END_SPANS in info and info[END_SPANS] is None:
+        del info[END_SPANS]
     if stamp.get(WAITING):
         info[WAITING] = True
     return replace(corrected, targets=_in_order(agreed + replaced), info=info)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from recast.annotation.spans import Span
+from recast.annotation.targets import Labelled
 from recast.core.config import Figures
 from recast.core.display import Drawn
 from recast.core.json_rows import Json
@@ -12,7 +13,6 @@ from recast.dataset.accuracy import LabelAccuracy, describe_accuracy, kind_of_la
 from recast.dataset.agreement import reviewer_agreement
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.gold import GoldSet, Reviewed, gold_set, rules_of
-from recast.dataset.overlay import Labelled
 from recast.stats.intervals import Interval, accuracy_interval
 
 

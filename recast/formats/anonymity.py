@@ -3,13 +3,11 @@
 from collections import Counter
 from dataclasses import replace
 
-from recast.annotation.records import Record
+from recast.annotation.records import EDITED, REVIEWED, VERSIONS, Record
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.dataset.agreement import VERSIONS
 from recast.dataset.decisions import Decision
 from recast.dataset.folder import Dataset
-from recast.dataset.overlay import EDITED, REVIEWED
 
 
 class Pseudonyms:

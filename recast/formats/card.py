@@ -70,7 +70,7 @@ class _Statistics:
                 self.records[split] += 1
                 self.tokens[split] += len(record.tokens)
                 self.labels[split].update(target.label for target in record.targets)
-                self.flags.update(record.info.get("flags", ()))
+                self.flags.update(record.flags)
         self.all_labels = sum(self.labels.values(), Counter[str]())
 
 

@@ -85,7 +85,7 @@ def _set_roles(lines: list[_Line], roles: Sequence[Target]) -> None:
     for predicate, its_roles in by_predicate.items():
         line = lines[predicate]
         unknown = f"{line.form.lower() if line.lemma == _EMPTY else line.lemma}.{_NO_SENSE}"
-        line.further[0] = str(its_roles[0].info.get("roleset") or unknown)
+        line.further[0] = str(its_roles[0].roleset or unknown)
         labels: dict[int, list[str]] = defaultdict(list)
         for role in its_roles:
             labels[role.spans[1][0]].append(role.label)

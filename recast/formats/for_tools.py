@@ -2,21 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 
-from recast.annotation.records import Record
-from recast.annotation.spans import Span
+from recast.annotation.offsets import character_starts
+from recast.annotation.records import END_SPANS, SILENT, STAMPS, TRAINED_ON, VERSIONS, WAITING, Record
+from recast.annotation.spans import Parts, Span
 from recast.annotation.targets import Target
 from recast.core.json_rows import Json
-from recast.dataset.agreement import VERSIONS
-from recast.schemas.marks import SPANS, Parts, attributes_of, parts_of
-from recast.schemas.rules import WAITING
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.project import background_label
 from recast.sources.tools.texts import BARE_LABEL
 
 # Keys of a record's info that speak of its labels, which may be others when it comes back.
-_ABOUT_THE_LABELS = frozenset({"reviewed", "edited", "overruled", "trained_on", "confidence", SPANS, VERSIONS, WAITING})
+_ABOUT_THE_LABELS = frozenset({*STAMPS, "overruled", TRAINED_ON, SILENT, "confidence", END_SPANS, VERSIONS, WAITING})
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,7 @@ def _runs(targets: list[Target], boundary: int | None) -> list[Target]:
     for target in sorted(targets, key=lambda target: (target.label, target.span1)):
         start, end = target.span1
         last = runs[-1] if runs else None
-        is_alike = last and (last.label, attributes_of(last)) == (target.label, attributes_of(target))
+        is_alike = last and (last.label, last.attributes) == (target.label, target.attributes)
         if last and is_alike and last.span1[1] == start != boundary:
             runs[-1] = replace(last, span1=(last.span1[0], end))
         else:
@@ -76,17 +73,16 @@ def _runs(targets: list[Target], boundary: int | None) -> list[Target]:
 def _labelled_spans(record: Record, schema: TaskSchema, background: Collection[str]) -> list[Target]:
     """A label that marks nothing is not shown where it can be put back."""
     if schema.kind == "edge":
-        return list(map(Target.from_json, record.info.get(SPANS, ()))) if schema.span_labels else []
+        return record.end_spans if schema.span_labels else []
     hidden = background_label(schema, background)
     marked = [one for one in record.targets if one.label != hidden or one.span1[1] - one.span1[0] > 1]
-    is_by_token = schema.constraints.every_token and schema.constraints.max_width == 1
-    return _runs(marked, record.boundary) if is_by_token else marked
+    return _runs(marked, record.boundary) if schema.is_by_token else marked
 
 
 def shown_record(record: Record, split: str, schema: TaskSchema, background: Collection[str]) -> Shown:
     """The record for a tool. `background` names the labels that mark nothing."""
     tokens = record.tokens
-    starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
+    starts = character_starts(tokens)
     info = {key: value for key, value in record.info.items() if key not in _ABOUT_THE_LABELS}
     known = {"id": record.id, "split": split, "length": len(tokens), "info": info}
     shown = Shown("\n".join(map(" ".join, record.sides)), known)
@@ -98,12 +94,12 @@ def shown_record(record: Record, split: str, schema: TaskSchema, background: Col
         shown.spans.append(ShownSpan(stretches, label, attributes if schema.attributes else {}))
 
     for span in _labelled_spans(record, schema, background):
-        add_span(parts_of(span)[0], span.label, attributes_of(span))
+        add_span(span.parts[0], span.label, span.attributes)
     for edge in record.targets if schema.kind == "edge" else ():
-        source, target = parts_of(edge)
+        source, target = edge.parts
         for parts in (source, target):
             if parts not in index_at:
                 add_span(parts, BARE_LABEL, {})
-        attributes = attributes_of(edge) if schema.attributes else {}
+        attributes = edge.attributes if schema.attributes else {}
         shown.relations.append(ShownRelation(index_at[source], index_at[target], edge.label, attributes))
     return shown

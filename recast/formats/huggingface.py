@@ -11,7 +11,6 @@ from recast.annotation.records import Record
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.formats.sidecars import sidecar_rows
-from recast.schemas.marks import parts_of
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +63,7 @@ def _records(dataset: Dataset) -> Configuration:
 
 def _has_overlaps(record: Record) -> bool:
     """Spans that nest, are in parts or have several labels cannot be written as one label a token."""
-    if any(len(parts_of(target)[0]) > 1 for target in record.targets):
+    if any(len(target.parts[0]) > 1 for target in record.targets):
         return True
     spans = sorted(span for span, _ in {(target.span1, target.label) for target in record.targets})
     return any(later[0] < earlier[1] for earlier, later in pairwise(spans))

@@ -6,16 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from recast.annotation.records import Record
+from recast.annotation.records import END_SPANS, VERSIONS, Record
 from recast.building.outcomes import REJECTED_CHARACTERS, Outcome
 from recast.building.validate_tools import background_of, schema_for_tools
 from recast.core.errors import MAX_SENTENCE_WORDS, DataError
 from recast.core.json_rows import Json
 from recast.core.split_names import UNSPLIT
-from recast.dataset.agreement import VERSIONS, Agreement, agreement_of
+from recast.dataset.agreement import Agreement, agreement_of
 from recast.dataset.decisions import source_marks
 from recast.schemas.inference import Usage
-from recast.schemas.marks import SPANS
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.finding import BRAT, ToolFile
 from recast.sources.tools.passages import Passage, Version
@@ -30,7 +29,7 @@ DISAGREEMENT = "annotators-disagree"  # The flag of a record whose versions diff
 
 def _version_json(version: Version) -> Json:
     record = version.record
-    spans = {SPANS: record.info[SPANS]} if SPANS in record.info else {}
+    spans = {END_SPANS: record.info[END_SPANS]} if END_SPANS in record.info else {}
     return {"targets": [target.to_json() for target in record.targets]} | spans
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recast.annotation.targets import Labelled
 from recast.annotators.learned.annotator import Answer, Calibration, LearnedAnnotator
 from recast.annotators.learned.records import obeying, record_chance
 from recast.core.identity import digest
 from recast.core.progress import Progress, silent
 from recast.dataset.accuracy import count_right
-from recast.dataset.overlay import Labelled, labelled_spans
+from recast.dataset.overlay import labelled_spans
 from recast.learning.figures import CurvePoint, Marks, Trade
 from recast.learning.teaching import Taught
 from recast.stats.intervals import Interval, Measure, accuracy_interval, ratio, share_interval

@@ -49,7 +49,7 @@ def _natural_order(name: str) -> list[object]:
 
 def _values_by_source(record: Record, targets: Sequence[Target], shared: bool) -> dict[str, Json]:
     """The keys that `--by` can name, and their values. Where two sources have one key, the earlier is meant."""
-    flags = record.info.get("flags", [])
+    flags = record.flags
     fields = record.info.get("fields")
     info = dict.fromkeys(flags, "yes") | record.info | targets[0].info
     info.pop("label", None)
@@ -58,7 +58,7 @@ def _values_by_source(record: Record, targets: Sequence[Target], shared: bool) -
         "flagged": "yes" if flags else "no",
         "shared": "yes" if shared else "no",
         "label": [target.label for target in targets],
-        "nli_label": record.info.get("label"),
+        "nli_label": record.nli_label,
         "distance": _distance(targets[0]),
     }
     return {

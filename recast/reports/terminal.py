@@ -81,7 +81,7 @@ def _target_table(record: Record, schema: TaskSchema, drawing: Drawing, *, expla
     for target in record.targets:
         if not _is_mirror(target, schema):
             words = [" ".join(tokens[start:end]) for start, end in target.spans]
-            rule = [target.info.get("rule", "")] if explain else []
+            rule = [target.rule] if explain else []
             gloss = drawing.gloss(target) if explain and drawing.gloss else None
             rows.append([*words, f"{target.label}: {gloss}" if gloss else target.label, *rule])
     return table([*header, "rule"] if explain else header, rows)
@@ -96,8 +96,8 @@ def draw_record(record: Record, schema: TaskSchema, drawing: Drawing, *, explain
         parts += map(_path_tree, drawing.trees(record))
     if explain:
         parts += [plain(f"{key}: {record.info[key]}") for key in drawing.notes if key in record.info]
-    if "flags" in record.info:
-        parts.append(plain(f"doubtful: {', '.join(record.info['flags'])}", "yellow"))
+    if record.flags:
+        parts.append(plain(f"doubtful: {', '.join(record.flags)}", "yellow"))
     return Group(*parts)
 
 

@@ -9,7 +9,6 @@ from recast.annotation.records import Record
 from recast.annotation.targets import Target
 from recast.annotators.abilities import Drawing
 from recast.core.json_rows import Json
-from recast.dataset.decisions import lasting_info, phrase_of
 from recast.reports.table import Number
 from recast.schemas.task_schema import TaskSchema
 
@@ -25,12 +24,12 @@ def _direction(text: str) -> str:
 
 
 def _target_view(target: Target, drawing: Drawing) -> Json:
-    view = {"spans": target.spans, "label": target.label, "rule": str(target.info.get("rule", ""))}
-    words = [value for value in lasting_info(target).values() if isinstance(value, str)]
+    view = {"spans": target.spans, "label": target.label, "rule": target.rule}
+    words = [value for value in target.details.values() if isinstance(value, str)]
     gloss = drawing.gloss(target) if drawing.gloss else None
     if gloss:
         words.append(f"{target.label}: {gloss}")
-    extras = {"phrase": phrase_of(target), "about": ", ".join(words)}
+    extras = {"phrase": target.phrase, "about": ", ".join(words)}
     return view | {name: value for name, value in extras.items() if value}
 
 
@@ -48,8 +47,8 @@ def record_view(record: Record, schema: TaskSchema, drawing: Drawing) -> Json:
         "symbols": dict(drawing.symbols),
         "inverses": {name: label.inverse for name, label in schema.labels.items() if label.inverse},
         "targets": [_target_view(target, drawing) for target in record.targets],
-        "flags": record.info.get("flags", []),
-        "nli": record.info.get("label"),
+        "flags": record.flags,
+        "nli": record.nli_label,
         "trees": drawing.trees(record) if drawing.trees else [],
     }
 

@@ -13,7 +13,6 @@ from recast.dataset.decisions import Decision, marks_of
 from recast.reviewing.edits import Edit, Refused, Spans, is_by_token
 from recast.reviewing.index import Filter, searchable
 from recast.reviewing.session import Session
-from recast.schemas.rules import WAITING
 
 BULK_QUEUE = "bulk"
 MAX_RECORDS = 1000
@@ -48,9 +47,7 @@ def _matched_spans(record: Record, chosen: Filter, session: Session) -> list[Spa
     return [
         target.spans
         for target in record.targets
-        if chosen.label in ("", target.label)
-        and chosen.rule in str(target.info.get("rule", ""))
-        and on_the_words(target.spans)
+        if chosen.label in ("", target.label) and chosen.rule in target.rule and on_the_words(target.spans)
     ]
 
 
@@ -80,7 +77,7 @@ def _planned(
     entry = session.index.entries[number]
     status = session.queues.status(entry)
     before = session.shown(number, "all") if status in ("undecided", "edited") else None
-    if before is None or (label is None and status == "undecided" and before.info.get(WAITING)):
+    if before is None or (label is None and status == "undecided" and before.is_waiting):
         return None
     matched = _matched_spans(before, chosen, session) if label else []
     edits = [Edit.model_validate({"kind": "label", "spans": spans, "label": label}) for spans in matched]

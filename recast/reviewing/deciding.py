@@ -3,13 +3,12 @@
 import json
 from typing import Any
 
-from recast.annotation.records import Record
+from recast.annotation.records import END_SPANS, Record
 from recast.annotators.task import Task
 from recast.core.errors import DataError
 from recast.core.json_rows import Json
 from recast.dataset.decisions import Action, Decision, added_characters, details_of, marks_of, source_key
 from recast.reviewing.edits import Refused
-from recast.schemas.marks import SPANS
 
 # Keys of a record's info that a decision or a proposal has set, and that say nothing of the text.
 _NOT_REVISED = frozenset({"reviewed", "edited", "confidence", "overruled", "trained_on", "flags"})
@@ -32,7 +31,7 @@ def _revised_info(result: Record, automatic: Record, task: Task | None) -> Json:
 
 def _labelled_spans(record: Record) -> set[str]:
     """Those of an edge record, in a form that compares whatever their order."""
-    spans = record.info.get(SPANS)
+    spans = record.info.get(END_SPANS)
     return {json.dumps(span, sort_keys=True) for span in spans} if isinstance(spans, list) else set()
 
 
@@ -43,7 +42,7 @@ def new_decision(action: Action, result: Record, automatic: Record, owner: Task 
     """
     info = {} if action == "reject" else _revised_info(result, automatic, owner)
     if _labelled_spans(result) != _labelled_spans(automatic):
-        info[SPANS] = result.info.get(SPANS, [])
+        info[END_SPANS] = result.info.get(END_SPANS, [])
     defaults: Json = {
         "key": source_key(automatic),
         "record_id": automatic.id,

@@ -6,18 +6,15 @@ from dataclasses import replace
 from typing import Literal
 
 from recast.annotation.records import Record
-from recast.annotation.spans import Span
+from recast.annotation.spans import Span, Spans, contains
 from recast.annotation.targets import Target
 from recast.core.config import StrictModel
 from recast.core.errors import DataError
 from recast.core.findings import ERRORS
 from recast.core.json_rows import Json
-from recast.dataset.decisions import OF_THE_FIRST_SPAN, PHRASE_KEY, lasting_info, phrase_of
-from recast.schemas.marks import ATTRIBUTES, PARTS, attributes_of, with_fitting_attributes
+from recast.schemas.marks import with_fitting_attributes
 from recast.schemas.rules import in_words, record_problems
 from recast.schemas.task_schema import TaskSchema
-
-Spans = tuple[Span, ...]
 
 
 class Refused(DataError):
@@ -48,10 +45,6 @@ class Edit(StrictModel):
     value: str = ""
 
 
-def _contains(outer: Span, inner: Span) -> bool:
-    return outer[0] <= inner[0] and inner[1] <= outer[1]
-
-
 class _Targets:
     """The targets of a record while they are being edited, by their spans."""
 
@@ -74,49 +67,45 @@ class _Targets:
             self._at.pop(spans[::-1], None)
         return taken
 
-    def _put(self, spans: Spans, label: str, info: Json) -> None:
-        fitting = with_fitting_attributes(info, label, self._schema)
-        self._at.setdefault(spans, []).append(Target.on(spans, label, fitting))
-        inverse = self._inverse(label)
+    def _put(self, target: Target) -> None:
+        spans = target.spans
+        self._at.setdefault(spans, []).append(with_fitting_attributes(target, self._schema))
+        inverse = self._inverse(target.label)
         if inverse and spans != spans[::-1]:
-            self._at[spans[::-1]] = [
-                Target.on(spans[::-1], inverse, with_fitting_attributes({}, inverse, self._schema))
-            ]
+            self._at[spans[::-1]] = [with_fitting_attributes(Target.on(spans[::-1], inverse), self._schema)]
 
-    def _info_for(self, spans: Spans) -> Json:
+    def _unlabelled(self, spans: Spans) -> Target:
         """What a target on these spans says besides its label, or would say if it were new."""
-        siblings = [target for target in self.listed() if target.span2 and target.span1 == spans[0]]
-        info = {key: one.info[key] for one in siblings for key in OF_THE_FIRST_SPAN if key in one.info}
+        info: Json = {}
+        for sibling in self.listed():
+            if sibling.span2 and sibling.span1 == spans[0]:
+                info |= sibling.details_of_first_span
         if spans in self._at:
-            return info | lasting_info(self._at[spans][0])
-        if any(map(phrase_of, self.listed())):
-            info[PHRASE_KEY] = list(spans[-1])
-        return info
+            return Target.on(spans, "", info | self._at[spans][0].details)
+        has_phrases = any(target.phrase for target in self.listed())
+        return Target.on(spans, "", info, phrase=spans[-1] if has_phrases else None)
 
-    def _moved_info(self, spans: Spans, to: Spans) -> Json:
-        info = self._info_for(to)
-        moved = self._at[spans][0]
-        phrase = phrase_of(moved)
+    def _moved(self, spans: Spans, to: Spans) -> Target:
+        """What the target on `spans` says besides its label, once it stands on `to`."""
+        before = self._at[spans][0]
+        after = self._unlabelled(to)
         if to[0] == spans[0] or len(spans) == 1:
-            kept = lasting_info(moved)
-            if phrase and not _contains(phrase, to[-1]):
-                del kept[PHRASE_KEY]
-            info |= kept
-        if ATTRIBUTES in moved.info:
-            info[ATTRIBUTES] = moved.info[ATTRIBUTES]
+            keeps_phrase = before.phrase and contains(before.phrase, to[-1])
+            kept = before if keeps_phrase else before.but(phrase=None)
+            after = Target.on(to, "", after.info | kept.details)
         # A span keeps its parts only if it stays as it is.
-        parts_at = {span: moved.info[key] for span, key in zip(spans, PARTS) if moved.info.get(key)}
-        info = {key: value for key, value in info.items() if key not in PARTS}
-        return info | {key: parts_at[span] for span, key in zip(to, PARTS) if span in parts_at}
+        parts_at = dict(zip(spans, before.parts))
+        parts = [parts_at.get(span, (span,)) for span in to]
+        return after.but(attributes=before.attributes or after.attributes or None, parts=parts)
 
     def _set_attribute(self, spans: Spans, name: str, value: str) -> None:
         bearers = [one for one in self._at[spans] if name in self._schema.attributes_for(one.label)]
         if not bearers:
             raise Refused("attribute-unknown", f"this target cannot have the attribute {name!r}")
         for target in bearers:
-            others = {key: given for key, given in attributes_of(target).items() if key != name}
+            others = {key: given for key, given in target.attributes.items() if key != name}
             attributes = others | {name: value} if value else others
-            changed = replace(target, info=lasting_info(target) | {ATTRIBUTES: attributes})
+            changed = Target.on(spans, target.label, target.details, attributes=attributes)
             self._at[spans] = [changed if one is target else one for one in self._at[spans]]
 
     def apply(self, edit: Edit, spans: Spans) -> None:
@@ -127,7 +116,7 @@ class _Targets:
             self._set_attribute(spans, edit.attribute, edit.value)
             return
         to = edit.to or spans
-        info = self._moved_info(spans, to) if edit.kind == "move" else self._info_for(spans)
+        unlabelled = self._moved(spans, to) if edit.kind == "move" else self._unlabelled(spans)
         labels = [target.label for target in self._take(spans)]
         if edit.kind == "label":
             labels = [edit.label]
@@ -136,11 +125,11 @@ class _Targets:
         elif edit.kind == "remove":
             labels = []
         elif edit.kind == "phrase":
-            if not _contains(to[0], spans[-1]):
+            if not contains(to[0], spans[-1]):
                 raise Refused("phrase", "a phrase must hold the word that its arc points to")
-            info[PHRASE_KEY] = list(to[0])
+            unlabelled = unlabelled.but(phrase=to[0])
         for label in labels:
-            self._put(to if edit.kind == "move" else spans, label, info)
+            self._put(replace(unlabelled, label=label))
 
 
 def is_by_token(record: Record, schema: TaskSchema) -> bool:

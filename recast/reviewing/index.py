@@ -9,14 +9,13 @@ from functools import cached_property
 
 from pydantic_core import from_json
 
-from recast.annotation.records import Record
+from recast.annotation.records import TRAINED_ON, Record
 from recast.annotation.spans import Span
 from recast.core.errors import DataError
 from recast.core.json_rows import Json
 from recast.core.text import plain_word
 from recast.dataset.decisions import source_key
 from recast.dataset.folder import Dataset
-from recast.dataset.gold import TRAINED_ON
 
 # A flagged record ranks with one whose label a probe gives one chance in ten.
 FLAGGED_DOUBT = 0.9

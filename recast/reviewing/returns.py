@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
-from recast.annotation.records import Record
+from recast.annotation.records import END_SPANS, WAITING, Record
+from recast.annotation.targets import Target
 from recast.core.errors import DataError, describe
 from recast.core.findings import ERRORS
 from recast.core.json_rows import Json
-from recast.dataset.decisions import RANDOM_QUEUE, Decision, lasting_info, marks_of
+from recast.dataset.decisions import DETAIL_KEYS, RANDOM_QUEUE, Decision, marks_of
 from recast.reviewing.deciding import new_decision
 from recast.reviewing.ledger import HandedOut, read_ledger
 from recast.reviewing.queues import SAMPLE_QUEUES
 from recast.reviewing.session import Session
-from recast.schemas.marks import DETAIL_KEYS, SPANS, Breach, with_fitting_attributes
-from recast.schemas.rules import WAITING, record_breaches, shape_problem
+from recast.schemas.marks import Breach, with_fitting_attributes
+from recast.schemas.rules import record_breaches, shape_problem
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def _substance(decision: Decision) -> tuple[object, ...]:
     details = {
         (one.mark, key, repr(one.info[key])) for one in decision.details for key in DETAIL_KEYS if one.info.get(key)
     }
-    return decision.outcome, decision.queue, decision.note, details, (decision.info or {}).get(SPANS)
+    return decision.outcome, decision.queue, decision.note, details, (decision.info or {}).get(END_SPANS)
 
 
 class Returns:
@@ -88,17 +89,18 @@ class Returns:
             for key, value in target.get("info", {}).items()
             if value or key not in DETAIL_KEYS or key in said
         }
-        fitting = with_fitting_attributes(said, str(target.get("label")), self._session.dataset.schema)
+        earlier_target = Target((0, 0), str(target.get("label")), info=said)
+        fitting = with_fitting_attributes(earlier_target, self._session.dataset.schema).info
         return target | {"info": fitting | stated}
 
     def _labelled(self, row: Json, automatic: Record) -> Record:
         """The row as a valid record."""
         schema = self._session.dataset.schema
         info = dict(automatic.info)
-        if schema.span_labels and SPANS in row["info"]:
-            info[SPANS] = row["info"][SPANS]
+        if schema.span_labels and END_SPANS in row["info"]:
+            info[END_SPANS] = row["info"][END_SPANS]
         earlier = {
-            str([list(target.span1), target.span2 and list(target.span2)]): lasting_info(target)
+            str([list(target.span1), target.span2 and list(target.span2)]): target.details
             for target in automatic.targets
         }
         completed = row | {"targets": [self._completed(target, earlier) for target in row["targets"]], "info": info}

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from recast.annotation.records import Record
+from recast.annotation.records import VERSIONS, Record
 from recast.annotators.registry import drawing_of
 from recast.core.errors import DataError, InputError, unknown_name
 from recast.core.json_rows import json_line
 from recast.core.progress import Progress, silent
 from recast.core.split_names import split_name
-from recast.dataset.agreement import VERSIONS
 from recast.dataset.decisions import RANDOM_QUEUE, marks_of
 from recast.dataset.folder import Dataset, open_dataset
 from recast.formats import brat, label_studio

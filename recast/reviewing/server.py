@@ -11,6 +11,7 @@ from flask import Flask, Response, abort, request, send_from_directory
 from pydantic import ValidationError
 from werkzeug.serving import WSGIRequestHandler, make_server
 
+from recast.annotation.records import WAITING
 from recast.core.errors import InputError, RecastError, describe
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
@@ -21,7 +22,6 @@ from recast.reports.views import ASSETS
 from recast.reviewing.edits import Refused
 from recast.reviewing.routes import Routes
 from recast.reviewing.session import Session
-from recast.schemas.rules import WAITING
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",

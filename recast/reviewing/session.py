@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from recast.annotation.records import Record
-from recast.annotation.targets import Target
+from recast.annotation.records import END_SPANS, WAITING, Record
+from recast.annotation.spans import words_in
+from recast.annotation.targets import ATTRIBUTES, Target
 from recast.annotators.abilities import Revising
 from recast.annotators.registry import drawing_of, task_of
 from recast.annotators.task import token_targets
@@ -25,8 +26,7 @@ from recast.reviewing.index import Doubted, Filter, Index
 from recast.reviewing.proposing import Proposing
 from recast.reviewing.queues import BLIND_QUEUE, STATUS_OF_ACTION, USEFUL_QUEUE, Queues
 from recast.reviewing.tally import Tally
-from recast.schemas.marks import ATTRIBUTES, SPANS, attributes_of, parts_of, words_in
-from recast.schemas.rules import WAITING, record_problems, shape_problem
+from recast.schemas.rules import record_problems, shape_problem
 
 if TYPE_CHECKING:
     from recast.reviewing.coach import Coach
@@ -50,13 +50,13 @@ def _are_alike(one: Record, other: Record) -> bool:
 def _details(target: Target, record: Record) -> Json:
     """What the page shows of a target besides its label: its attributes, its words, and the labels of its ends."""
     end_labels = defaultdict(list)
-    for span in map(Target.from_json, record.info.get(SPANS, ()) if target.span2 else ()):
-        end_labels[parts_of(span)[0]].append(span.label)
+    for span in map(Target.from_json, record.info.get(END_SPANS, ()) if target.span2 else ()):
+        end_labels[span.parts[0]].append(span.label)
     ends = []
-    for parts in parts_of(target):
+    for parts in target.parts:
         labels = f" ({', '.join(end_labels[parts])})" if end_labels[parts] else ""
         ends.append(words_in(parts, record.tokens) + labels)
-    return {"attributes": attributes_of(target), "words": ends}
+    return {"attributes": target.attributes, "words": ends}
 
 
 class Session:
@@ -122,7 +122,7 @@ class Session:
         """Where every word needs a label, one that waits starts with the label that marks nothing."""
         schema = self.dataset.schema
         background = next((label for label in schema.labels if label in self._drawing.background), None)
-        if record.targets or not (record.info.get(WAITING) and schema.constraints.every_token and background):
+        if record.targets or not (record.is_waiting and schema.constraints.every_token and background):
             return record
         return replace(record, targets=token_targets(len(record.tokens), {}, otherwise=background))
 

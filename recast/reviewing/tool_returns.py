@@ -4,14 +4,15 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from recast.annotation.targets import Target
+from recast.annotation.records import END_SPANS
+from recast.annotation.targets import ATTRIBUTES, PARTS, Target
 from recast.annotators.registry import drawing_of
 from recast.core.errors import DataError
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts
 from recast.reviewing.returns import Returned
 from recast.reviewing.session import Session
-from recast.schemas.marks import ATTRIBUTES, PARTS, SPANS, Breach
+from recast.schemas.marks import Breach
 from recast.sources.tools.finding import BRAT, ToolFile
 from recast.sources.tools.passages import Version
 from recast.sources.tools.project import Project
@@ -67,7 +68,7 @@ def _returned(version: Version, tool: str, *, has_span_labels: bool) -> Returned
         "id": record.id,
         "text": record.text,
         "targets": [_target_row(target, tool) for target in record.targets],
-        "info": ({SPANS: []} if has_span_labels else {}) | record.info,
+        "info": ({END_SPANS: []} if has_span_labels else {}) | record.info,
         "reject": _is_rejected(version),
         "note": " ".join(text.comments) if len(text.known or ()) == 1 else "",
     }

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from recast.annotation.records import Record
+from recast.annotation.records import END_SPANS, WAITING, Record
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
 from recast.core.findings import ERRORS
 from recast.core.json_rows import Json
-from recast.schemas.marks import SPANS, target_on
-from recast.schemas.rules import ONLY_OF_THE_WHOLE, WAITING, in_words, record_breaches
+from recast.schemas.rules import ONLY_OF_THE_WHOLE, in_words, record_breaches
 from recast.schemas.task_schema import TaskSchema
 
 BOUNDARY_SIGN = "||"
@@ -30,7 +29,7 @@ class _Bracketed:
 
     def target(self, otherwise: str) -> Target:
         """As a labelled span."""
-        return target_on([(self.span,)], self.label or otherwise, self.attributes)
+        return Target.on_parts([(self.span,)], self.label or otherwise, self.attributes)
 
 
 def _read(example: str) -> tuple[list[str], list[_Bracketed], Json]:
@@ -69,13 +68,13 @@ def example_record(example: str, label: str, schema: TaskSchema) -> Record:
     record = Record("example", " ".join(tokens), [], info)
     if schema.kind == "edge" and label in schema.labels:
         record.targets = [_edge(spans, label)]
-        record.info[SPANS] = [one.target(label).to_json() for one in spans if one.label]
+        record.info[END_SPANS] = [one.target(label).to_json() for one in spans if one.label]
         return record
     labelled = [one.target(label) for one in spans]
     if all(target.label != label for target in labelled):
         raise ValueError(f"no span in brackets has the label {label!r}")
     if schema.kind == "edge":
-        record.info[SPANS] = [target.to_json() for target in labelled]
+        record.info[END_SPANS] = [target.to_json() for target in labelled]
     elif schema.constraints.every_token and schema.constraints.max_width == 1:
         record.targets = [Target((n, n + 1), one.label, None, one.info) for one in labelled for n in range(*one.span1)]
     else:
@@ -94,7 +93,7 @@ def example_problems(example: str, label: str, schema: TaskSchema) -> Iterator[s
         yield f"a pair needs {BOUNDARY_SIGN} between its premise and its hypothesis"
         return
     record.info[WAITING] = True
-    has_labelled_ends = bool(record.info.get(SPANS))
+    has_labelled_ends = bool(record.info.get(END_SPANS))
     for breach in record_breaches(record.to_json(), schema):
         is_a_lack = breach.code in (*ONLY_OF_THE_WHOLE, "attribute-missing")
         if breach.code in ERRORS and not is_a_lack and (has_labelled_ends or breach.code != "edge-end"):

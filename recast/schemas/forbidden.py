@@ -6,9 +6,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from recast.annotation.sentence import ROOT, Sentence, Word
+from recast.annotation.spans import Parts, width_of, words_in
+from recast.annotation.targets import Target
 from recast.core.errors import InputError, unknown_name
 from recast.patterns import Graph, Match, Pattern
-from recast.schemas.marks import Breach, Marked, Parts, attributes_of, meeting_pairs, target_on, width_of, words_in
+from recast.schemas.marks import Breach, Marked, meeting_pairs
 
 if TYPE_CHECKING:
     from recast.schemas.task_schema import TaskSchema
@@ -62,7 +64,7 @@ def _node(index: int, span: Marked, tokens: Sequence[str]) -> Word:
         "before": tokens[start - 1].lower() if start else "",
         "after": tokens[end].lower() if end < len(tokens) else "",
     }
-    features = attributes_of(span.target) | features
+    features = span.target.attributes | features
     return Word(index, words_in(span.parts[0], tokens), "", "", "", ROOT, "", feats=features)
 
 
@@ -76,7 +78,7 @@ class SpanGraph:
             for parts in edge.parts:
                 if parts not in known:
                     known.add(parts)
-                    nodes.append(Marked(edge.where, target_on([parts], "", {})))
+                    nodes.append(Marked(edge.where, Target.on_parts([parts], "", {})))
         self._nodes = sorted(nodes, key=lambda node: node.target.span1)
         self._edges: dict[tuple[int, str, int], Marked] = {}
         nodes_at: dict[Parts, list[int]] = defaultdict(list)

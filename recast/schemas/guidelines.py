@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from recast.schemas.marks import ATTRIBUTES, Breach, Marked, Parts, meeting_pairs, width_of
+from recast.annotation.spans import Parts, width_of
+from recast.annotation.targets import ATTRIBUTES
+from recast.schemas.marks import Breach, Marked, meeting_pairs
 from recast.schemas.task_schema import Label, TaskSchema
 
 

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from recast.annotation.records import Record
-from recast.annotation.spans import Span
+from recast.annotation.spans import Parts, Span, width_of
 from recast.annotation.targets import Target
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.schemas.guidelines import closing_edges
-from recast.schemas.marks import SPANS, Marked, Parts, Where, attributes_of, meeting_pairs, width_of
+from recast.schemas.marks import Marked, Where, meeting_pairs
 from recast.schemas.task_schema import TaskSchema, parse_schema
 
 MAX_LISTED_VALUES = 20  # An attribute with more values than this is taken for free text.
@@ -101,7 +101,7 @@ def infer_schema(records: Iterable[Record], *, name: str, where: object) -> Task
     has_parts = False
     for record in records:
         shapes.add(record)
-        has_parts |= any("parts1" in target.info or "parts2" in target.info for target in record.targets)
+        has_parts |= any(target.is_broken for target in record.targets)
     kind = shapes.kind(where)
     labels = {label: shapes.label_settings(label, is_edge=kind == "edge") for label in sorted(shapes.companions)}
     constraints = shapes.constraints(is_edge=kind == "edge") | (
@@ -135,9 +135,7 @@ class Usage:
             self._add(record)
 
     def _add(self, record: Record) -> None:
-        listed = record.info.get(SPANS)
-        is_listed = isinstance(listed, list) and all(isinstance(row, dict) and "span1" in row for row in listed)
-        ends = map(Target.from_json, listed) if listed and is_listed else ()
+        ends = record.end_spans
         marks = _marked([*record.targets, *ends])
         spans = [mark for mark in marks if mark.target.span2 is None]
         self.span_labels.update(span.label for span in spans)
@@ -158,7 +156,7 @@ class Usage:
         self._widest[mark.label] = max(self._widest[mark.label], *map(width_of, mark.parts))
         if any(len(parts) > 1 for parts in mark.parts):
             self._broken.add(mark.label)
-        for name, value in attributes_of(mark.target).items():
+        for name, value in mark.target.attributes.items():
             self._values[name][str(value)] += 1
             self._bearers[name][mark.label] += 1
 

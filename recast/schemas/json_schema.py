@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from recast.annotation.records import END_SPANS
+from recast.annotation.targets import ATTRIBUTES, PARTS
 from recast.core.json_rows import Json
-from recast.schemas.marks import ATTRIBUTES, PARTS, SPANS
 
 if TYPE_CHECKING:
     from recast.schemas.task_schema import Label, TaskSchema
@@ -64,7 +65,7 @@ def record_schema(schema: "TaskSchema") -> Json:
     keys = ["span1", "span2"] if schema.kind == "edge" else ["span1"]
     info: Json = {"type": "object"}
     if schema.span_labels:
-        info["properties"] = {SPANS: _targets(schema.span_labels, ["span1"], schema)}
+        info["properties"] = {END_SPANS: _targets(schema.span_labels, ["span1"], schema)}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": schema.name,

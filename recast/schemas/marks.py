@@ -1,22 +1,15 @@
-"""What a record says besides labels on unbroken spans: attributes, spans in parts, and the labelled ends of edges."""
+"""A record's targets as its checks see them: each with its place in the record, and the rules that it breaks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from recast.annotation.spans import Span
+from recast.annotation.spans import Parts
 from recast.annotation.targets import Target
-from recast.core.json_rows import Json
 
 if TYPE_CHECKING:
     from recast.schemas.task_schema import TaskSchema
-
-ATTRIBUTES = "attributes"  # In a target's info: its attributes, by name.
-PARTS = ("parts1", "parts2")  # In a target's info: the stretches of which its first or second span consists.
-DETAIL_KEYS = (ATTRIBUTES, *PARTS)  # An empty one, in a reviewer's target, says that they took it away.
-SPANS = "spans"  # In an edge record's info: its labelled spans, each written as a vertex target.
-Parts = tuple[Span, ...]
 
 
 class Where(NamedTuple):
@@ -38,39 +31,16 @@ class Breach(NamedTuple):
     attribute: str = ""
 
 
-def parts_of(target: Target) -> tuple[Parts, ...]:
-    """The stretches of each of the target's spans. An unbroken span is its own only stretch."""
-    return tuple(tuple(map(tuple, target.info.get(key) or [span])) for key, span in zip(PARTS, target.spans))
-
-
-def attributes_of(target: Target) -> dict[str, str]:
-    """The target's attributes, or none."""
-    attributes = target.info.get(ATTRIBUTES)
-    return attributes if isinstance(attributes, dict) else {}
-
-
-def with_fitting_attributes(info: Json, label: str, schema: "TaskSchema") -> Json:
-    """A target's info under another label: without the attributes that it may not have, and with its defaults."""
+def with_fitting_attributes(target: Target, schema: "TaskSchema") -> Target:
+    """The target without the attributes that its label may not have, and with the defaults of those that it lacks."""
     if not schema.attributes:
-        return info
-    allowed = schema.attributes_for(label)
+        return target
+    allowed = schema.attributes_for(target.label)
     defaults = {name: attribute.default for name, attribute in allowed.items() if attribute.default is not None}
-    fitting = defaults | {name: value for name, value in info.get(ATTRIBUTES, {}).items() if name in allowed}
-    return info | {ATTRIBUTES: fitting} if fitting or ATTRIBUTES in info else info
-
-
-def target_on(parts: Sequence[Parts], label: str, attributes: dict[str, str]) -> Target:
-    """A target on one or two spans, each given as its stretches."""
-    info: Json = {ATTRIBUTES: attributes} if attributes else {}
-    for key, stretches in zip(PARTS, parts):
-        if len(stretches) > 1:
-            info[key] = [list(stretch) for stretch in stretches]
-    return Target.on([(stretches[0][0], stretches[-1][1]) for stretches in parts], label, info)
-
-
-def words_in(parts: Parts, tokens: Sequence[str]) -> str:
-    """The words of a span, with dots where it is broken."""
-    return " ... ".join(" ".join(tokens[start:end]) for start, end in parts)
+    kept = {name: value for name, value in target.attributes.items() if name in allowed}
+    fitting = defaults | kept
+    # Attributes that have all gone stay as an empty entry, which says that they were taken away.
+    return target.but(attributes=fitting) if fitting or target.attributes else target
 
 
 @dataclass(frozen=True)
@@ -88,7 +58,7 @@ class Marked:
     @cached_property
     def parts(self) -> tuple[Parts, ...]:
         """The stretches of each of its spans."""
-        return parts_of(self.target)
+        return self.target.parts
 
     @cached_property
     def covered(self) -> frozenset[int]:
@@ -97,11 +67,6 @@ class Marked:
 
     def __str__(self) -> str:
         return f"{self.label!r} on {' -> '.join(str(list(span)) for span in self.target.spans)}"
-
-
-def width_of(parts: Parts) -> int:
-    """How many tokens a span covers."""
-    return sum(end - start for start, end in parts)
 
 
 def meeting_pairs(spans: Sequence[Marked]) -> list[tuple[Marked, Marked]]:

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from recast.annotation.spans import Span
-from recast.annotation.targets import Target
+from recast.annotation.records import EDITED, END_SPANS, REVIEWED, UNKNOWN, WAITING
+from recast.annotation.spans import Parts, Span, width_of
+from recast.annotation.targets import PARTS, Target
+from recast.annotation.unknown import Unknown
 from recast.core.json_rows import Json
 from recast.core.text import is_text
 from recast.schemas.guidelines import guideline_breaches
-from recast.schemas.marks import PARTS, SPANS, Breach, Marked, Parts, Where, width_of
+from recast.schemas.marks import Breach, Marked, Where
 from recast.schemas.task_schema import Label, TaskSchema
 
-WAITING = "waiting"  # In a record's info: nobody has labelled it yet, so its lack of targets says nothing.
 Problem = tuple[str, str]  # a finding's code, and its message
 # The codes that say what a record lacks. A part of a record, such as an example, may have them.
 ONLY_OF_THE_WHOLE = ("label-requires", "token-unlabelled", "inverse-missing", "label-too-few")
@@ -41,13 +42,23 @@ def _info_problem(info: Json) -> str | None:
         items = info.get(key, [])
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
             return f"info.{key} must be a list of strings"
-    for key in ("reviewed", "edited"):
+    for key in (REVIEWED, EDITED):
         if not _is_stamp(info.get(key, {})):
             return f"info.{key} must be an object that names a decision, and lists the targets that it replaced"
     added = info.get("added", [0, 0])
     if not isinstance(added, list | tuple) or list(map(type, added)) != [int, int]:
         return "info.added must be two integers"
+    if UNKNOWN in info and not _is_unknown(info[UNKNOWN]):
+        return "info.unknown must list the spans of targets, and of sentences"
     return None
+
+
+def _is_unknown(stored: Any) -> bool:
+    try:
+        Unknown.from_json(stored)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _is_stamp(stamp: Any) -> bool:
@@ -255,9 +266,9 @@ def _further_breaches(row: Json, targets: list[Marked], schema: TaskSchema, *, i
     tokens = row["text"].split()
     spans: list[Marked] = []
     if schema.span_labels:
-        listed = row.get("info", {}).get(SPANS, [])
+        listed = row.get("info", {}).get(END_SPANS, [])
         if shape_problem({"id": "", "text": "", "targets": listed}):
-            yield Breach("record-shape", f"info.{SPANS} must be a list of targets")
+            yield Breach("record-shape", f"info.{END_SPANS} must be a list of targets")
             return
         check = _TargetCheck(schema, len(tokens), None, of_spans=True)
         yield from check.breaches(listed)
@@ -285,8 +296,10 @@ def record_breaches(row: Json, schema: TaskSchema) -> Iterator[Breach]:
         boundary = None
     check = _TargetCheck(schema, len(tokens), boundary)
     yield from check.breaches(row["targets"])
-    yield from _companion_breaches(check.places, schema.labels)
-    is_whole = not info.get(WAITING)
+    has_unknown = UNKNOWN in info and bool(Unknown.from_json(info[UNKNOWN]))
+    is_whole = not (info.get(WAITING) or has_unknown)
+    if not has_unknown:
+        yield from _companion_breaches(check.places, schema.labels)
     if schema.constraints.every_token and is_whole:
         yield from _coverage_breaches(check.places, tokens, schema)
     if schema.has_guidelines:

@@ -6,10 +6,10 @@ from itertools import combinations, starmap
 from typing import NamedTuple
 
 from recast.annotation.records import Record
+from recast.annotation.spans import Parts, words_in
 from recast.annotation.targets import Target
 from recast.core.findings import Finding
 from recast.core.identity import digest
-from recast.schemas.marks import Parts, attributes_of, parts_of, words_in
 
 CONTEXT_TOKENS = 2  # on either side of a span
 COMMON = 3  # A name that is used so often is taken to be spelt as it was meant.
@@ -39,7 +39,7 @@ def _is_a_letter_away(rare: str, common: str) -> bool:
 def _context(record: Record, tokens: list[str], place: tuple[Parts, ...]) -> bytes:
     """A hash of a target's words and of those around them. In a pair, the whole other sentence may decide a label."""
     if record.boundary is not None:
-        return digest(record.text, record.info.get("label"), place)
+        return digest(record.text, record.nli_label, place)
     pieces = []
     for parts in place:
         start = parts[0][0]
@@ -62,7 +62,7 @@ class Slips:
 
     def add_names(self, target: Target, spot: Spot) -> None:
         """Count a target's label and the values of its attributes."""
-        for kind, name in {**attributes_of(target), "": target.label}.items():
+        for kind, name in {**target.attributes, "": target.label}.items():
             self._uses[kind][str(name)] += 1
             self._first_use.setdefault((kind, str(name)), spot)
 
@@ -71,7 +71,7 @@ class Slips:
         tokens = record.tokens
         by_place: dict[tuple[Parts, ...], list[tuple[str, Spot]]] = defaultdict(list)
         for target, spot in targets:
-            by_place[parts_of(target)].append((target.label, spot))
+            by_place[target.parts].append((target.label, spot))
         for place, stacked in by_place.items():
             context = _context(record, tokens, place)
             labels = tuple(sorted({label for label, _ in stacked}))

@@ -144,6 +144,11 @@ class TaskSchema(StrictModel):
         return self.labels if self.kind == "vertex" else self.span_labels
 
     @property
+    def is_by_token(self) -> bool:
+        """Whether each token has a label of its own."""
+        return self.constraints.every_token and self.constraints.max_width == 1
+
+    @property
     def has_guidelines(self) -> bool:
         """Whether it has any rule on attributes, parts, nesting, counts, one label's widths, or the graph of edges."""
         if self.attributes or self.span_labels or self.forbidden:

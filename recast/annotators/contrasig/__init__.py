@@ -94,7 +94,7 @@ def modelled_record(item: Item, clash: Clash, chance: float) -> Record:
     """`chance` is the NLI model's, that the pair is a contradiction at all."""
     record = _record(item, [clash], *raised({"model-disagrees": chance < EVEN_CHANCE}))
     # The words that it left unmarked have no rule, but are its choice too.
-    targets = [target if target.info else replace(target, info={"origin": "model"}) for target in record.targets]
+    targets = [target if target.info else target.but(origin="model") for target in record.targets]
     return replace(record, targets=targets)
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recast.annotation.spans import Span
+from recast.annotation.targets import Labelled
 from recast.annotators.learned.evidence import Evidence
 from recast.annotators.learned.features import edge_features
 from recast.annotators.learned.scorer import Rows, Scorer
 from recast.annotators.learned.spans import PENALTY, TRUST, FoundSpans, SpanCase, SpanFinder, Tagging
 from recast.core.config import StrictModel
-from recast.dataset.overlay import Labelled
 
 END = "end"  # The one label of the span finders.
 NO_EDGE = 0

@@ -19,6 +19,7 @@ from recast.annotators.learned.evidence import Evidence, Token
 from recast.parsing.learned.word_table import word_table
 
 Feature = tuple[object, ...]
+_NO_RULE = "None"  # Stored weights know the feature by this spelling.
 LANDMARK_KINDS = 3  # Each word is placed against the nearest word of so many of the rule's labels, the rarest.
 LONGEST_ROUTE = 4  # A longer way through the tree would hardly be met twice.
 _SHORTEST_STEM = 4
@@ -79,7 +80,7 @@ def _tenths(value: object) -> int | None:
 
 
 def _rules_confidence(target: Target) -> int | None:
-    return _tenths(target.info.get("confidence"))
+    return _tenths(target.confidence)
 
 
 def _at(evidence: Evidence, index: int) -> Token:
@@ -139,7 +140,7 @@ def _rule_features(
     yield ("mark, by word", mark, word.lower)
     yield ("anything marked", any(names), word.upos)
     for target in targets:
-        yield ("rule", target.label, str(target.info.get("rule")))
+        yield ("rule", target.label, target.rule or _NO_RULE)
         yield ("rule's confidence", _rules_confidence(target))
 
 
@@ -284,5 +285,5 @@ def _edge_rows(evidence: Evidence, first: Span, seconds: Sequence[Span]) -> Iter
             *_placing_features(evidence, origin, index),
         ]
         if ruled:
-            row += [("rule", mark, str(ruled.info.get("rule"))), ("rule's confidence", _rules_confidence(ruled))]
+            row += [("rule", mark, ruled.rule or _NO_RULE), ("rule's confidence", _rules_confidence(ruled))]
         yield list(dict.fromkeys(row))

@@ -1,26 +1,22 @@
 """From the model's answer to a record that obeys its schema, and from such a record back to the rule's."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
-from recast.annotation.records import Record
-from recast.annotation.targets import Target
+from recast.annotation.records import TRAINED_ON, WAITING, Record
+from recast.annotation.spans import Spans
+from recast.annotation.targets import Labelled, Target
 from recast.annotators.learned.annotator import Answer, LearnedAnnotator
 from recast.annotators.learned.evidence import Evidence
 from recast.core.findings import ERRORS
 from recast.core.identity import digest
 from recast.core.json_rows import Json
 from recast.core.text import letters
-from recast.dataset.decisions import OF_THE_FIRST_SPAN, PHRASE_KEY, lasting_info, phrase_of
-from recast.dataset.gold import TRAINED_ON
-from recast.dataset.overlay import Labelled, labelled_spans
 from recast.schemas.marks import with_fitting_attributes
-from recast.schemas.rules import ONLY_OF_THE_WHOLE, WAITING, record_problems
+from recast.schemas.rules import ONLY_OF_THE_WHOLE, record_problems
 from recast.schemas.task_schema import TaskSchema
 
 LEARNED_RULE = "learned-from-reviews"
 OVERRULED = "overruled"  # In a learned record's info: the rule's targets that it lacks.
-RULE_CONFIDENCE = "rule_confidence"  # In a learned target's info: what the rule's `confidence` was.
 BROKE_SCHEMA = "learned-broke-schema"
 
 
@@ -30,12 +26,9 @@ def sentence_hashes(record: Record) -> list[int]:
 
 
 def _errors(record: Record, targets: Iterable[Labelled], schema: TaskSchema) -> set[str]:
-    info = {key: value for key, value in record.info.items() if key != WAITING}
     said = {target.spans: target.info for target in record.targets} if schema.has_guidelines else {}
-    made = [
-        Target.on(spans, label, with_fitting_attributes(said.get(spans, {}), label, schema)) for spans, label in targets
-    ]
-    row = Record(record.id, record.text, made, info).to_json()
+    made = [with_fitting_attributes(Target.on(spans, label, said.get(spans)), schema) for spans, label in targets]
+    row = record.with_targets(made).without_info(WAITING).to_json()
     return {code for code, _ in record_problems(row, schema) if code in ERRORS}
 
 
@@ -80,23 +73,25 @@ def obeying(model: LearnedAnnotator, ruled: Record, evidence: Evidence, answer: 
     return sorted(targets)
 
 
-def _new_info(target: Labelled, evidence: Evidence) -> Json:
-    """What the rule would have said of a target besides its label."""
-    spans = target[0]
-    siblings = [one for one in evidence.ruled if one.span2 and one.span1 == spans[0]]
-    info = {key: one.info[key] for one in siblings for key in OF_THE_FIRST_SPAN if key in one.info}
-    if len(spans) > 1 and any(map(phrase_of, evidence.ruled)):
+def _new_target(spans: Spans, label: str, evidence: Evidence) -> Target:
+    """A target that the rule did not give, with what the rule would have said of it besides its label."""
+    info: Json = {}
+    for sibling in evidence.ruled:
+        if sibling.span2 and sibling.span1 == spans[0]:
+            info |= sibling.details_of_first_span
+    target = Target.on(spans, label, info, rule=LEARNED_RULE)
+    if len(spans) > 1 and any(one.phrase for one in evidence.ruled):
         start, end = evidence.phrase_of(spans[1][0], avoiding=spans[0])
-        info[PHRASE_KEY] = [start, max(end, spans[1][1])]
+        target = target.but(phrase=(start, max(end, spans[1][1])))
     same_place = next((one for one in evidence.ruled if one.spans == spans), None)
-    return {"rule": LEARNED_RULE} | info | (lasting_info(same_place) if same_place else {})
+    return Target.on(spans, label, target.info | same_place.details) if same_place else target
 
 
-def _target(target: Labelled, evidence: Evidence, agreeing: Target | None, confidence: float) -> Target:
-    info = dict(agreeing.info) if agreeing else _new_info(target, evidence)
-    if "confidence" in info:
-        info[RULE_CONFIDENCE] = info["confidence"]
-    return Target.on(*target, info | {"confidence": confidence})
+def whole_targets(found: Iterable[Labelled], evidence: Evidence, schema: TaskSchema) -> list[Target]:
+    """The model's answers with their phrases and attributes. One on which the rule agrees is the rule's own."""
+    of_rule = {target.labelled: target for target in evidence.ruled}
+    targets = (of_rule.get(one) or _new_target(*one, evidence) for one in found)
+    return [with_fitting_attributes(target, schema) for target in targets]
 
 
 def learned_record(
@@ -106,21 +101,20 @@ def learned_record(
 
     None if the model's do not obey the schema.
     """
-    targets = sorted(labelled_spans(ruled)) if use_rule else obeying(model, ruled, evidence, answer)
-    if targets is None:
+    found = sorted({one.labelled for one in ruled.targets}) if use_rule else obeying(model, ruled, evidence, answer)
+    if found is None:
         return None
-    of_rule = {(target.spans, target.label): target for target in ruled.targets}
-    made = [_target(one, evidence, of_rule.get(one), model.about.of_targets(answer.chance(one))) for one in targets]
-    for target in made:
-        target.info = with_fitting_attributes(target.info, target.label, model.schema)
-    info = {key: value for key, value in ruled.info.items() if key != WAITING}
-    info["confidence"] = model.about.of_records(record_chance(answer, targets))
-    kept = set(targets)
-    if overruled := [target.to_json() for key, target in of_rule.items() if key not in kept]:
+    targets = []
+    for target in whole_targets(found, evidence, model.schema):
+        confidence = model.about.of_targets(answer.chance(target.labelled))
+        targets.append(target.but(rule_confidence=target.confidence, confidence=confidence))
+    info: Json = {"confidence": model.about.of_records(record_chance(answer, found))}
+    kept = set(found)
+    if overruled := [target.to_json() for target in ruled.targets if target.labelled not in kept]:
         info[OVERRULED] = overruled
     if any(number in model.taught for number in sentence_hashes(ruled)):
         info[TRAINED_ON] = True
-    return replace(ruled, targets=made, info=info)
+    return ruled.with_targets(targets).without_info(WAITING).with_info(info)
 
 
 def record_chance(answer: Answer, targets: Sequence[Labelled]) -> float:
@@ -132,14 +126,7 @@ def record_chance(answer: Answer, targets: Sequence[Labelled]) -> float:
 
 def rules_record(learned: Record) -> Record:
     """A learned annotator's record as its rule made it."""
-    agreed = [_as_ruled(target) for target in learned.targets if target.info.get("rule") != LEARNED_RULE]
-    overruled = [Target.from_json(row) for row in learned.info.get(OVERRULED, ())]
-    info = {key: value for key, value in learned.info.items() if key not in (OVERRULED, TRAINED_ON)}
-    return replace(learned, targets=agreed + overruled, info=info)
-
-
-def _as_ruled(target: Target) -> Target:
-    info = {key: value for key, value in target.info.items() if key not in ("confidence", RULE_CONFIDENCE)}
-    if RULE_CONFIDENCE in target.info:
-        info["confidence"] = target.info[RULE_CONFIDENCE]
-    return replace(target, info=info)
+    agreed = [target for target in learned.targets if target.rule != LEARNED_RULE]
+    targets = [target.but(confidence=target.rule_confidence, rule_confidence=None) for target in agreed]
+    targets += map(Target.from_json, learned.info.get(OVERRULED, ()))
+    return learned.with_targets(targets).without_info(OVERRULED, TRAINED_ON)

@@ -73,7 +73,7 @@ def annotate(item: Item) -> Record:
         chains = operator_chains(sentence, table)
         marks.append([MARKS[compose(chain)] if chain else "monotone" for chain in chains])
         for index, (mark, chain) in enumerate(zip(marks[-1], chains), start):
-            targets.append(Target((index, index + 1), mark, info={"rule": _rule(chain)}))
+            targets.append(Target((index, index + 1), mark, rule=_rule(chain)))
     flags = ([] if item.example.conllu else item.parse_flags()) + raised(
         {"marks-differ": _marks_differ(item, marks, table)}
     )

@@ -6,9 +6,9 @@ from itertools import product
 from typing import NamedTuple
 
 from recast.annotation.records import Rejection
-from recast.annotation.sentence import ROOT
-from recast.annotation.spans import Span
-from recast.annotation.targets import Target
+from recast.annotation.sentence import ROOT, Word
+from recast.annotation.spans import Span, Spans
+from recast.annotation.targets import NamedWord, Target
 from recast.annotators.negatives import Negatives
 from recast.annotators.pattern_tasks.definition import Rule, Rules, SpanRule, TargetRule
 from recast.annotators.pattern_tasks.layers import graphs_of
@@ -24,7 +24,6 @@ MAX_TARGETS = 100_000  # in one record
 NEGATIVE_RULE = "negative"
 OTHERWISE_RULE = "otherwise"
 _MATCHED = "matched rules"
-Spans = tuple[Span, ...]
 
 
 class _Found(NamedTuple):
@@ -34,6 +33,11 @@ class _Found(NamedTuple):
     match: Match
     graph: Graph
     offset: int
+
+    def named_words(self) -> dict[str, NamedWord]:
+        """The words of the match, by their names in the pattern."""
+        words = ((name, word) for name, word in self.match.items() if isinstance(word, Word) and word.index != ROOT)
+        return {name: NamedWord(self.offset + word.span[0], word.lemma) for name, word in words}
 
 
 @dataclass
@@ -78,7 +82,7 @@ class _Labels:
     def targets(self) -> list[Target]:
         """The targets, without those that their own rule could not decide."""
         return [
-            Target(spans[0], label, spans[1] if len(spans) > 1 else None, {"rule": rule})
+            Target.on(spans, label, rule=rule, named=self.found[spans].named_words())
             for spans, rules in self.rules.items()
             if spans not in self.ambiguous
             for label, rule in rules.items()
@@ -189,7 +193,7 @@ class RuleAnnotator:
             others = [span for span in self._other_ends(found, free_end) if not _overlaps(span, taken)]
             pairs = [(kept, other) if kept_end == 0 else (other, kept) for other in others]
             for first, second in negatives.all(filter(self._is_allowed, pairs)):
-                targets.append(Target(first, wanted.label, second, {"rule": NEGATIVE_RULE}))
+                targets.append(Target(first, wanted.label, second, rule=NEGATIVE_RULE))
         return targets
 
     def _other_ends(self, found: _Found, end: int) -> Iterator[Span]:
@@ -204,7 +208,7 @@ class RuleAnnotator:
             return []
         covered = {token for (span,) in labels.rules for token in range(*span)}
         free = (token for token in range(sum(map(len, labels.item.sentences))) if token not in covered)
-        return [Target((token, token + 1), self.definition.otherwise, info={"rule": OTHERWISE_RULE}) for token in free]
+        return [Target((token, token + 1), self.definition.otherwise, rule=OTHERWISE_RULE) for token in free]
 
 
 def _matches(pattern: Pattern, graph: Graph, rule: Rule, item: Item) -> list[Match]:

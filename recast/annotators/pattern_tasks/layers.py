@@ -44,16 +44,15 @@ class _Additions:
 def _add_role(added: _Additions, target: Target) -> None:
     predicate, argument = map(added.head_of, target.spans)
     added.edges.append((predicate, f"{ROLE}:{target.label}", argument))
-    if roleset := target.info.get("roleset"):
-        added.features[predicate]["roleset"] = roleset
+    if target.roleset:
+        added.features[predicate]["roleset"] = target.roleset
 
 
 def _add_gap(added: _Additions, target: Target) -> None:
-    if target.label == "gap-host" and target.span2:
+    if target.label == "gap-host" and target.span2 and target.filler is not None:
         host = added.head_of(target.span2)
-        filler = target.info["filler"]
-        added.edges.append((host, f"{GAP}:filler", added.head_of((filler, filler + 1))))
-        if "null-operator" not in target.info.get("rule", ""):
+        added.edges.append((host, f"{GAP}:filler", added.head_of((target.filler, target.filler + 1))))
+        if "null-operator" not in target.rule:
             added.edges.append((host, f"{GAP}:wh", added.head_of(target.span1)))
 
 

@@ -120,14 +120,14 @@ def _targets(item: Item, pronoun: Word) -> list[Target]:
     answer = fields.get("answer", "")
     referent = _named_mention(sentence, answer, fields.get("answer_at", ""), pronoun) if answer else None
     if referent and _is_denied(item.example):
-        return [Target(span, "unaligned", referent, {"rule": "denied-answer"})]
-    targets = [Target(span, "aligned", referent, {"rule": "given-answer"})] if referent else []
+        return [Target(span, "unaligned", referent, rule="denied-answer")]
+    targets = [Target(span, "aligned", referent, rule="given-answer")] if referent else []
     if "candidates" in fields:
         others = [other for other in _candidates(sentence, fields, pronoun) if other != referent]
-        targets += [Target(span, "unaligned", other, {"rule": "named-candidate"}) for other in others]
+        targets += [Target(span, "unaligned", other, rule="named-candidate") for other in others]
     elif referent:
         others = _noun_phrases(sentence, pronoun, referent)
-        targets += [Target(span, "unaligned", other, {"rule": "noun-phrase"}) for other in others]
+        targets += [Target(span, "unaligned", other, rule="noun-phrase") for other in others]
     return sorted(targets, key=lambda target: target.spans)
 
 

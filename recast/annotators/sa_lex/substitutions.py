@@ -147,5 +147,5 @@ def aligned_targets(item: Item, edits: Sequence[tuple[Span, Span]], infos: Seque
             return Rejection("no-unrelated-words", "no two words could be shown to be unrelated")
         first = pair[0].index
         second = cut + pair[1].index
-        targets.append(Target((first, first + 1), "unaligned", (second, second + 1), {"rule": "unrelated-words"}))
+        targets.append(Target((first, first + 1), "unaligned", (second, second + 1), rule="unrelated-words"))
     return sorted(targets, key=lambda target: target.spans)

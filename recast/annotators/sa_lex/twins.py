@@ -124,5 +124,5 @@ def annotate_twin(item: Item) -> Annotation:
     cut = len(item.sentences[0])
     twin_of = item.example.fields.get("twin_of")
     label, rule = ("unaligned", "traded-word") if twin_of else ("aligned", "substitution")
-    target = Target(old, label, (cut + new[0], cut + new[1]), {"rule": rule})
+    target = Target(old, label, (cut + new[0], cut + new[1]), rule=rule)
     return item.record([target], **({"made_up": "twin", "twin_of": twin_of} if twin_of else {}))

@@ -91,7 +91,7 @@ def _annotate(item: Item, roles: list[list[Role]]) -> Record | Rejection:
             edges[start + a, start + b] = edges[start + b, start + a] = "no-relation", "sampled"
     if not edges:
         return Rejection("no-edge", "no two words are linked")
-    targets = [Target((a, a + 1), label, (b, b + 1), {"rule": rule}) for (a, b), (label, rule) in sorted(edges.items())]
+    targets = [Target((a, a + 1), label, (b, b + 1), rule=rule) for (a, b), (label, rule) in sorted(edges.items())]
     return item.record(targets, flags=() if item.example.conllu else item.parse_flags())
 
 

@@ -6,26 +6,32 @@ from recast.annotation.targets import Target
 from recast.annotators.abilities import Drawing, Origins
 from recast.annotators.role_options import RoleOptions, item_roles
 from recast.annotators.task import Annotation, Annotator, Item, Task
+from recast.core.json_rows import Json
 from recast.parsing.roles import labeller_identity
 from recast.parsing.roles.lexicon import role_name
 from recast.schemas.task_schema import load_schema
 
 
 def _target(role: Role, start: int) -> Target:
-    span = role.span and [start + edge for edge in role.span]
-    details = {"rule": role.rule, "span": span, "roleset": role.roleset, "confidence": role.confidence}
     predicate = start + role.predicate
     argument = start + role.argument
-    info = {name: value for name, value in details.items() if value is not None}
-    return Target((predicate, predicate + 1), role.label, (argument, argument + 1), info)
+    return Target(
+        (predicate, predicate + 1),
+        role.label,
+        (argument, argument + 1),
+        rule=role.rule,
+        phrase=role.span and (start + role.span[0], start + role.span[1]),
+        roleset=role.roleset,
+        confidence=role.confidence,
+    )
 
 
 def _annotate(item: Item, roles: list[list[Role]]) -> Annotation:
     targets = [_target(role, start) for found, (_, start) in zip(roles, item.with_offsets()) for role in found]
     if not targets:
         return Rejection("no-predicate", "no predicate has an argument")
-    confidences = [target.info["confidence"] for target in targets if "confidence" in target.info]
-    least = {"confidence": min(confidences)} if confidences else {}
+    confidences = [target.confidence for target in targets if target.confidence is not None]
+    least: Json = {"confidence": min(confidences)} if confidences else {}
     return item.record(targets, flags=() if item.example.conllu else item.parse_flags(), **least)
 
 
@@ -35,7 +41,7 @@ def annotate_batch(items: list[Item]) -> list[Annotation]:
 
 
 def _gloss(target: Target) -> str | None:
-    return role_name(str(target.info.get("roleset")), target.label)
+    return role_name(str(target.roleset), target.label)
 
 
 TASK = Task.of(

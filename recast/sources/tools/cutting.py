@@ -7,8 +7,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
-from recast.annotation.spans import Span
-from recast.schemas.marks import Parts
+from recast.annotation.spans import Parts, Span
 
 MAX_WHOLE_TOKENS = 100  # A text of up to so many tokens stays one record.
 MIN_PASSAGE_TOKENS = 6  # Headings and the like recur, and as records they would tie many documents to one split.

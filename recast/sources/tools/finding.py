@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from recast.annotation.records import FAULTY
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.core.split_names import split_in
@@ -25,7 +26,7 @@ from recast.sources.tools.webanno import UNTOUCHED_FILE, read_webanno
 BRAT = "brat"
 WEBANNO = "webanno"
 LABEL_STUDIO = "label-studio"
-FAULTY = "annotation-fault"  # The flag of a record from a text in which an annotation could not be read.
+
 _READERS: dict[str, Callable[[Path, str, Log], Iterator[ToolText]]] = {
     BRAT: read_brat,
     WEBANNO: read_webanno,

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from recast.annotation.records import Record
-from recast.annotation.spans import Span
+from recast.annotation.records import END_SPANS, Record
+from recast.annotation.spans import Parts, Span
 from recast.annotation.targets import Target
 from recast.core.errors import InputError
 from recast.core.identity import digest
 from recast.core.json_rows import Json
-from recast.schemas.marks import SPANS, Breach, Parts, Where, parts_of, target_on
+from recast.schemas.marks import Breach, Where
 from recast.schemas.mistakes import is_label_name
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools import cutting
@@ -38,8 +38,8 @@ class Version:
     @property
     def labelled(self) -> set[tuple[tuple[Parts, ...], str]]:
         """Its targets and spans, in a form that compares with another version's."""
-        spans = map(Target.from_json, self.record.info.get(SPANS, ()))
-        return {(parts_of(target), target.label) for target in (*self.record.targets, *spans)}
+        spans = map(Target.from_json, self.record.info.get(END_SPANS, ()))
+        return {(target.parts, target.label) for target in (*self.record.targets, *spans)}
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class _Placed:
     def target(self, first: int) -> Target:
         """In the passage that starts at the token `first`."""
         shifted = [tuple((start - first, end - first) for start, end in parts) for parts in self.parts]
-        return target_on(shifted, self.label, self.attributes)
+        return Target.on_parts(shifted, self.label, self.attributes)
 
 
 def _ends(annotation: Annotation) -> list[ToolSpan]:
@@ -183,15 +183,15 @@ class Cutter:
         rules = self.schema.constraints if self.schema else None
         if not (rules and rules.every_token and rules.max_width == 1):
             return [target]
-        indices = (index for start, end in parts_of(target)[0] for index in range(start, end))
-        return [target_on([((index, index + 1),)], one.label, one.attributes) for index in indices]
+        indices = (index for start, end in target.parts[0] for index in range(start, end))
+        return [Target.on_parts([((index, index + 1),)], one.label, one.attributes) for index in indices]
 
     def _fill(self, version: Version, placed: list[_Placed], first: int) -> None:
         """Give a version's record its targets, in the order of the tool's file."""
         record = version.record
         for one in sorted(placed, key=lambda one: one.annotation.line):
             if self.choice.of_relations and isinstance(one.annotation, ToolSpan):
-                spans = record.info.setdefault(SPANS, [])
+                spans = record.info.setdefault(END_SPANS, [])
                 version.annotations[Where("span", len(spans))] = one.annotation
                 spans.append(one.target(first).to_json())
                 continue

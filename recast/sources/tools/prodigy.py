@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from recast.annotation.records import Rejection
+from recast.annotation.records import PARTLY_ANNOTATED, Rejection
 from recast.annotation.spans import Span
 from recast.core.json_rows import Json
 from recast.sources.tools.json_items import label_text, line_of, offset, plain_fields, string
@@ -16,7 +16,6 @@ _SKIPPED = {
 }
 # In these views the annotator says yes or no to what is shown, and cannot add what is missing.
 _YES_OR_NO_VIEWS = ("ner", "spans", "pos", "dep")
-PARTLY_ANNOTATED = "partly-annotated"
 
 
 def is_prodigy_item(item: Json) -> bool:
