@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from recast.stats.intervals import Interval, accuracy_interval
-from recast.stats.powered import powered_accuracy, powered_difference
+from recast.evaluation.intervals import Interval, accuracy_interval
+from recast.evaluation.powered import powered_accuracy, powered_difference
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from simulated_reviews import WORLDS

@@ -15,11 +15,11 @@ import numpy as np
 import pandas
 
 import recast
+from recast.evaluation.intervals import Interval
+from recast.evaluation.scores import grouped_accuracy
 from recast.models.encoder import DEFAULT_ENCODER, load_encoder
 from recast.probes.lookups import lookup_chances
 from recast.probes.table import Table, load_table
-from recast.stats.intervals import Interval
-from recast.stats.scores import grouped_accuracy
 
 
 class Model(NamedTuple):

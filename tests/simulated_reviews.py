@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recast.stats.powered import Tallies
+from recast.evaluation.powered import Tallies
 
 
 @dataclass(frozen=True)

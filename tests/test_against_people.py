@@ -8,9 +8,9 @@ from helpers import FIXTURES, read_jsonl, write_jsonl
 from simulated_reviews import WORLDS, World
 
 import recast
+from recast.evaluation.intervals import accuracy_interval
+from recast.evaluation.powered import powered_accuracy, powered_difference, reviews_to_halve
 from recast.reports.scoring import people_table
-from recast.stats.intervals import accuracy_interval
-from recast.stats.powered import powered_accuracy, powered_difference, reviews_to_halve
 
 
 def width(interval):

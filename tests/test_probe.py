@@ -7,11 +7,11 @@ import pytest
 from helpers import cli, read_jsonl, write_jsonl
 
 import recast
+from recast.evaluation.scores import mean_of
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.probes.breakdown import differences
 from recast.probes.table import load_table
 from recast.probes.trial import code_blocks
-from recast.stats.scores import mean_of
 
 QUICK = {"baselines": (), "control": "none", "seeds": 1}
 UNTRAINED = f"untrained:{DEFAULT_ENCODER}"

@@ -5,11 +5,11 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from recast.behaviour.judging import judge_use
+from recast.evaluation.agreement import krippendorff_alpha, span_f1
+from recast.evaluation.intervals import Interval, holm
+from recast.evaluation.scores import balanced_accuracy, grouped_accuracy, macro_f1, mean_of
 from recast.probes.trial import code_blocks
 from recast.probes.verdict import judge, weigh
-from recast.stats.agreement import krippendorff_alpha, span_f1
-from recast.stats.intervals import Interval, holm
-from recast.stats.scores import balanced_accuracy, grouped_accuracy, macro_f1, mean_of
 
 SIMULATIONS = 1000
 

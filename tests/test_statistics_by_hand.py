@@ -10,11 +10,11 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from recast.stats import label_sets, powered
-from recast.stats.agreement import krippendorff_alpha, span_f1
-from recast.stats.baselines import best_lookup, best_lookup_accuracy, guesses_from_words
-from recast.stats.intervals import Estimate, Interval, accuracy_interval, holm, share_interval, wilson_interval
-from recast.stats.scores import (
+from recast.evaluation import label_sets, powered
+from recast.evaluation.agreement import krippendorff_alpha, span_f1
+from recast.evaluation.baselines import best_lookup, best_lookup_accuracy, guesses_from_words
+from recast.evaluation.intervals import Estimate, Interval, accuracy_interval, holm, share_interval, wilson_interval
+from recast.evaluation.scores import (
     balanced_accuracy,
     confusions,
     entropy_bits,

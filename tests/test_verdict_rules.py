@@ -9,10 +9,10 @@ from scipy import stats
 from recast.behaviour.items import PairItem
 from recast.behaviour.judging import Exam, Yardstick, erased_minus, judge_use
 from recast.dataset.figures import Evidence
+from recast.evaluation.intervals import Interval
+from recast.evaluation.scores import mean_of
 from recast.probes.breakdown import Pairing, paired_differences
 from recast.probes.verdict import _folds, _own_lookup_cautions, _shortfall, judge, weigh
-from recast.stats.intervals import Interval
-from recast.stats.scores import mean_of
 
 
 def interval(value, low, high):

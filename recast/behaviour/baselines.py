@@ -7,9 +7,9 @@ import numpy as np
 
 from recast.behaviour.formulas import chance_of
 from recast.behaviour.items import ContrastItem, Item, PairItem, group_numbers
-from recast.stats.baselines import best_lookup, guesses_from_words
-from recast.stats.intervals import Interval
-from recast.stats.scores import grouped_accuracy
+from recast.evaluation.baselines import best_lookup, guesses_from_words
+from recast.evaluation.intervals import Interval
+from recast.evaluation.scores import grouped_accuracy
 
 CHANCE = "chance"
 COMMONEST = "commonest label"

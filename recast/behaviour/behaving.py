@@ -31,11 +31,11 @@ from recast.core.progress import Progress, silent
 from recast.core.text import listed_counts
 from recast.dataset.figures import Contrast
 from recast.dataset.results import save_result
+from recast.evaluation.intervals import MIN_GROUPS, Interval, holm
+from recast.evaluation.scores import grouped_accuracy, mean_of
 from recast.models.checkpoints import Checkpoint
 from recast.probes.predictions import check_prediction_file, write_predictions
 from recast.sources.options import ReadOptions
-from recast.stats.intervals import MIN_GROUPS, Interval, holm
-from recast.stats.scores import grouped_accuracy, mean_of
 
 ITEMS_A_STEP = 200  # between two reports of progress
 ONE_ANSWER_SHARE = 95  # percent, above which a model is said to give one answer whatever it is asked

@@ -12,9 +12,9 @@ from recast.behaviour.items import Item
 from recast.dataset.figures import StudyResult
 from recast.dataset.folder import Dataset
 from recast.dataset.results import load_results
+from recast.evaluation.intervals import Measure, ratio
+from recast.evaluation.scores import grouped_accuracy
 from recast.probes.kept import kept_answers
-from recast.stats.intervals import Measure, ratio
-from recast.stats.scores import grouped_accuracy
 
 
 @dataclass(frozen=True)

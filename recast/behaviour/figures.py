@@ -5,7 +5,7 @@ from typing import Literal
 from recast.core.config import Figures
 from recast.core.json_rows import Json
 from recast.dataset.figures import Contrast
-from recast.stats.intervals import Interval
+from recast.evaluation.intervals import Interval
 
 ERASURE_CONTROLS = ("random", "shuffled")
 

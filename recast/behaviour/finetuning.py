@@ -20,14 +20,14 @@ from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
 from recast.core.split_names import UNSPLIT
 from recast.core.text import listed_counts
+from recast.evaluation.intervals import Interval
+from recast.evaluation.scores import grouped_accuracy
 from recast.models.checkpoints import Checkpoint, quiet_transformers
 from recast.models.devices import DevicePlan, place
 from recast.models.nli import nli_labels
 from recast.models.stack import longest_input
 from recast.sources.nli_pairs import NliPair, agrees, pair_groups, read_nli_pairs, sample_pairs
 from recast.sources.options import ReadOptions
-from recast.stats.intervals import Interval
-from recast.stats.scores import grouped_accuracy
 from recast.storage.files import whole_folder, write_json
 from recast.storage.reading import read_settings
 

@@ -9,8 +9,8 @@ import numpy as np
 from recast.behaviour.baselines import CHANCE, baseline_score, simplest_baseline
 from recast.behaviour.figures import ERASURE_CONTROLS
 from recast.behaviour.items import Item, PairItem, group_numbers
-from recast.stats.intervals import MIN_GROUPS, Estimate, Interval, Measure, ratio, unseen_share
-from recast.stats.scores import percentage
+from recast.evaluation.intervals import MIN_GROUPS, Estimate, Interval, Measure, ratio, unseen_share
+from recast.evaluation.scores import percentage
 
 USED = "used"
 NOT_USED = "no evidence of use"

@@ -8,7 +8,7 @@ from recast.annotation.targets import Labelled
 from recast.core.config import Figures
 from recast.dataset.gold import GoldSet, Reviewed, draw_of
 from recast.dataset.manifest import Manifest
-from recast.stats.intervals import MIN_GROUPS, Interval, accuracy_interval
+from recast.evaluation.intervals import MIN_GROUPS, Interval, accuracy_interval
 
 AUTOMATIC = "automatic"
 

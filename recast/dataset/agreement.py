@@ -9,8 +9,8 @@ from recast.core.config import Figures
 from recast.dataset.corrections import Corrections
 from recast.dataset.decisions import Decision, Mark
 from recast.dataset.manifest import Manifest
-from recast.stats.agreement import Labelled, Marked, krippendorff_alpha, span_f1
-from recast.stats.intervals import MIN_GROUPS, Interval, wilson_interval
+from recast.evaluation.agreement import Labelled, Marked, krippendorff_alpha, span_f1
+from recast.evaluation.intervals import MIN_GROUPS, Interval, wilson_interval
 
 VERSIONS = "versions"  # In an imported record's info: each annotator's targets, by their name.
 Outcomes = Mapping[str, frozenset[Mark] | None]  # What each person left of one record; None if they rejected it.

@@ -3,7 +3,7 @@
 from recast.core.config import Figures
 from recast.core.json_rows import Json
 from recast.dataset.selection import Selection
-from recast.stats.intervals import ALPHA, Interval, LabelScore
+from recast.evaluation.intervals import ALPHA, Interval, LabelScore
 
 
 def passes(verdict: str, *, strict: bool) -> bool:

@@ -13,7 +13,7 @@ from recast.dataset.accuracy import LabelAccuracy, describe_accuracy, kind_of_la
 from recast.dataset.agreement import reviewer_agreement
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.gold import GoldSet, Reviewed, gold_set, rules_of
-from recast.stats.intervals import Interval, accuracy_interval
+from recast.evaluation.intervals import Interval, accuracy_interval
 
 
 class LabelAgreement(Figures):

@@ -1,7 +1,7 @@
 """What `learn` reports."""
 
 from recast.core.config import Figures
-from recast.stats.intervals import Interval
+from recast.evaluation.intervals import Interval
 
 _WORTHWHILE_GAIN = 2.0  # points of F1
 

@@ -13,9 +13,9 @@ from recast.core.identity import digest
 from recast.core.progress import Progress, silent
 from recast.dataset.accuracy import count_right
 from recast.dataset.overlay import labelled_spans
+from recast.evaluation.intervals import Interval, Measure, accuracy_interval, ratio, share_interval
 from recast.learning.figures import CurvePoint, Marks, Trade
 from recast.learning.teaching import Taught
-from recast.stats.intervals import Interval, Measure, accuracy_interval, ratio, share_interval
 
 FOLDS = 5
 CURVE_SHARES = (0.25, 0.5)

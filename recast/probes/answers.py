@@ -8,10 +8,9 @@ from typing import Self
 import numpy as np
 
 from recast.dataset.figures import Scores
-from recast.probes.table import Table
-from recast.stats import label_sets
-from recast.stats.intervals import Interval, LabelScore, Measure
-from recast.stats.scores import (
+from recast.evaluation import label_sets
+from recast.evaluation.intervals import Interval, LabelScore, Measure
+from recast.evaluation.scores import (
     balanced_accuracy,
     confusions,
     entropy_bits,
@@ -21,6 +20,7 @@ from recast.stats.scores import (
     percentage,
     scores_by_label,
 )
+from recast.probes.table import Table
 
 LEAST_CHANCE = 1e-6  # Bounds the cost of a label that training never showed.
 RARE = 0.01  # A label with a smaller share is too noisy to count in balanced accuracy.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from recast.dataset.figures import Contrast, Difference, Part, SystemScores
+from recast.evaluation.intervals import Measure, holm
 from recast.probes.answers import Answers
 from recast.probes.table import Table
-from recast.stats.intervals import Measure, holm
 
 # A system is an encoder and a head, or a lookup's name and "lookup". Each has its answers on each split.
 Systems = dict[tuple[str, str], dict[str, Answers]]

@@ -6,11 +6,11 @@ import numpy as np
 
 from recast.dataset.figures import ProbeResult
 from recast.dataset.folder import Dataset
+from recast.evaluation.intervals import MIN_GROUPS
 from recast.models.encoder import Encoder
 from recast.probes.defaults import language_cautions
 from recast.probes.features import Extraction
 from recast.probes.table import Table
-from recast.stats.intervals import MIN_GROUPS
 
 
 def made_labels(dataset: Dataset, name: str, revision: object) -> bool:

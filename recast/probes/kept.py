@@ -18,9 +18,9 @@ from recast.core.identity import Stage, identity_of
 from recast.dataset.figures import Scores
 from recast.dataset.folder import Dataset
 from recast.dataset.results import RESULTS_FOLDER
+from recast.evaluation.intervals import Measure
 from recast.probes.answers import Answers
 from recast.probes.table import Table
-from recast.stats.intervals import Measure
 from recast.storage.files import whole_file
 
 logger = logging.getLogger(__name__)

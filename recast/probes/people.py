@@ -11,11 +11,11 @@ from recast.dataset.figures import AgainstPeople, StudyResult
 from recast.dataset.folder import Dataset
 from recast.dataset.gold import reviewed_record
 from recast.dataset.overlay import Unfit
+from recast.evaluation.intervals import MIN_GROUPS
+from recast.evaluation.powered import Tallies, powered_accuracy, powered_difference, reviews_to_halve
 from recast.probes.answers import Answers
 from recast.probes.breakdown import Systems
 from recast.probes.table import Table
-from recast.stats.intervals import MIN_GROUPS
-from recast.stats.powered import Tallies, powered_accuracy, powered_difference, reviews_to_halve
 
 
 class AutomaticLabels(Dataset):

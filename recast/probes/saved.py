@@ -15,12 +15,12 @@ from recast.core.config import Figures, takes
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.core.keywords import DeviceKeywords
+from recast.evaluation.label_sets import likely_labels
 from recast.models.encoder import DeviceOptions, Encoder, load_encoder
 from recast.models.learner import reading_model
 from recast.models.weights import Weights
 from recast.probes.features import Features, encoded_soundly
 from recast.probes.training import Fitted
-from recast.stats.label_sets import likely_labels
 
 PROBE_VERSION = 1
 Text = str | Sequence[str]

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from recast.dataset.figures import Mistake, ProbeResult
+from recast.evaluation.intervals import Interval, Measure
+from recast.evaluation.scores import grouped_accuracy, mean_of
 from recast.probes.answers import Answers, SetAnswers
 from recast.probes.features import Features
 from recast.probes.settings import Settings
 from recast.probes.table import Parts, Table
 from recast.probes.training import Fitted, fit
-from recast.stats.intervals import Interval, Measure
-from recast.stats.scores import grouped_accuracy, mean_of
 
 # The share of the training targets at which each block of the online code ends.
 MDL_BLOCK_ENDS = {

@@ -22,6 +22,8 @@ from recast.dataset.figures import CheckResult, Evidence, Scores, Tested, passes
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.results import save_result
 from recast.dataset.selection import Selection
+from recast.evaluation.intervals import MIN_GROUPS, Interval, Measure
+from recast.evaluation.scores import percentage
 from recast.models.encoder import EncoderOptions, load_encoder
 from recast.probes import PROBING
 from recast.probes.answers import Answers
@@ -33,8 +35,6 @@ from recast.probes.lookups import LOOKUPS, lookup_chances
 from recast.probes.settings import CheckKeywords, CheckOptions, Settings
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
-from recast.stats.intervals import MIN_GROUPS, Interval, Measure
-from recast.stats.scores import percentage
 
 ENOUGH_HELD_OUT_GROUPS = 30
 ENOUGH_HELD_OUT_TARGETS = 500

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from recast.behaviour.baselines import CHANCE
 from recast.behaviour.figures import ERASURE_CONTROLS, BehaviourResult, Erasure, ErasureSlice
+from recast.evaluation.intervals import Interval
 from recast.reports.gathering import ModelNames
 from recast.reports.pairing import star_note
 from recast.reports.table import BIT_DIGITS, Number, ResultTable, with_rows
-from recast.stats.intervals import Interval
 
 _STATES = ("intact", "erased", *ERASURE_CONTROLS)
 

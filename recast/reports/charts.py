@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from recast.behaviour.figures import BehaviourResult, Erasure
 from recast.dataset.figures import Part, ProbeResult
+from recast.evaluation.intervals import MIN_GROUPS, Interval
 from recast.reports.behaviour_tables import describe_items
 from recast.reports.gathering import Column, ModelNames
 from recast.reports.pairing import comparisons
 from recast.reports.probe_tables import LOOKUP, further_splits
-from recast.stats.intervals import MIN_GROUPS, Interval
 
 _ACCURACY = "accuracy (%)"
 

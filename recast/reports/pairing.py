@@ -6,10 +6,10 @@ from itertools import chain, combinations
 
 from recast.dataset.figures import Difference, ProbeResult
 from recast.dataset.folder import Dataset
+from recast.evaluation.intervals import ALPHA
 from recast.probes.breakdown import Pairing, paired_differences
 from recast.probes.kept import KeptAnswers, System, kept_answers
 from recast.reports.gathering import Column
-from recast.stats.intervals import ALPHA
 
 Kept = dict[System, dict[str, KeptAnswers]]
 

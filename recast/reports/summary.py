@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from recast.behaviour.figures import BehaviourResult, Crossing, ModelBehaviour
 from recast.dataset.figures import Contrast, ProbeResult, StudyResult
+from recast.evaluation.intervals import MIN_GROUPS, Interval
 from recast.reports.behaviour_tables import describe_items
 from recast.reports.gathering import Column, Gathered, ModelNames
 from recast.reports.pairing import comparisons
 from recast.reports.table import p_text
-from recast.stats.intervals import MIN_GROUPS, Interval
 
 _ADVICE = {
     "learnable": "May be used for probing, since a probe beats the prior and the lookups of words and position",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Any, NamedTuple
 
-from recast.stats.intervals import MIN_GROUPS, Interval
+from recast.evaluation.intervals import MIN_GROUPS, Interval
 
 FEW_GROUPS = "†"
 SIGNIFICANT = "*"

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from recast.core.json_rows import Json
+from recast.evaluation.intervals import Interval
 from recast.reports import probe_tables
 from recast.reports.behaviour_tables import erasure_tables
 from recast.reports.gathering import Gathered, ModelNames
 from recast.reports.table import Number, ResultTable, with_rows
-from recast.stats.intervals import Interval
 
 GAP_COLUMNS = ("part", "n", "complete path", "string location", "each stage", "rule: complete path")
 

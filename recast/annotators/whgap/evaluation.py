@@ -8,8 +8,8 @@ from recast.annotators.whgap.corpus import Case, read_treebank
 from recast.annotators.whgap.dependencies import replay, string_position
 from recast.annotators.whgap.models import GapModel, RuleBaseline, load_gap_model
 from recast.core.json_rows import Json
+from recast.evaluation.intervals import accuracy_interval, wilson_interval
 from recast.sources.reader import Source
-from recast.stats.intervals import accuracy_interval, wilson_interval
 
 _LONG_PATH = 5  # steps. Such paths are few, so they are scored together.
 Score = tuple[bool, bool, int, int]  # complete path, string location, stages right, stages

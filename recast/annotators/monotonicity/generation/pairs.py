@@ -18,7 +18,7 @@ from recast.annotators.monotonicity.generation.dataset import redraw
 from recast.annotators.monotonicity.generation.grammar import Determiner, inflect
 from recast.annotators.monotonicity.generation.sentences import Draw, adjectives_for
 from recast.core.json_rows import Json
-from recast.stats.baselines import best_lookup_accuracy
+from recast.evaluation.baselines import best_lookup_accuracy
 
 # For each mark: what its inferences are called, and the edit from premise to hypothesis that keeps a sentence true.
 # A word that is marked none allows no edit, so its hypothesis would give the label away.

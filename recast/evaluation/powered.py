@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recast.stats.intervals import Estimate, Interval, Measure, ratio, share_interval
+from recast.evaluation.intervals import Estimate, Interval, Measure, ratio, share_interval
 
 # A small sample often holds none of the rare groups in which the automatic labels mislead, and then shows too little
 # variance. So many more such groups are assumed. The number was set in simulations, where two only just sufficed.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recast.stats.intervals import Measure
-from recast.stats.scores import f1_of, mean_f1, mean_recall
+from recast.evaluation.intervals import Measure
+from recast.evaluation.scores import f1_of, mean_f1, mean_recall
 
 _EVEN = 0.5
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from recast.stats.intervals import Interval, Measure, accuracy_interval, wilson_interval
+from recast.evaluation.intervals import Interval, Measure, accuracy_interval, wilson_interval
 
 if TYPE_CHECKING:
     import numpy as np

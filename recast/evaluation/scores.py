@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from recast.stats.intervals import Interval, LabelScore, Measure, ratio, share_interval
+from recast.evaluation.intervals import Interval, LabelScore, Measure, ratio, share_interval
 
 RIGHT, IN_GOLD, PREDICTED = range(3)  # The last axis of a label's counts.
 

@@ -1,0 +1,1 @@
+"""How figures are made: matching two annotations, precision and recall, agreement, and intervals."""

@@ -1,1 +1,0 @@
-"""Intervals, paired tests and agreement: arrays in, typed figures out."""
