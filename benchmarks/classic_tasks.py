@@ -8,10 +8,9 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from common import corpora
+from common import corpora, in_letters
 
 import recast
-from recast.dataset.decisions import source_marks
 from recast.sources.reader import SourceReader
 from recast.sources.tags import tagged_phrases
 
@@ -29,7 +28,7 @@ def built(task: str, source: object, **options: object) -> list[recast.Record]:
 
 def marks(records: list[recast.Record], names: dict[str, str] | None = None) -> set[tuple]:
     """Each target in letters of its sentence, with its label under one of `names`, if those are given."""
-    found = {(record.id, mark.spans, mark.label) for record in records for mark in source_marks(record)}
+    found = {(record.id, *mark) for record in records for mark in in_letters(record)}
     return {(*mark[:2], names[mark[2]]) for mark in found if mark[2] in names} if names else found
 
 

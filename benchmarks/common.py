@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import recast
+from recast.annotation.offsets import Letters
 from recast.sources.reader import SourceReader
 
 sys.path.append(str(Path(__file__).parent.parent))  # For `training`, which is not installed.
@@ -41,3 +43,9 @@ def measure(*command: object, **environment: str) -> tuple[float, float]:
     if status:
         sys.exit(f"failed: {' '.join(map(str, command))}")
     return time.monotonic() - start, usage.ru_maxrss / 1024
+
+
+def in_letters(record: recast.Record) -> set[tuple]:
+    """Each target's spans and label, counted in the letters of its text, so that the tokens may differ."""
+    letters = Letters(record.tokens, record.added)
+    return {(tuple(map(letters.of, one.spans)), one.label) for one in record.targets if not letters.skips(one)}

@@ -11,12 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import corpora
+from common import corpora, in_letters
 
 import recast
 from recast.annotators.pattern_tasks.annotator import NEGATIVE_RULE
 from recast.annotators.pattern_tasks.library import library_files, library_task
-from recast.dataset.decisions import source_marks
 from recast.sources.reader import SourceReader
 
 
@@ -27,7 +26,7 @@ def ruled_targets(task: recast.Task, source: object, out: Path) -> set[tuple[str
         recast.build(task, source, out, split="none", balance="none", force=True).path
     ).records():
         record.targets = [target for target in record.targets if target.info["rule"] != NEGATIVE_RULE]
-        found |= {(record.id, mark) for mark in source_marks(record)}
+        found |= {(record.id, mark) for mark in in_letters(record)}
     return found
 
 

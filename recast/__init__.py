@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         Checks,
         Drawing,
         Generator,
+        Layered,
         Lookups,
         Origins,
         Revising,
@@ -46,10 +47,8 @@ if TYPE_CHECKING:
     from recast.core.config import Config
     from recast.core.errors import DataError, InputError, RecastError
     from recast.core.findings import Finding
-    from recast.dataset.compare import Comparison, compare
     from recast.dataset.folder import Dataset
     from recast.dataset.origins import OriginShares, origin_shares
-    from recast.dataset.score import Score, score
     from recast.dataset.splits import Splitter, SplitterOptions
     from recast.formats import export
     from recast.formats.importing import draft_schema, import_dataset
@@ -71,12 +70,14 @@ if TYPE_CHECKING:
     from recast.reviewing.samples import Sample, sample
     from recast.reviewing.server import review
     from recast.schemas.task_schema import TaskSchema, load_schema
+    from recast.scoring.compare import Comparison, compare
+    from recast.scoring.score import Score, score
     from recast.storage.cache import cache_sizes, clear_cache
 
 _MODULES = {
     "annotators.options": "TaskOptions",
     "annotators.registry": "task_names load_task",
-    "annotators.abilities": "Balance Origins Checks Drawing Generator Lookups Revising Sidecars Spelling",
+    "annotators.abilities": "Balance Origins Checks Drawing Generator Layered Lookups Revising Sidecars Spelling",
     "annotators.task": "Annotator Item token_targets Task",
     "annotators.whgap.evaluation": "evaluate_gap_model",
     "annotators.whgap.models": "train_gap_model load_gap_model",
@@ -93,9 +94,9 @@ _MODULES = {
     "annotation.records": "Record Rejection",
     "annotation.targets": "Target",
     "annotation.sentence": "Word Role Phrase Sentence",
-    "dataset.compare": "Comparison compare",
+    "scoring.compare": "Comparison compare",
     "dataset.folder": "Dataset",
-    "dataset.score": "Score score",
+    "scoring.score": "Score score",
     "learning.learn": "learn",
     "learning.figures": "Learned",
     "annotators.documents": "Document",
@@ -153,6 +154,7 @@ __all__ = [
     "Graph",
     "InputError",
     "Item",
+    "Layered",
     "Learned",
     "Lookups",
     "Negatives",

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import recast
 from recast.cli import main
+from recast.evaluation.matching import match
 from recast.sources.options import ReadOptions
 from recast.sources.reader import SourceReader
 
@@ -68,6 +69,12 @@ def labelled(record, label):
 
 def edges(record):
     return {(words(record, t.span1), t.label, words(record, t.span2)) for t in record.targets}
+
+
+def matched(first, second):
+    """Two lists of spans and labels, matched as annotations of one text."""
+    versions = ([recast.Target.on(*one) for one in labelled] for labelled in (first, second))
+    return match(*(recast.Record("1", "a b c d e f g h i j", targets) for targets in versions))
 
 
 def codes(path, **options):

@@ -88,5 +88,5 @@ def test_a_build_that_keeps_nothing_fails_and_says_why(tmp_path):
 
 def test_the_manifest_records_what_made_the_dataset(built):
     manifest = json.loads((built("contrasig") / "manifest.json").read_text())
-    assert (manifest["format_version"], manifest["seed"], manifest["parser"]["name"]) == (1, 0, "en_core_web_md")
+    assert (manifest["format_version"], manifest["seed"], manifest["parser"]["name"]) == (2, 0, "en_core_web_md")
     assert len(manifest["sources"][0]["sha256"]) == 64 and manifest["options"]["wordnet"] is None

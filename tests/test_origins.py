@@ -6,12 +6,12 @@ import shutil
 import datasets
 import pytest
 import yaml
+from browsing import DirectReviewer, label
 from helpers import ROOT, conllu, read_jsonl, records, write, write_jsonl
 from test_annotated_sources import GERMAN
 
 import recast
 from recast.annotators.abilities import Origins
-from recast.dataset.decisions import Decision, Mark, marks_of, source_key
 from recast.dataset.origins import origin_shares
 
 SCHEMA = recast.TaskSchema(name="mine", kind="vertex", labels=["x"])
@@ -49,12 +49,7 @@ def test_shares_follow_the_labels_that_the_dataset_holds_now(tmp_path):
     ]
     path = recast.build("pos", sources, tmp_path / "out", split="none").path
     assert shares(path) == {"model": 3, "source": 1}
-    record = records(path)[1]
-    marks = {mark for mark in marks_of(record) if mark.spans[0][0]} | {Mark(spans=((0, 4),), label="VERB")}
-    about = {"task": "pos", "key": source_key(record), "record_id": record.id, "text": record.text}
-    recast.Dataset(path).corrections.append(
-        [Decision(reviewer="r", action="accept", marks=marks, automatic=marks_of(record), **about)]
-    )
+    DirectReviewer(path).act(1, "accept", label(0, 1, "VERB"))
     for _ in range(2):
         assert shares(path) == {"model": 2, "source": 1, "reviewer": 1}
         recast.build("pos", sources, path, split="none", force=True)

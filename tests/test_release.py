@@ -75,7 +75,7 @@ def test_the_card_is_complete(released):
         "- Version: 1.2\n- Authors: First Author, Second Author",
         r"Probing \<b\>encoders",
         "from reviewers",
-        "accuracy is not known",
+        "accuracy of the automatic labels is not known",
         "(encoder random",
         "- The sentences are short.",
         "CC BY-NC 4.0 forbids commercial use",

@@ -91,7 +91,11 @@ def test_decisions_from_another_corpus_give_no_estimate(data, tmp_path, caplog):
     other = build(tmp_path / "other", length_task(5), [{"text": f"Other words {n}"} for n in range(20)]).path
     recast.merge_corrections(other, data / "corrections.jsonl")
     score = recast.score(other)
-    assert score.accuracy is None and score.left_out == {"not in this dataset": 20} and "count nowhere" in caplog.text
+    assert (
+        score.accuracy is None
+        and score.left_out == {"not in this dataset": 20}
+        and "kept for a build that has them" in caplog.text
+    )
     assert "accuracy is not known" in (recast.export(other, tmp_path / "hf", to="hf") / "README.md").read_text()
 
 
@@ -116,7 +120,8 @@ def test_a_sample_of_one_split_speaks_of_that_split_and_is_weighed_beside_others
     rows += [{"text": f"a {n}", "part": "train"} for n in range(360)]
     data = build(tmp_path / "data", length_task(5), rows, columns={"split": "part"}).path
     assert set(review(data, 30, split="test")[::2]) == {"seven"}
-    assert recast.score(data).sample.splits == ["test"] and "30 records of test, 50.0%" in recast.score(data).summary
+    assert recast.score(data).sample.splits == ["test"] and "30 records of test, " in recast.score(data).summary
+    assert recast.score(data).accuracy.value == 50
     review(data, 20)
     score = recast.score(data)
     assert score.accuracy.value == pytest.approx(95) and (score.sample.splits, score.sample.skipped) == ([], 0)
@@ -137,9 +142,9 @@ def test_a_sample_comes_back_bare_with_notes_and_rejections_and_only_once(data, 
     assert "0 decision(s) added" in cli("review", data, "--merge", file, "--reviewer", "tester").stdout
     log = read_jsonl(data / "corrections.jsonl")
     assert [(line["action"], line["queue"], line.get("note"), line["format_version"]) for line in log] == [
-        ("accept", "random", "hard to say", 2),
-        ("reject", "random", None, 1),
-        ("accept", "random", None, 1),
+        ("accept", "random", "hard to say", 3),
+        ("reject", "random", None, 3),
+        ("accept", "random", None, 3),
     ]
     assert not {row["id"] for row in rows} & {r.id for r in recast.sample(data, tmp_path / "b.jsonl", size=3).records}
     assert "--force" in cli("sample", data, "-n", 3, "-o", file, exit_code=2).output
@@ -205,4 +210,4 @@ def test_a_corpus_own_labels_are_not_called_automatic(tmp_path):
     source = write(tmp_path / "a.conllu", conllu("Dogs NOUN NNS 2 nsubj", "bark VERB VBP 0 root"))
     data = build(tmp_path / "data", "pos", source, split="none").path
     recast.merge_corrections(data, recast.sample(data, tmp_path / "a.jsonl", size=1).path)
-    assert "of the original labels" in recast.score(data).summary
+    assert "the original labels had" in recast.score(data).summary

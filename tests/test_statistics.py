@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from helpers import matched
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from recast.behaviour.judging import judge_use
@@ -127,4 +128,4 @@ def test_alpha_on_a_case_worked_by_hand():
 
 def test_spans_that_only_meet_count_for_overlap_alone():
     pair = [(((0, 2),), "x"), (((4, 5),), "x")], [(((1, 3),), "x"), (((4, 5),), "x")]
-    assert [span_f1([pair], overlap=overlap).value for overlap in (False, True)] == [50, 100]
+    assert [span_f1([matched(*pair)], overlap=overlap).value for overlap in (False, True)] == [50, 100]

@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 import pytest
+from helpers import matched
 from scipy import stats
 from sklearn import metrics
 
@@ -216,13 +217,13 @@ def test_full_agreement_on_few_records_is_not_certain():
     [((1, 3), "x", True), ((3, 9), "x", True), ((0, 2), "x", False), ((4, 5), "x", False), ((2, 4), "y", False)],
 )
 def test_spans_meet_if_they_share_a_token_and_a_label(span, label, meets):
-    assert span_f1([([(((2, 4),), "x")], [((span,), label)])], overlap=True).value == 100 * meets
+    assert span_f1([matched([(((2, 4),), "x")], [((span,), label)])], overlap=True).value == 100 * meets
 
 
 def test_f1_of_spans_counts_a_record_that_only_one_annotator_marked():
     first, second = [(((0, 1),), "x")], [(((1, 2),), "x")]
-    assert span_f1([(first, first + second), ([], second), ([], [])], overlap=False).value == 50
-    assert span_f1([([], [])], overlap=False) is None
+    assert span_f1([matched(first, first + second), matched([], second), []], overlap=False).value == 50
+    assert span_f1([[]], overlap=False) is None
 
 
 def tallies(people, automatic, targets=10):

@@ -117,7 +117,8 @@ def test_a_sample_corrected_in_brat_is_merged_and_scored(letters, tmp_path):
         ("accept", "random", "checked twice"),
         ("reject", "random", None),
     }
-    assert recast.score(letters).accuracy.value == pytest.approx(100 * 4 / 10)
+    # Five targets are in the rejected record. Of the others, one has another label and two other attributes.
+    assert recast.score(letters).accuracy.value == pytest.approx(100 * 2 / 10)
     assert recast.merge_corrections(letters, tmp_path / "batch", reviewer="kim")["added"] == 0
     write(file, file.read_text().replace("T1 pronoun", "T1 described"))
     assert recast.merge_corrections(letters, file, reviewer="kim")["added"] == 1

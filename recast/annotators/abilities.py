@@ -13,7 +13,7 @@ from recast.core.findings import Finding
 from recast.core.identity import Stage
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
-from recast.dataset.manifest import ORIGINS, Origin
+from recast.dataset.manifest import ORIGINS, USUAL_BACKGROUND, Origin
 from recast.schemas.task_schema import TaskSchema
 
 
@@ -28,7 +28,7 @@ class Drawing:
     gloss: says what a target's label means in its own case, as "turner" does for the ARG0 of "turn".
     """
 
-    background: tuple[str, ...] = ("none", "other", "O")
+    background: tuple[str, ...] = USUAL_BACKGROUND
     symbols: Mapping[str, str] = field(default_factory=dict)
     trees: Callable[[Record], list[Json]] | None = None
     notes: tuple[str, ...] = ()
@@ -123,6 +123,18 @@ class Balance:
     """
 
     keys: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Layered:
+    """For a task whose options change its question, as the feature does for `morph`.
+
+    Decisions that were made under one answer of `layer` do not apply under another, and wait for a build of theirs.
+
+    layer: from the options as the manifest records them, gives those that set the question, or None if none does.
+    """
+
+    layer: Callable[[Json], Json | None]
 
 
 @dataclass(frozen=True)

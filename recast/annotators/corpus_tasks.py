@@ -8,9 +8,10 @@ from recast.annotation.records import Rejection
 from recast.annotation.sentence import Phrase, Word
 from recast.annotation.spans import Span
 from recast.annotation.targets import Labelled, Target
-from recast.annotators.abilities import Drawing
+from recast.annotators.abilities import Drawing, Layered
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Annotation, Annotator, Item, Task
+from recast.core.json_rows import Json
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
 
@@ -65,6 +66,7 @@ def corpus_task(
     annotate: Callable[[Item], Annotation] | None,
     *abilities: object,
     options: type[CommonOptions] = CommonOptions,
+    layer: Callable[[Json], Json | None] = lambda options: None,
     **more: object,
 ) -> Task:
     """A task of any language that keeps a corpus's splits, and takes its labels from the layer `takes`."""
@@ -72,4 +74,4 @@ def corpus_task(
     annotator = Annotator(
         annotate=annotate, takes=takes, options=options, open_labels=True, keeps_splits=True, **settings
     )
-    return Task.of(load_schema(name), annotator, Drawing(background=()), *abilities, origin=CITATION)
+    return Task.of(load_schema(name), annotator, Drawing(background=()), Layered(layer), *abilities, origin=CITATION)

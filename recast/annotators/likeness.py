@@ -13,6 +13,7 @@ from recast.core.errors import InputError, unknown_name
 EXACT_UP_TO = 8  # tokens
 _BAND_GROWTH = 1.25
 EDGE_KEYS = ("distance", "word1", "word2")
+Tags = Sequence[tuple[str, int]]  # each token's part of speech, and the place of its head
 
 
 def banded(distance: int) -> int:
@@ -22,27 +23,25 @@ def banded(distance: int) -> int:
     return int(math.copysign(EXACT_UP_TO + math.ceil(math.log(abs(distance) / EXACT_UP_TO, _BAND_GROWTH)), distance))
 
 
+def tags_of(sentences: Sequence[Sentence]) -> Tags:
+    """Of the tokens of one record."""
+    tags: list[tuple[str, int]] = []
+    for sentence in sentences:
+        offset = len(tags)
+        tags += [(word.upos if word.upos != "_" else word.xpos, offset + word.head) for word in sentence]
+    return tags
+
+
 @dataclass
 class Likeness:
     """What the spans of one record look like to a lookup table."""
 
     record: Record
-    sentences: Sequence[Sentence]
+    tags: Tags
 
     @cached_property
     def _tokens(self) -> list[str]:
         return self.record.text.lower().split()
-
-    @cached_property
-    def _words(self) -> list[tuple[str, int]]:
-        """Each token's part of speech, and the place of its head."""
-        words: list[tuple[str, int]] = []
-        for sentence in self.sentences:
-            offset = len(words)
-            words += [(word.upos if word.upos != "_" else word.xpos, offset + word.head) for word in sentence]
-        if len(words) != len(self._tokens):
-            raise InputError("--balance upos needs a task whose tokens are those of its parse")
-        return words
 
     def words(self, span: Span) -> str:
         """The span's words, in lower case."""
@@ -50,7 +49,11 @@ class Likeness:
 
     def tag(self, span: Span) -> str:
         """The part of speech of the span's head."""
-        inside = self._words[slice(*span)]
+        if not self.tags and self.record.stamp:  # It was decided, and the annotator now says nothing of its text.
+            return ""
+        if len(self.tags) != len(self._tokens):
+            raise InputError("--balance upos needs a task whose tokens are those of its parse")
+        inside = self.tags[slice(*span)]
         return next((tag for tag, head in inside if not span[0] <= head < span[1]), inside[0][0])
 
     def place(self, span: Span) -> tuple[bool, int]:

@@ -17,6 +17,7 @@ from recast.annotators.abilities import (
     Definition,
     Drawing,
     Generator,
+    Layered,
     Lookups,
     Origins,
     Revising,
@@ -44,6 +45,7 @@ class Item:
 
     models: an annotator that asks a model describes it here, under its name, for the manifest and the card.
     parsed: whether the sentences come from the parser, and not from the source's own annotation.
+    has_default_trees: whether that parser is the default one, with its default settings.
     notes, noted_examples: what `note` has counted, and its first example of each.
     seen: sets of values by name, for the task's ability Surveying.
     """
@@ -53,6 +55,7 @@ class Item:
     options: Any = field(default_factory=TaskOptions)
     models: dict[str, Json] = field(default_factory=dict)
     parsed: bool = False
+    has_default_trees: bool = False
     notes: Counter[str] = field(default_factory=Counter)
     noted_examples: dict[str, str] = field(default_factory=dict)
     seen: dict[str, set[str]] = field(default_factory=dict)
@@ -242,6 +245,16 @@ class Task:
         """A hash of all that the labels depend on, besides the rows and their parses."""
         options = options or self.options()
         return identity_of(self.code_identity(), options.recorded(), self.depends_on and self.depends_on(options))
+
+    def layer(self, recorded: Json) -> Json | None:
+        """Of the options that a manifest records, those that change the question. None if none does.
+
+        Where the labels come from the data, each of the task's own options does, unless its ability Layered says which.
+        """
+        if layered := self.ability(Layered):
+            return layered.layer(recorded)
+        own = self.options.model_fields.keys() - TaskOptions.model_fields.keys() if self.open_labels else ()
+        return {name: recorded.get(name) for name in sorted(own)} or None
 
     def origin_note(self) -> OriginNote | None:
         """What its ability Origins says, as a manifest holds that."""

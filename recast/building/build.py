@@ -1,6 +1,5 @@
 """`build` and `annotate`: sources in, records out."""
 
-import json
 import logging
 import tempfile
 from collections import Counter, defaultdict
@@ -20,7 +19,7 @@ from recast.annotators.options import CommonOptions, TaskOptions
 from recast.annotators.registry import load_task, note_task
 from recast.annotators.task import Task
 from recast.building import BUILDING
-from recast.building.balancing import balance_keys, balanced, for_some_targets
+from recast.building.balancing import balance_keys
 from recast.building.crashes import watch_crashes
 from recast.building.executors import Workers, is_recasts_own, start_workers
 from recast.building.forecast import Forecast
@@ -29,7 +28,7 @@ from recast.building.keywords import AnnotateKeywords, BuildKeywords
 from recast.building.outcomes import Outcome, Parses, annotate_chunk, parse_chunk
 from recast.building.parses import ParseSupply
 from recast.building.validate import iter_findings
-from recast.building.writer import BuildResult, dataset_writer
+from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.config import Config, Name, Names, Usage, refuse_unknown, takes
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
@@ -119,6 +118,10 @@ def _parser_for(task: Task, options: Mapping[str, Any]) -> Parser:
     return load_parser(ParserChoice.pick(options).parser, **shared)
 
 
+def _is_default(parser: Parser) -> bool:
+    return parser.name == DEFAULT_MODEL and parser.options.correct_trees and not parser.options.accurate
+
+
 class Build:
     """A task, a parser, a splitter and their options, ready to run."""
 
@@ -193,10 +196,13 @@ class Build:
         task = self.task
         is_built_in = is_recasts_own(task.annotate, task.annotate_batch, task.options)
         annotators = workers if is_built_in else workers.for_users_code()
-        work = partial(annotate_chunk, task, self.annotating, balance=self._balance)
+        work = partial(
+            annotate_chunk, task, self.annotating, balance=self._balance, is_default_parser=_is_default(self.parser)
+        )
         seen: dict[str, set[str]] = defaultdict(set)
-        for _, outcomes in annotators.in_order(work, ((None, chunk) for chunk in chunks)):
-            for outcome in outcomes:
+        for examples, outcomes in annotators.in_order(work, ((chunk[0], chunk) for chunk in chunks)):
+            for example, outcome in zip(examples, outcomes):
+                outcome.example = example if outcome.rejection else None
                 for name, values in outcome.seen.items():
                     seen[name] |= values
             forecast.advance(len(outcomes))
@@ -216,10 +222,10 @@ class Build:
         if self._keeps_splits(reader):
             splitter = load_splitter("source", seed=splitter.options.seed)
             recorded["split"] = "source"
-        schema = for_some_targets(task.schema) if self._balance else task.schema
+        labelling = Labelling(task.schema, task, task.layer(recorded), balance=self._balance)
         inputs = [source for source in reader.sources if isinstance(source, Path)]
         with ExitStack() as stack:
-            writer = stack.enter_context(dataset_writer(out, schema, task, force=force, inputs=inputs))
+            writer = stack.enter_context(dataset_writer(out, labelling, force=force, inputs=inputs))
             parse_folder = None
             if not self.annotating.cache:
                 parse_folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=writer.folder)))
@@ -228,11 +234,7 @@ class Build:
             chunks = self.chunks(placed(reader, self.reading, own_splits=splitter.follows_source), parses, workers)
             outcomes = self._outcomes(chunks, workers, Forecast(reader, sources), progress)
             outcomes = watch_crashes(outcomes, self.options.max_crashes)
-            if self._balance:
-                outcomes = balanced(
-                    outcomes, seed=recorded["seed"], folder=writer.folder, is_reviewed=writer.is_reviewed
-                )
-            writer.write(outcomes, splitter, limit=self.options.limit, selection=self.options)
+            writer.write(outcomes, splitter, limit=self.options.limit, filters=Selection.pick(recorded))
             made_with = {"models": parses.models | writer.models, "balance": list(self._balance)}
             result = writer.finish(
                 sources=reader.described,
@@ -349,7 +351,7 @@ def annotate(
         parser.prepare(progress)
         parser.describe()  # Says what is wrong with a model before loading it does.
     chunk = ([example], parse_chunk(parser, wanted))
-    (outcome,) = annotate_chunk(task, task.options.pick(usable), chunk)
+    (outcome,) = annotate_chunk(task, task.options.pick(usable), chunk, is_default_parser=_is_default(parser))
     if outcome.trace:
         logger.warning("%s", outcome.trace.rstrip())
-    return outcome.rejection or Record.from_json(json.loads(outcome.line))
+    return outcome.rejection or outcome.record()

@@ -13,7 +13,7 @@ from recast.annotators.registry import builtin_tasks, load_task, note_task
 from recast.annotators.task import Task
 from recast.building.keywords import GenerateKeywords
 from recast.building.outcomes import Outcome, checked_line
-from recast.building.writer import BuildResult, dataset_writer
+from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.config import Config
 from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
@@ -98,7 +98,7 @@ def generate(
                 lines[split_name(split)].append(line)
             yield Outcome.kept(record, split_name(split), line)
 
-    with dataset_writer(Path(out), schema, loaded, force=force) as writer:
+    with dataset_writer(Path(out), Labelling(schema, loaded), force=force) as writer:
         writer.write(outcomes(), load_splitter("none"))
         note = note_task(loaded, task)
         described_items = None

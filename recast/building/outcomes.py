@@ -4,20 +4,23 @@ import re
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from pydantic_core import from_json
 
 from recast.annotation.examples import Example
 from recast.annotation.records import Record, Rejection
-from recast.annotators.likeness import Likeness
+from recast.annotation.unknown import NOTHING, Unknown
+from recast.annotators.likeness import Tags, tags_of
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Item, Task
 from recast.building.items import make_item, texts_to_parse
 from recast.core.errors import InputError, RecastError, first_line
 from recast.core.findings import ERRORS
 from recast.core.json_rows import Json, json_line
-from recast.dataset.decisions import source_key
 from recast.dataset.groups import sharing_keys
+from recast.dataset.repeats import LabelledSentence, sentences_of
 from recast.parsing.language import is_english
 from recast.parsing.normalising import parse_normalised
 from recast.parsing.parser import Parser
@@ -26,6 +29,7 @@ from recast.schemas.task_schema import Label, TaskSchema
 from recast.sources.languages import ENGLISH
 
 _PLAIN_LABEL = Label()
+_SPOOLED = ("line", "keys", "split", "key", "sentences", "tags", "is_silent")
 REJECTED_CHARACTERS = 2000
 CRASHES = ("annotator-error", "parser-error", "invalid-record")
 # spaCy's memory zones, NLTK's WordNet and most users' code are not safe for threads, which a Dask worker may have.
@@ -57,26 +61,50 @@ Parses = dict[str, str | Crash]
 class Outcome:
     """A finished line of a split file, or of `rejects.jsonl` if `rejection` is set.
 
-    `keys` is what the record shares with others, and `source` names its row whatever its id and tokens.
-    `likeness` says what each target is like, in a build that balances the labels.
+    Attributes:
+        keys: what the record shares with others.
+        key: its name for decisions.
+        sentences: those of a pair, if the task is about single sentences.
+        tags: those of its tokens, in a build that balances by them.
+        left_out: targets that an earlier selection left out.
+        example: the row, if it gave no record.
     """
 
     line: str
     keys: list[str] = field(default_factory=list)
     rejection: Rejection | None = None
     split: str | None = None
-    source: str = ""
+    key: str = ""
     trace: str = ""
     models: dict[str, Json] = field(default_factory=dict)
     notes: Mapping[str, int] = field(default_factory=dict)
     noted_examples: Mapping[str, str] = field(default_factory=dict)
     seen: Mapping[str, set[str]] = field(default_factory=dict)
-    likeness: Sequence[str] = ()
+    sentences: Sequence[LabelledSentence] = ()
+    tags: Tags = ()
+    left_out: Unknown = NOTHING
+    is_silent: bool = False
+    example: Example | None = None
 
     @classmethod
     def kept(cls, record: Record, split: str | None = None, line: str | None = None) -> "Outcome":
         """The outcome of a record. `line` is its JSON, if that is at hand."""
-        return cls(line or json_line(record.to_json()), sharing_keys(record), split=split, source=source_key(record))
+        line = line or json_line(record.to_json())
+        return cls(line, sharing_keys(record), split=split, key=record.key, is_silent=record.is_silent)
+
+    def record(self) -> Record:
+        """The record in its line."""
+        return Record.from_json(from_json(self.line))
+
+    def to_json(self) -> Json:
+        """What a record's outcome needs to be selected and written, so that it can wait in a file."""
+        return {name: getattr(self, name) for name in _SPOOLED} | {"left_out": self.left_out.to_json()}
+
+    @classmethod
+    def from_json(cls, row: Json) -> "Outcome":
+        """The inverse of `to_json`."""
+        sentences = [LabelledSentence((start, end), *hashes) for (start, end), *hashes in row["sentences"]]
+        return replace(cls(**row), sentences=sentences, left_out=Unknown.from_json(row["left_out"]))
 
     @classmethod
     def rejected(cls, name: str, source: str, text: str, rejection: Rejection, **more: object) -> "Outcome":
@@ -174,20 +202,27 @@ def _outcome(task: Task, item: Item, result: object, balance: Sequence[str]) -> 
     outcome.notes = item.notes
     outcome.noted_examples = item.noted_examples
     outcome.seen = item.seen
-    if balance and isinstance(result, Record) and not outcome.rejection:
-        likeness = Likeness(result, item.sentences)
-        outcome.likeness = [likeness.of(target.spans, balance) for target in result.targets]
+    if isinstance(result, Record) and not outcome.rejection:
+        outcome.tags = tags_of(item.sentences) if "upos" in balance else ()
+        outcome.sentences = () if task.schema.constraints.pair else sentences_of(result)
     return outcome
 
 
 def annotate_chunk(
-    task: Task, options: CommonOptions, chunk: tuple[list[Example], Parses], *, balance: Sequence[str] = ()
+    task: Task,
+    options: CommonOptions,
+    chunk: tuple[list[Example], Parses],
+    *,
+    balance: Sequence[str] = (),
+    is_default_parser: bool = False,
 ) -> list[Outcome]:
     """An outcome for each row. `balance` has the keys by which the build will balance the labels."""
     examples, parses = chunk
     with ONE_CHUNK_AT_A_TIME:
         prepared = [prepared_item(task, options, example, parses) for example in examples]
         items = [item for item in prepared if isinstance(item, Item)]
+        for item in items:
+            item.has_default_trees = item.parsed and is_default_parser
         if task.annotate_batch:
             results = iter(_each_or_crash(task.annotate_batch, items))
         else:

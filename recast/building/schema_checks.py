@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -133,10 +134,11 @@ def _renamed(row: Json, names: dict[str, str]) -> Json:
 
 def _corrected_rows(dataset: Dataset) -> Iterator[tuple[Path, int, Record]]:
     for split, file in dataset.files.items():
-        for (line, _), stored in zip(numbered_lines(file), dataset.uncorrected(split)):
-            record = dataset.corrections.apply(stored)
-            if record:
-                yield file, line, record
+        with closing(dataset.split_files(split)) as files:
+            for number, line in numbered_lines(file):
+                record = dataset.current(files, files.record(line, number))
+                if record:
+                    yield file, number, record
 
 
 def _new_record_errors(dataset: Dataset, new: TaskSchema) -> Iterator[Finding]:

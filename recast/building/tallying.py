@@ -22,6 +22,7 @@ class Tallies:
         self._keys = keys
         self._origins = origins or OriginNote()
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self.labels_met: set[str] = set()
         self.has_label_sets = False
         self.first_noted: dict[str, str] = {}  # For each note, the first row that has it.
 
@@ -50,8 +51,9 @@ class Tallies:
         origins = self.counts["origins"]
         self.counts["origins"] = Counter(reviewer=origins["reviewer"], generator=origins.total() - origins["reviewer"])
 
-    def note_label_sets(self, row: Json) -> None:
-        """Remember whether any target has several labels."""
+    def note_labels(self, row: Json) -> None:
+        """Remember a record's labels, and whether any target has several."""
+        self.labels_met.update([target["label"] for target in row["targets"]])
         if not self.has_label_sets:
             spans = {(*target["span1"], *target.get("span2", ())) for target in row["targets"]}
             self.has_label_sets = len(spans) < len(row["targets"])

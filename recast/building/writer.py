@@ -1,36 +1,45 @@
-"""Writing a dataset folder from a stream of outcomes: corrections, splits, rejects and the manifest."""
+"""Writing a dataset folder from a stream of outcomes: the annotation, the splits, the rejects and the manifest."""
 
-import json
 import logging
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
+from pydantic_core import from_json
+
 from recast.annotation.records import Record, Rejection
-from recast.annotators.registry import TASKS
+from recast.annotators.abilities import Drawing
+from recast.annotators.registry import TASKS, task_of
 from recast.annotators.task import Task
+from recast.building.balancing import Balancer
+from recast.building.occurrences import Occurrences, with_silent_texts
 from recast.building.outcomes import Outcome, with_labels
+from recast.building.selecting import Selected, Selector
 from recast.building.tallying import Tallies, undeclared_origins
 from recast.core.errors import DataError, InputError
 from recast.core.findings import Finding
 from recast.core.json_rows import Json, json_line
 from recast.core.split_names import MAX_SPLITS, SPLITS, UNSPLIT, file_names
-from recast.dataset.corrections import CORRECTIONS_FILE, Corrections
-from recast.dataset.folder import REJECTS_FILE, REVIEWER_REASON
+from recast.dataset.folder import REJECTS_FILE, Dataset
 from recast.dataset.manifest import MANIFEST_FILE, Manifest, OriginNote, read_manifest
 from recast.dataset.placement import EarlierSplits, Placement
 from recast.dataset.selection import Selection
 from recast.dataset.splits import Splitter
+from recast.dataset.stored import ANNOTATION_FOLDER
+from recast.decisions.decision import Sight
+from recast.decisions.ledger import Ledger
+from recast.decisions.log import Corrections
+from recast.decisions.log_file import CORRECTIONS_FILE
+from recast.migrations import OlderForms
 from recast.schemas.task_schema import TaskSchema
 from recast.storage.files import whole_folder, write_json
 
 logger = logging.getLogger(__name__)
-
-BY_REVIEWER = Rejection(REVIEWER_REASON, "a reviewer rejected the record")
 
 
 @dataclass(frozen=True)
@@ -62,60 +71,103 @@ def _entries_of_recast(path: Path, task: Task | None) -> set[str]:
     wrote = earlier.annotator or (TASKS.load(earlier.task) if earlier.task in TASKS else None)
     sidecars = [*(wrote.sidecars if wrote else ()), *(task.sidecars if task else ())]
     splits = (*SPLITS, UNSPLIT, *earlier.counts.splits)
-    return {MANIFEST_FILE, REJECTS_FILE, *sidecars, *(f"{split}.jsonl" for split in splits)}
+    split_files = {f"{split}.jsonl" for split in splits}
+    # A folder of that name may also be the user's, such as an annotation tool's export.
+    is_ours = all(file.name in split_files for file in (path / ANNOTATION_FOLDER).glob("*"))
+    return {MANIFEST_FILE, REJECTS_FILE, *sidecars, *split_files, *([ANNOTATION_FOLDER] if is_ours else [])}
+
+
+def _earlier_dataset(path: Path) -> Dataset | None:
+    try:
+        return Dataset(path)
+    except InputError:
+        return None
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """What a new dataset's labels are.
+
+    Attributes:
+        task: the one that has this schema, if it is at hand.
+        layer: the options that change the task's question.
+        origins, background: overrule what the task says of its labels.
+        balance: the keys by which they are balanced.
+    """
+
+    schema: TaskSchema
+    task: Task | None
+    layer: Json | None = None
+    origins: OriginNote | None = None
+    background: Sequence[str] | None = None
+    balance: Sequence[str] = ()
 
 
 @contextmanager
 def dataset_writer(
-    path: Path,
-    schema: TaskSchema,
-    task: Task | None,
-    *,
-    force: bool,
-    inputs: Iterable[Path] = (),
-    origins: OriginNote | None = None,
+    path: Path, labelling: Labelling, *, force: bool, inputs: Iterable[Path] = ()
 ) -> Iterator["DatasetWriter"]:
-    """A writer whose folder takes the place of `path` once it is whole."""
-    replaceable = _entries_of_recast(path, task) if path.is_dir() else set()
+    """A writer whose folder takes the place of `path` once it is whole. `inputs` are files that it must not replace."""
+    replaceable = _entries_of_recast(path, labelling.task) if path.is_dir() else set()
     for file in inputs:
         if file.name in replaceable and file.resolve().parent == path.resolve():
             raise InputError(f"{file}: is a source, and the new dataset would replace it; name another folder")
     with whole_folder(path, force=force, marker=MANIFEST_FILE, owns=replaceable.__contains__) as folder:
-        yield DatasetWriter(folder, path, schema, task, origins)
+        yield DatasetWriter(folder, path, labelling)
         for entry in folder.iterdir():
             if entry.name not in replaceable and (path / entry.name).exists():
                 raise InputError(f"{path / entry.name}: recast did not write this, and will not replace it; move it")
 
 
+def layer_of(dataset: Dataset, task: Task | None = None) -> Json | None:
+    """A dataset's layer, even if its manifest does not say. `task` stands in for its own, if that is not at hand."""
+    about = dataset.about
+    if about.layer:
+        return about.layer
+    if about.imported is not None and any("tool" in source for source in about.sources):
+        return {"layer": about.options.get("layer") or ""}
+    its_task = task_of(dataset) or task
+    return its_task.layer(about.options) if its_task and about.imported is None and about.generated is None else None
+
+
 class DatasetWriter:
-    """The writer of one dataset. It writes into `folder`, which will become `final`.
+    """The writer of one dataset. It writes into `folder`, which will become `final`."""
 
-    `origins` overrules what the task says of its labels.
-    """
-
-    def __init__(
-        self, folder: Path, final: Path, schema: TaskSchema, task: Task | None, origins: OriginNote | None
-    ) -> None:
+    def __init__(self, folder: Path, final: Path, labelling: Labelling) -> None:
+        task = labelling.task
         self.folder = folder
+        self.models: dict[str, Json] = {}
         self._final = final
-        self._schema = schema
+        self._labelling = labelling
+        self._schema = labelling.schema
         self._sidecars = task.sidecars if task else {}
         self._has_open_labels = bool(task and task.open_labels)
-        self._corrections = Corrections(final / CORRECTIONS_FILE, schema)
-        if self._has_open_labels and self._corrections.decisions:
-            decided = {label for decision in self._corrections.decisions.values() for label in decision.labels}
-            self._corrections = Corrections(final / CORRECTIONS_FILE, with_labels(schema, decided))
-        self._origins = origins or (task.origin_note() if task else None)
-        self.models: dict[str, Json] = {}
+        self._origins = labelling.origins or (task.origin_note() if task else None)
+        drawing = task.drawing if task else Drawing()
+        self._background = list(drawing.background if labelling.background is None else labelling.background)
+        self._earlier = _earlier_dataset(final)
+        self._seen_in = self._earlier
+        self._older_decisions = self._earlier and self._earlier.older.notes(partial(layer_of, self._earlier, task))
+        known = {"older_decisions": self._older_decisions, "annotator": {"balance": labelling.balance}}
+        older = OlderForms(final, known | {"task": self._schema.name}, {})
+        log = final / CORRECTIONS_FILE
+        self._corrections = Corrections(log, self._schema, labelling.layer, self._background, older.decisions)
+        self._handed_out: list[Sight] = []
+        with suppress(InputError):  # A merge reports a damaged ledger.
+            self._handed_out += Ledger(final, older.ledger).read()
         self._tallies = Tallies(task.tallies if task else (), self._origins)
         self._given: dict[str, str] = {}  # The splits that the source gives, and the name of each one's file.
         self._files: dict[str, IO[str]] = {}
         self._stack = ExitStack()
         self._details: dict[str, str] = {}
+        self._has_pairs = False
 
-    def is_reviewed(self, source: str) -> bool:
-        """Whether a reviewer has decided on the record of this source key."""
-        return self._corrections.knows(source)
+    def inherit(self, dataset: Dataset) -> None:
+        """Apply the decisions of the dataset whose records are being copied. Writing them is left to the caller."""
+        self._seen_in = dataset
+        self._handed_out += dataset.ledger.read()
+        for decision in dataset.corrections.decisions.values():
+            self._corrections.remember(decision)
 
     def _file(self, name: str) -> IO[str]:
         if name not in self._files:
@@ -131,18 +183,23 @@ class DatasetWriter:
             self._details.setdefault(outcome.rejection.reason, outcome.rejection.detail)
             self._file(REJECTS_FILE).write(outcome.line)
 
-    def _reject_record(self, line: str, rejection: Rejection, split: str | None = None) -> None:
-        """Reject a record that was made. If its split is given it is kept whole, so that a reviewer can restore it."""
-        row = json.loads(line)
-        whole = {"split": split, "record": row} if split else {}
-        self._reject(Outcome.rejected(row["id"], row["info"].get("source", ""), row["text"], rejection, **whole))
+    def _reject_record(self, row: Json, rejection: Rejection) -> None:
+        self._reject(Outcome.rejected(row["id"], row["info"].get("source", ""), row["text"], rejection))
 
-    def _keep(self, line: str, split: str) -> None:
-        row = json.loads(line)
-        self._file(f"{split}.jsonl").write(line)
-        self._tallies.add_record(row, split)
+    def _write_record(self, selected: Selected, split: str) -> None:
+        row = selected.row
+        if selected.notes:
+            self._tallies.add_notes(selected.notes, {}, row["info"].get("source", row["id"]))
+        if selected.annotation:
+            self._file(f"{ANNOTATION_FOLDER}/{split}.jsonl").write(selected.annotation)
         if self._has_open_labels:
-            self._tallies.note_label_sets(row)
+            for one in (row, from_json(selected.annotation)) if selected.annotation else (row,):
+                self._tallies.note_labels(one)
+        if selected.rejection:
+            self._reject_record(row, selected.rejection)
+            return
+        self._file(f"{split}.jsonl").write(selected.line)
+        self._tallies.add_record(row, split)
         for name, rows_of in self._sidecars.items():
             self._file(f"{name}/{split}.jsonl").writelines(map(json_line, rows_of(Record.from_json(row))))
 
@@ -151,42 +208,50 @@ class DatasetWriter:
         if len(self._given) > MAX_SPLITS:
             raise InputError(f"the source has more than {MAX_SPLITS} splits; is that the right column?")
 
-    def _spool(
-        self, outcomes: Iterable[Outcome], spool: IO[str], placement: Placement, selection: Selection
-    ) -> set[int]:
-        """Write the records to the spool, and return the numbers of those that reviewers rejected.
+    def _spool(self) -> IO[str]:
+        return self._stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=self.folder))
 
-        Those are placed like the others, so that no group falls apart.
-        """
-        withdrawn = set()
-        count = 0
-        selecting = selection.drop_flagged or selection.min_confidence
+    def _records(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        """The outcomes that are records. The others are written as rejects."""
         for outcome in outcomes:
             self.models |= outcome.models
             if outcome.notes:
-                row = json.loads(outcome.line)
+                row = from_json(outcome.line)
                 self._tallies.add_notes(outcome.notes, outcome.noted_examples, row.get("info", row).get("source", ""))
             if outcome.rejection:
                 self._reject(outcome)
-                continue
-            line = outcome.line
-            reviewed = False
-            if self._corrections.knows(outcome.source) or selecting:
-                record = self._corrections.apply(Record.from_json(json.loads(line)))
-                if record is None:
-                    withdrawn.add(count)
-                elif refusal := selection.refusal(record):
-                    self._reject_record(line, refusal)
-                    continue
-                else:
-                    line = json_line(record.to_json())
-                    reviewed = "reviewed" in record.info
+            else:
+                yield outcome
+
+    def _fit_decisions(self, occurrences: Occurrences) -> None:
+        """Let the decisions' labels and the schema's know each other."""
+        corrections = self._corrections
+        if self._has_open_labels and corrections.keys:
+            labels = {target.label for record in occurrences.seen_records() for target in record.targets}
+            corrections.schema = with_labels(self._schema, labels | self._decided_labels())
+        elif corrections.uses_lost_labels():
+            corrections.follow_renames(occurrences.seen_records())
+
+    def _decided_labels(self) -> set[str]:
+        return {label for decision in self._corrections.in_layer() for label in decision.labels}
+
+    def _gather(self, outcomes: Iterable[Outcome], selector: Selector, placement: Placement) -> None:
+        """Give every record to the selector and to the placement.
+
+        Those that will be left out are placed like the others, so that no group falls apart.
+        """
+        sights = [*(one for one in self._corrections.in_layer() if one.action != "undo"), *self._handed_out]
+        occurrences = Occurrences(sights, self._seen_in)
+        records = occurrences.numbered(self._records(with_silent_texts(outcomes, sights)), self._spool())
+        for number, outcome in enumerate(records):
+            if not number:
+                self._fit_decisions(occurrences)
+                selector.prepare(occurrences.seen_records())
             if outcome.split:
                 self._note_given(outcome.split)
-            placement.add(outcome.source, outcome.keys, outcome.split, reviewed=reviewed or count in withdrawn)
-            spool.write(line)
-            count += 1
-        return withdrawn
+            selector.add(outcome)
+            is_reviewed = self._corrections.knows(outcome.key) and bool(self._corrections.standing(outcome.key))
+            placement.add(outcome.key, outcome.keys, outcome.split, reviewed=is_reviewed)
 
     def write(
         self,
@@ -194,27 +259,28 @@ class DatasetWriter:
         splitter: Splitter,
         *,
         limit: int | None = None,
-        selection: Selection | None = None,
+        filters: Selection | None = None,
     ) -> None:
         """Write the splits. An outcome that names its split goes there; the others are dealt out by group."""
-        placement = Placement(splitter, limit, EarlierSplits(self._final, splitter))
-        with self._stack, tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n", dir=self.folder) as spool:
+        placement = Placement(splitter, limit, EarlierSplits(self._earlier, splitter))
+        balance = self._labelling.balance
+        balancer = Balancer(balance, splitter.options.seed) if balance else None
+        with self._stack:
             self._file(REJECTS_FILE)
-            withdrawn = self._spool(outcomes, spool, placement, selection or Selection())
-            spool.seek(0)
+            selector = Selector(self._corrections, filters or Selection(), balancer, self._spool())
+            self._gather(outcomes, selector, placement)
+            self._has_pairs = selector.has_pairs
             names = file_names(dict.fromkeys([*(splitter.splits if placement.deals_any else ()), *self._given]))
             self._given = {split: names[split] for split in self._given}
             for name in names.values():
                 self._tallies.counts["splits"][name] += 0
                 for prefix in ("", *(f"{sidecar}/" for sidecar in self._sidecars)):
                     self._file(f"{prefix}{name}.jsonl")
-            for number, (line, place) in enumerate(zip(spool, placement.places())):
+            for selected, place in zip(selector.results(), placement.places(selector.counted())):
                 if isinstance(place, Rejection):
-                    self._reject_record(line, place)
-                elif number in withdrawn:
-                    self._reject_record(line, BY_REVIEWER, names[place])
+                    self._reject_record(selected.row, selected.rejection or place)
                 else:
-                    self._keep(line, names[place])
+                    self._write_record(selected, names[place])
         if not self._tallies.counts["splits"].total():
             reasons = [
                 f"{n} {reason} ({self._details[reason]})".removesuffix(" ()")
@@ -226,8 +292,7 @@ class DatasetWriter:
         """The schema for the manifest. Where labels come from the data, it has those that records or reviewers use."""
         if not self._has_open_labels:
             return self._schema
-        decided = (label for decision in self._corrections.decisions.values() for label in decision.labels)
-        schema = with_labels(self._schema, sorted({*self._tallies.counts["labels"], *decided}))
+        schema = with_labels(self._schema, sorted(self._tallies.labels_met | self._decided_labels()))
         if not schema.labels:
             return self._schema
         several = schema.constraints.multi_label and self._tallies.has_label_sets
@@ -237,18 +302,23 @@ class DatasetWriter:
         """Write the manifest. Without `own_splits`, a leak between the given splits is an error like any other."""
         sources = provenance.get("sources", [])
         origins = self._origins or undeclared_origins(sources, asked_models=bool(self.models))
-        if "generated" in provenance:
+        if provenance.get("generated") is not None:
             origins = OriginNote(default="generator")
             self._tallies.count_as_generated()
-        manifest = Manifest(
-            recast_version=version("recast"),
-            task=self._schema.name,
-            given_splits=list(self._given.values()) if own_splits else [],
-            counts=self._tallies.totals(origins.default),
-            schema=self._stored_schema().to_json(),
-            origins=origins,
-            **{"languages": self._tallies.languages(sources), **provenance},
-        ).to_json()
+        found: Json = {
+            "recast_version": version("recast"),
+            "task": self._schema.name,
+            "given_splits": list(self._given.values()) if own_splits else [],
+            "counts": self._tallies.totals(origins.default),
+            "schema": self._stored_schema().to_json(),
+            "origins": origins,
+            "layer": self._labelling.layer,
+            "background": self._background,
+            "sentences_once": self._has_pairs,
+            "older_decisions": self._older_decisions,
+            "languages": self._tallies.languages(sources),
+        }
+        manifest = Manifest(**found | provenance).to_json()
         write_json(self.folder / MANIFEST_FILE, manifest)
         for note, count in self._tallies.counts["notes"].most_common():
             logger.warning("%s %s; the first is at %s", f"{count:,}", note, self._tallies.first_noted[note])

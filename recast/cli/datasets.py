@@ -3,11 +3,11 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
+from pydantic_core import to_jsonable_python
 
 import recast
 from recast.building import schema_checks
@@ -15,10 +15,11 @@ from recast.cli import common
 from recast.cli.common import PATH, show, show_json
 from recast.cli.options import command
 from recast.core.findings import Finding
-from recast.dataset.agreement import annotator_agreement
 from recast.dataset.selection import Selection
+from recast.evaluation.intervals import Interval
 from recast.formats import FORMATS
 from recast.reports.terminal import draw_summary, table
+from recast.scoring.agreement import annotator_agreement
 
 SHOWN_OF_EACH = 5
 
@@ -201,17 +202,18 @@ def compare(first: Path, second: Path, count: int, as_json: bool) -> None:
     """Measure how far SECOND agrees with FIRST, label by label."""
     result = recast.compare(first, second)
     if as_json:
-        show_json(asdict(result))
+        show_json(to_jsonable_python(result))
         return
-    kappa = "undefined" if result.kappa is None else f"{result.kappa:.3f}"
-    rows = (
-        [name, *(f"{s[key]:.1f}" for key in ("precision", "recall", "f1")), s["first"], s["second"]]
-        for name, s in result.labels.items()
-    )
+    kappa = result.kappa_interval.text(3) if result.kappa_interval else "undefined"
+    rows = []
+    for name, scores in result.labels.items():
+        intervals = (scores["precision_interval"], scores["recall_interval"])
+        shares = [Interval(**interval).text() if interval else "" for interval in intervals]
+        rows.append([name, *shares, f"{scores['f1']:.1f}", scores["first"], scores["second"]])
     show(
         f"{result.matched:,} records matched; {result.only_first:,} only in the first, "
         f"{result.only_second:,} only in the second",
-        f"agreement {result.agreement:.1f}% on {result.targets:,} targets; Cohen's kappa {kappa}",
+        f"agreement {result.agreement_interval.text()}% on {result.targets:,} targets; Cohen's kappa {kappa}",
         table(["label", "precision", "recall", "F1", "in first", "in second"], rows),
         f"{len(result.disagreements):,} records disagree",
     )

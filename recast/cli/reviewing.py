@@ -10,14 +10,14 @@ import recast
 from recast.cli import common
 from recast.cli.common import PATH, progress_display, show, show_json
 from recast.core.json_rows import Json
-from recast.dataset.agreement import Agreement
-from recast.dataset.decisions import OVERLAP, RANDOM_QUEUE
+from recast.decisions.decision import OVERLAP, RANDOM_QUEUE
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.reports.learning import learned_tables
 from recast.reports.scoring import SHOWN_CHANGES, score_lines, score_tables
 from recast.reports.terminal import draw_table
 from recast.reviewing.queues import SAMPLE_QUEUES
 from recast.reviewing.samples import RECORDS, SAMPLE_FORMATS
+from recast.scoring.agreement import Agreement
 from recast.sources.tools.finding import LABEL_STUDIO
 
 encoder_option = click.option(
@@ -56,12 +56,24 @@ def _show_merged(merged: Json) -> None:
     type=PATH,
     help="Add a labelled sample, also from a tool, or another reviewer's corrections.jsonl, and stop.",
 )
+@click.option("--model", metavar="NAME", help="With --merge: the labels are this model's, and no person's.")
 @common.encoding_option
-def review(dataset: Path, encoder: str, no_probe: bool, merge: tuple[Path, ...], encoding: str, **options: Any) -> None:
+def review(
+    dataset: Path,
+    encoder: str,
+    no_probe: bool,
+    merge: tuple[Path, ...],
+    model: str | None,
+    encoding: str,
+    **options: Any,
+) -> None:
     """Check and correct records in a browser."""
     if merge:
-        _show_merged(recast.merge_corrections(dataset, merge, reviewer=options["reviewer"], encoding=encoding))
+        reviewer = options["reviewer"]
+        _show_merged(recast.merge_corrections(dataset, merge, reviewer=reviewer, model=model, encoding=encoding))
         return
+    if model:
+        raise click.UsageError("--model names the author of the files that --merge takes")
     with ExitStack() as starting:
 
         def announce(address: str) -> None:

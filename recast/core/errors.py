@@ -52,5 +52,5 @@ def require_version(found: object, supported: int | tuple[int, ...], where: obje
     """Refuse a stored file whose format this release does not read."""
     versions = supported if isinstance(supported, tuple) else (supported,)
     if found not in versions:
-        readable = " and ".join(map(str, versions))
+        readable = f"{versions[0]} to {versions[-1]}" if len(versions) > 1 else versions[0]
         raise InputError(f"{where}: format version {found!r}, but this recast reads {readable}; upgrade recast")

@@ -5,39 +5,29 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 
 from recast.annotation.records import WAITING, Record
+from recast.annotation.unknown import Unknown
 from recast.core.errors import DataError, InputError
 from recast.core.identity import digest
 from recast.core.split_names import NOT_SPLITS, SPLITS, UNSPLIT
-from recast.dataset.corrections import CORRECTIONS_FILE, Corrections
 from recast.dataset.manifest import MANIFEST_FILE, read_manifest
-from recast.dataset.selection import Selection
+from recast.dataset.repeats import SentenceOwners, sentences_of
+from recast.dataset.selection import Selection, selected
+from recast.dataset.stored import ANNOTATION_FOLDER, SplitFiles, Stored
+from recast.decisions.ledger import Ledger
+from recast.decisions.log import Corrections
+from recast.decisions.log_file import CORRECTIONS_FILE
+from recast.migrations import OlderForms
 from recast.schemas.rules import shape_problem
 from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema
 from recast.storage.hashes import file_hash
 from recast.storage.reading import numbered_lines
 
 REJECTS_FILE = "rejects.jsonl"
-REVIEWER_REASON = "reviewer"
-
-
-def withdrawn_records(folder: Path) -> Iterator[tuple[str, Record]]:
-    """The records in a folder's rejects that a reviewer had rejected, each with its split."""
-    file = folder / REJECTS_FILE
-    if not file.is_file():
-        return
-    for _, line in numbered_lines(file):
-        if b'"record"' not in line:  # Most rejects have none, and need not be parsed.
-            continue
-        with suppress(ValueError, KeyError, TypeError, AttributeError):
-            row = json.loads(line)
-            if row["reason"] == REVIEWER_REASON:
-                yield row["split"], Record.from_json(row["record"])
 
 
 def _holds_records(file: Path) -> bool:
@@ -59,7 +49,11 @@ def split_files(folder: Path, promised: Iterable[str]) -> tuple[dict[str, Path],
 
 
 class Dataset:
-    """A dataset, opened for reading. Its records are streamed from the files, with reviewers' corrections applied.
+    """A dataset, opened for reading. Its records are streamed from the files.
+
+    It is three things. The *annotation* is all that the annotator said, and `stored` gives it. The *decisions* of
+    people and models are in `corrections`. The *selection* says which records and targets stand in which split, and
+    is applied last: `records` gives the result, for probes and exports.
 
     Args:
         path: a dataset folder, or one file of records.
@@ -86,6 +80,8 @@ class Dataset:
             self.files, self.ignored = split_files(self.folder, self.about.counts.splits)
         if not self.files:
             raise InputError(f"{path}: holds no train.jsonl, val.jsonl, test.jsonl or all.jsonl")
+        self.older = OlderForms(self.folder, self.manifest, self.files, self.about.annotator_hash)
+        self._owners = (0, SentenceOwners())
 
     def selected(self, selection: Selection) -> "Dataset":
         """The same dataset, whose `records` pass over those that the selection refuses."""
@@ -101,13 +97,15 @@ class Dataset:
 
     def left_out(self) -> dict[str, int]:
         """How many records `records` passes over, by reason: those that the selection refuses, and those that wait."""
-        reasons = (self._reason_to_leave_out(record) for split in self.files for record in self._corrected(split))
-        return dict(Counter(filter(None, reasons))) if self.selection != Selection() or self._may_wait() else {}
+        if self.selection == Selection() and not self._may_wait():
+            return {}
+        reasons = (self._reason_to_leave_out(record) for split in self.files for record in self._current(split))
+        return dict(Counter(filter(None, reasons)))
 
     def _may_wait(self) -> bool:
         """A schema without a rule leaves all its records waiting, so the first of each split tells."""
-        firsts = (next(self.uncorrected(split), None) for split in self.files)
-        return any(first and WAITING in self.corrections.automatic(first).info for first in firsts)
+        firsts = (next(self.stored(split), None) for split in self.files)
+        return any(first and first.automatic.is_waiting for first in firsts)
 
     def _reason_to_leave_out(self, record: Record) -> str | None:
         if record.is_waiting:
@@ -117,53 +115,103 @@ class Dataset:
 
     @cached_property
     def corrections(self) -> Corrections:
-        """The reviewers' decisions, with any renamed label under its present name."""
-        corrections = Corrections(self.folder / CORRECTIONS_FILE, self.schema)
+        """The decisions of people and models, with any renamed label under its present name."""
+        about = self.about
+        path = self.folder / CORRECTIONS_FILE
+        corrections = Corrections(path, self.schema, about.layer, about.background, self.older.decisions)
         if corrections.uses_lost_labels():
             with suppress(DataError):  # Whoever reads the records reports a damaged one.
-                for _, record in self.stored():
-                    corrections.apply(record)
-            corrections.follow_renames()
+                corrections.follow_renames(stored.automatic for stored in self.stored())
         return corrections
 
-    def uncorrected(self, split: str) -> Iterator[Record]:
-        """The records of one split as its file has them, without later decisions."""
+    @property
+    def ledger(self) -> Ledger:
+        """What the dataset has handed out to be labelled elsewhere."""
+        return Ledger(self.folder, self.older.ledger)
+
+    def split_files(self, split: str) -> SplitFiles:
+        """A reader of one split, which must be closed."""
         if split not in self.files:
             raise InputError(f"{self.path}: no split {split!r}; it has {', '.join(self.files)}")
-        for number, line in numbered_lines(self.files[split]):
-            try:
-                yield Record.from_json(json.loads(line))
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-                raise DataError(f"{self.files[split]}:{number}: not a record; run `recast validate`") from error
+        return SplitFiles(split, self.files[split], self.older)
 
-    def withdrawn(self) -> Iterator[tuple[str, Record]]:
-        """The records that a build set aside because a reviewer had rejected them, each with its split."""
-        if self.path.is_dir() and self.about.counts.rejections.get(REVIEWER_REASON):
-            yield from ((split, record) for split, record in withdrawn_records(self.folder) if split in self.files)
+    def stored(self, split: str | None = None) -> Iterator[Stored]:
+        """The whole annotation of one split, or of all, whatever the decisions and the selection."""
+        for name in self.files if split is None else [split]:
+            with closing(self.split_files(name)) as files:
+                yield from files.all_stored()
 
-    def stored(self) -> Iterator[tuple[str, Record]]:
-        """Every record as the last build wrote it, with its split. Those that it set aside come last."""
-        for split in self.files:
-            for record in self.uncorrected(split):
-                yield split, record
-        yield from self.withdrawn()
+    def _sentence_owners(self) -> SentenceOwners:
+        corrections = self.corrections
+        if self.about.sentences_once and self._owners[0] != len(corrections.decisions):
+            owners = SentenceOwners()
+            for stored in self.stored():
+                decision = corrections.applying(stored.automatic.key)
+                decided = stored.decided(corrections, decision)
+                if decision and decided:
+                    owners.add(stored.automatic, decided, decision)
+            self._owners = (len(corrections.decisions), owners)
+        return self._owners[1]
 
-    def _corrected(self, split: str) -> Iterator[Record]:
-        records: Iterable[Record] = self.uncorrected(split)
-        if self.corrections.decisions:
-            # One that was set aside comes back if its rejection has been undone.
-            records = chain(records, (record for its_split, record in self.withdrawn() if its_split == split))
-        return filter(None, map(self.corrections.apply, records))
+    def _with_corrected_sentences(self, record: Record, left_out: Unknown) -> Unknown:
+        """What is left out of a record, now that each corrected sentence stands where it was corrected."""
+        owners = self._sentence_owners()
+        sentences = set(left_out.sentences)
+        for sentence in sentences_of(record) if owners else ():
+            if owners.of(sentence) == record.key:
+                sentences.discard(sentence.span)
+            elif owners.of(sentence):
+                sentences.add(sentence.span)
+        return Unknown(left_out.targets, frozenset(sentences))
+
+    def _as_built(self, labelled: Record, stored: Stored) -> Record | None:
+        if self.about.filters.refusal(labelled):
+            return None
+        return selected(labelled, self._with_corrected_sentences(labelled, stored.left_out))
+
+    def as_selected(self, labelled: Record, stored: Stored) -> Record | None:
+        """Some version of a stored record, as the selection leaves it. None if `records` would pass over it."""
+        return None if self._reason_to_leave_out(labelled) else self._as_built(labelled, stored)
+
+    def _with_decisions(self, stored: Stored) -> Record | None:
+        decided = self.corrections.apply(stored.automatic)
+        return decided and self._as_built(decided, stored)
+
+    def current(self, files: SplitFiles, line: Record) -> Record | None:
+        """A line of a split's file as it stands now, after the decisions since the last build. None if it has gone."""
+        corrections = self.corrections
+        if not corrections.decisions:
+            return line
+        applying = corrections.applying(line.key)
+        written = corrections.decisions.get(line.stamp.get("decision", ""))
+        if applying is not written:
+            return self._with_decisions(files.stored(line))
+        corrections.note_met(line.key)
+        return selected(line, self._with_corrected_sentences(line, Unknown())) if line.targets else line
+
+    def returned(self, files: SplitFiles) -> Iterator[Record]:
+        """The records that the last build left out, and that a decision since has brought back."""
+        for record_id in files.left_out_ids if self.corrections.decisions else ():
+            stored = files.left_out(record_id)
+            record = self._with_decisions(stored) if self.corrections.knows(stored.automatic.key) else None
+            if record:
+                yield record
+
+    def _current(self, split: str) -> Iterator[Record]:
+        with closing(self.split_files(split)) as files:
+            yield from filter(None, (self.current(files, line) for line in files.lines()))
+            yield from self.returned(files)
 
     def records(self, split: str | None = None) -> Iterator[Record]:
         """The records of one split, or of all. Those that still wait for their first labels are passed over."""
         for name in self.files if split is None else [split]:
-            kept = (record for record in self._corrected(name) if not self._reason_to_leave_out(record))
+            kept = (record for record in self._current(name) if not self._reason_to_leave_out(record))
             yield from map(self._rewrite, kept) if self._rewrite else kept
 
     def fingerprint(self, *, corrections: bool = True) -> str:
         """Changes whenever a record or a correction does, so that stale results can be told from fresh ones."""
         files = [*self.files.values(), *([self.folder / CORRECTIONS_FILE] if corrections else [])]
+        files += [self.folder / ANNOTATION_FOLDER / file.name for file in self.files.values()]
         return digest(*(f"{file.name}:{file_hash(file)}" for file in files if file.exists())).hex()
 
 

@@ -1,6 +1,7 @@
 """`manifest.json`: what a dataset is, and what made it."""
 
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -9,15 +10,21 @@ from pydantic import ConfigDict, Field, ValidationError
 from recast.annotation.targets import Target
 from recast.core.config import Figures
 from recast.core.errors import InputError, describe, require_version
+from recast.core.identity import identity_of
 from recast.core.json_rows import Json
+from recast.dataset.selection import Selection
+from recast.migrations import upgrade_manifest
 from recast.storage.reading import read_settings
 
-DATASET_VERSION = 1
+DATASET_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 Origin = Literal["source", "rule", "model", "generator", "reviewer"]
 ORIGINS: tuple[str, ...] = get_args(Origin)
 UNSTATED = "unstated"
 UNKNOWN_LANGUAGE = "und"
+USUAL_BACKGROUND = ("none", "other", "O")
+# The options that choose among the annotator's labels, or say where it runs, and change none of them.
+_NOT_OF_THE_ANNOTATOR = ("split", "limit", "balance", "holdout", "keep", "device", "dtype", *Selection.model_fields)
 
 
 class Counts(Figures):
@@ -85,6 +92,11 @@ class Manifest(Figures):
     origins, languages: None in a dataset of a release that did not record them.
     items: what a generator wrote beside its records, for `behave`.
     agreement: that of the annotators of imported files.
+    layer: the options that change the task's question, if it has any.
+    background: the labels that mark nothing.
+    sentences_once: whether the targets of a sentence that stands in several pairs are kept in only one.
+    copied: whether `import` made it from another dataset, whose sources and annotator these are.
+    older_decisions: what an earlier release's decisions do not say of themselves.
     """
 
     format_version: int = DATASET_VERSION
@@ -99,6 +111,11 @@ class Manifest(Figures):
     agreement: Json | None = None
     origins: OriginNote | None = None
     languages: list[str] | None = None
+    layer: Json | None = None
+    background: list[str] = list(USUAL_BACKGROUND)
+    sentences_once: bool = False
+    copied: bool = False
+    older_decisions: Json | None = None
     seed: int = 0
     options: Json = {}
     given_splits: list[str] = []
@@ -117,9 +134,21 @@ class Manifest(Figures):
         """Whether English is the only language of the texts."""
         return self.language_codes == ["en"]
 
+    @cached_property
+    def filters(self) -> Selection:
+        """The records that the build left out as doubtful."""
+        return Selection.pick(self.options)
+
+    @cached_property
+    def annotator_hash(self) -> str:
+        """A hash of the annotator and its sources. While it stays the same, so do the texts that have a record."""
+        sources = [{key: value for key, value in source.items() if key != "name"} for source in self.sources]
+        options = {name: value for name, value in self.options.items() if name not in _NOT_OF_THE_ANNOTATOR}
+        return identity_of(self.annotator and self.annotator.code, sources, options)[:16]
+
     def to_json(self) -> Json:
         """As it is stored."""
-        optional = ("annotator", "imported", "generated", "items", "agreement")
+        optional = ("annotator", "imported", "generated", "items", "agreement", "layer", "older_decisions")
         absent = {name for name in optional if getattr(self, name) is None}
         return self.model_dump(mode="json", by_alias=True, exclude=absent)
 
@@ -133,8 +162,8 @@ def read_manifest(folder: Path) -> tuple[Json, Manifest]:
         stored = read_settings(file)
     except InputError as error:
         raise InputError(f"{error}; {cure}") from error
-    require_version(stored.get("format_version"), DATASET_VERSION, file)
+    require_version(stored.get("format_version"), tuple(range(1, DATASET_VERSION + 1)), file)
     try:
-        return stored, Manifest.model_validate(stored)
+        return stored, Manifest.model_validate(upgrade_manifest(stored))
     except ValidationError as error:
         raise InputError(f"{file}: {describe(error)}; {cure}") from error

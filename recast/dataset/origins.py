@@ -1,11 +1,12 @@
 """Where each label of a dataset came from."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from recast.annotation.targets import Target
-from recast.dataset.folder import Dataset
+from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.manifest import UNSTATED, OriginNote
+from recast.decisions.overlay import UNSEEN
 
 _PHRASES = {
     "source": "from the source corpus",
@@ -25,10 +26,12 @@ class OriginShares:
     """How many of a dataset's targets have each origin, the commonest first.
 
     confirmed: how many that are not a reviewer's own stand in a record that a reviewer accepted.
+    models: of those from a model, how many each model gave that was the author of decisions.
     """
 
     counts: dict[str, int]
     confirmed: int = 0
+    models: dict[str, int] = field(default_factory=dict)
 
     @property
     def total(self) -> int:
@@ -54,6 +57,8 @@ class OriginShares:
         else:
             parts = (f"{count:,} ({self.share(origin)}) {_PHRASES[origin]}" for origin, count in self.counts.items())
             said = f"Of the {self.total:,} labels, there are {', '.join(parts)}."
+        for name, count in self.models.items():
+            said += f" The model {name} labelled {count:,} of them."
         return f"{said} Reviewers confirmed {self.confirmed:,} that they did not write." if self.confirmed else said
 
 
@@ -63,19 +68,20 @@ def origin_note(dataset: Dataset) -> OriginNote:
     return about.origins or OriginNote(default=UNSTATED if about.generated is None else "generator")
 
 
-def origin_of(target: Target, dataset: Dataset) -> str:
-    """One of source, rule, model, generator and reviewer, or "unstated"."""
-    return origin_note(dataset).of(target)
-
-
-def origin_shares(dataset: Dataset) -> OriginShares | None:
+def origin_shares(dataset: str | Path | Dataset) -> OriginShares | None:
     """Of the labels that the dataset holds now. None if it records the origin of none."""
+    dataset = open_dataset(dataset)
     note = origin_note(dataset)
     counts: Counter[str] = Counter()
+    models: Counter[str] = Counter()
     confirmed = 0
     for record in dataset.records():
         origins = [note.of(target) for target in record.targets]
         counts.update(origins)
-        if "reviewed" in record.info:
-            confirmed += len(origins) - origins.count("reviewer")
-    return OriginShares(dict(counts.most_common()), confirmed) if counts.keys() - {UNSTATED} else None
+        answering = dataset.corrections.answers(record.key) if record.stamp else {}
+        models.update(target.rule for target in record.targets if target.origin == "model" and target.rule in answering)
+        if record.is_reviewed:
+            confirmed += max(0, len(origins) - origins.count("reviewer") - record.stamp.get(UNSEEN, 0))
+    if not counts.keys() - {UNSTATED}:
+        return None
+    return OriginShares(dict(counts.most_common()), confirmed, dict(models.most_common()))

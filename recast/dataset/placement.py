@@ -1,22 +1,22 @@
 """Where each record of a build goes: the sample, the splitter's choice, and where it stood before."""
 
-import json
 import logging
 import sys
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from contextlib import closing, suppress
 
-from recast.annotation.records import Record, Rejection
-from recast.core.errors import InputError
+from pydantic_core import from_json
+
+from recast.annotation.records import Record, Rejection, text_key_in
+from recast.core.errors import DataError, InputError
 from recast.core.identity import fraction
-from recast.dataset.decisions import source_key
-from recast.dataset.folder import withdrawn_records
+from recast.core.json_rows import Json
+from recast.dataset.folder import Dataset
 from recast.dataset.groups import Groups
-from recast.dataset.manifest import read_manifest
 from recast.dataset.splits import Splitter, load_splitter
+from recast.dataset.stored import NOT_A_RECORD
 from recast.storage.first_seen import FirstSeen
 from recast.storage.reading import numbered_lines
 
@@ -27,39 +27,44 @@ JOINS_SPLITS = Rejection("joins-splits", "it shares text with records in two spl
 
 
 class EarlierSplits:
-    """The split of each record of the dataset that a build replaces, by the record's source."""
+    """The split of each record of the dataset that a build replaces, by the record's text."""
 
-    def __init__(self, folder: Path, splitter: Splitter) -> None:
-        self._names = _dealt_splits(folder, splitter)
+    def __init__(self, earlier: Dataset | None, splitter: Splitter) -> None:
+        self._names = _dealt_splits(earlier, splitter) if earlier else []
         self._places = FirstSeen()
         self.count = 0
         for number, name in enumerate(self._names):
-            file = folder / f"{name}.jsonl"
-            for _, line in numbered_lines(file) if file.is_file() else ():
-                with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                    self._places.add(source_key(Record.from_json(json.loads(line) | {"targets": []})), number)
+            for row in _rows_of(earlier, name) if earlier else ():
+                with suppress(*NOT_A_RECORD):
+                    self._places.add(Record.from_json(row | {"targets": []}).text_key, number)
                     self.count += 1
 
-        for name, record in withdrawn_records(folder) if self.count else ():
-            if name in self._names:
-                self._places.add(source_key(record), self._names.index(name))
-
     def of(self, key: str) -> str | None:
-        """The split in which the record with this source key stood, if it was there."""
-        number = self._places.get(key) if self.count else None
+        """The split in which the text of the record with this key stood, if it was there."""
+        number = self._places.get(text_key_in(key)) if self.count else None
         return None if number is None else self._names[number]
 
 
-def _dealt_splits(folder: Path, splitter: Splitter) -> list[str]:
-    """The folder's splits that were dealt as this splitter deals. Those that the source gave were not dealt at all."""
+def _rows_of(dataset: Dataset, split: str) -> Iterator[Json]:
+    """Every record that was placed in a split. Damage is passed over, since a build is the cure for it."""
+    with closing(dataset.split_files(split)) as files:
+        for _, line in numbered_lines(files.file):
+            with suppress(*NOT_A_RECORD):
+                yield from_json(line)
+        with suppress(DataError):
+            yield from filter(None, map(files.annotation_row, files.left_out_ids))
+
+
+def _dealt_splits(earlier: Dataset, splitter: Splitter) -> list[str]:
+    """The dataset's splits that were dealt as this splitter deals. Those that the source gave were not dealt at all."""
+    about = earlier.about
     try:
-        earlier = read_manifest(folder)[1]
-        dealt = load_splitter(str(earlier.options.get("split")))
+        dealt = load_splitter(str(about.options.get("split")))
     except InputError:
         return []
-    if earlier.seed != splitter.options.seed or dealt.describe() != splitter.describe():
+    if about.seed != splitter.options.seed or dealt.describe() != splitter.describe():
         return []
-    return [name for name in splitter.splits if name not in earlier.given_splits]
+    return [name for name in splitter.splits if name in earlier.files and name not in about.given_splits]
 
 
 def _quotas(sizes: Mapping[str | None, int], limit: int) -> dict[str | None, int]:
@@ -90,15 +95,15 @@ class Placement:
         self._before: list[str | None] = []
         self._reviewed: set[int] = set()
 
-    def add(self, source: str, shares: Sequence[str], given: str | None, *, reviewed: bool) -> None:
-        """Note the next record: its source key, its sharing keys, and the split that its source gives, if any."""
+    def add(self, key: str, shares: Sequence[str], given: str | None, *, reviewed: bool) -> None:
+        """Note the next record: its key, its sharing keys, and the split that its source gives, if any."""
         if reviewed:
             self._reviewed.add(len(self._given))
-        before = self._earlier.of(source) if self._earlier and not given else None
+        before = self._earlier.of(key) if self._earlier and not given else None
         self._given.append(given and sys.intern(given))
         self._before.append(before)
         # A given split is not dealt, so what its rows share binds them only to each other.
-        self._groups.add([f"{given} {key}" for key in shares] if given else shares)
+        self._groups.add([f"{given} {shared}" for shared in shares] if given else shares)
         self._earlier_groups.add(shares if before else ())
 
     @property
@@ -106,39 +111,50 @@ class Placement:
         """Whether the splitter has to choose for any record."""
         return None in self._given
 
-    def _sample(self, groups: Sequence[int]) -> set[int] | None:
+    def _sample(self, groups: Sequence[int], selected: Sequence[bool]) -> set[int] | None:
         """The records to keep. Each given split has its own share of the limit, and so have the dealt records."""
-        if not self._limit or self._limit >= len(groups):
+        if not self._limit or self._limit >= sum(selected):
             return None
         parts: dict[str | None, array] = defaultdict(lambda: array("q"))
         for item, given in enumerate(self._given):
             parts[given].append(item)
-        quotas = _quotas({part: len(items) for part, items in parts.items()}, self._limit)
-        return {item for part, items in parts.items() for item in self._sample_of(items, groups, quotas[part])}
+        sizes = {part: sum(selected[item] for item in items) for part, items in parts.items()}
+        quotas = _quotas(+Counter(sizes), self._limit)
+        sample = set(self._reviewed)
+        for part, quota in quotas.items():
+            sample.update(self._sample_of(parts[part], groups, selected, quota))
+        return sample
 
-    def _sample_of(self, items: Sequence[int], groups: Sequence[int], quota: int) -> list[int]:
-        """Reviewed groups, those that were in the sample before, and then others in an order set by their content."""
-        sizes = Counter(groups[item] for item in items)
+    def _sample_of(
+        self, items: Sequence[int], groups: Sequence[int], selected: Sequence[bool], quota: int
+    ) -> list[int]:
+        """Reviewed groups, those that were in the sample before, and then others in an order set by their content.
+
+        A record that the selection leaves out takes no room. It stays in the annotation if its turn comes in time.
+        """
+        sizes: Counter[int] = Counter()
+        for item in items:
+            sizes[groups[item]] += selected[item]
         kept = {groups[item] for item in items if item in self._reviewed}
         before = {groups[item] for item in items if self._before[item]}
         room = quota - sum(sizes[group] for group in kept)
-        giant = max(quota / 2, len(items) / 10)  # It would crowd out all the others.
+        giant = max(quota / 2, sizes.total() / 10)  # It would crowd out all the others.
 
         def turn(group: int) -> tuple[bool, float]:
             return group not in before, fraction(self._splitter.options.seed, "sample", self._groups.content_key(group))
 
         waiting = sorted(sizes.keys() - kept, key=turn)
         for group in waiting:
-            if sizes[group] <= min(room, giant):
+            if room > 0 and sizes[group] <= min(room, giant):
                 kept.add(group)
                 room -= sizes[group]
-        if kept:
+        if any(sizes[group] for group in kept):
             return [item for item in items if groups[item] in kept]
         # No group fits whole, so each gives its first records.
-        share = -(-quota // len(waiting))
-        taken: dict[int, list[int]] = {group: [] for group in waiting}
+        taken: dict[int, list[int]] = {group: [] for group in waiting if sizes[group]}
+        share = -(-quota // len(taken))
         for item in items:
-            if len(taken[groups[item]]) < share:
+            if selected[item] and len(taken[groups[item]]) < share:
                 taken[groups[item]].append(item)
         return [item for firsts in taken.values() for item in firsts][:quota]
 
@@ -151,11 +167,14 @@ class Placement:
             logger.warning("%d record(s) changed split, because they now share text with records in another", moved)
         return [winner.get(group) for group in groups]
 
-    def places(self) -> Iterator[str | Rejection]:
-        """For each record, in the order added, its split or the reason why it is left out."""
+    def places(self, selected: Sequence[bool]) -> Iterator[str | Rejection]:
+        """For each record, in the order added, its split or the reason why it has none.
+
+        `selected` says which records count towards the limit.
+        """
         groups = self._groups.of_items()
         settled = self._settled()
-        sample = self._sample(groups)
+        sample = self._sample(groups, selected)
         sampled = range(len(groups)) if sample is None else sorted(sample)
         sizes = Counter(groups[item] for item in sampled if not self._given[item])
         keys = [self._groups.content_key(group) for group in sizes]

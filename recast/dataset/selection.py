@@ -1,10 +1,11 @@
-"""Leaving out the records whose labels are in doubt."""
+"""The last step in making a dataset: leaving out the records that are in doubt, and the targets that are too many."""
 
 from typing import TypedDict
 
 from pydantic import Field
 
 from recast.annotation.records import Record, Rejection
+from recast.annotation.unknown import Unknown
 from recast.core.config import Config
 
 
@@ -25,12 +26,18 @@ class Selection(Config):
 
     def refusal(self, record: Record) -> Rejection | None:
         """A record that a reviewer passed is in no doubt."""
-        if "reviewed" in record.info:
+        if record.is_reviewed:
             return None
-        flags = record.info.get("flags")
-        if self.drop_flagged and flags:
-            return Rejection("flagged", ", ".join(flags))
-        confidence = record.info.get("confidence")
-        if isinstance(confidence, int | float) and confidence < self.min_confidence:
-            return Rejection("low-confidence", f"{confidence} is under {self.min_confidence}")
+        if self.drop_flagged and record.flags:
+            return Rejection("flagged", ", ".join(record.flags))
+        if self.min_confidence and record.confidence is not None and record.confidence < self.min_confidence:
+            return Rejection("low-confidence", f"{record.confidence} is under {self.min_confidence}")
         return None
+
+
+def selected(decided: Record, left_out: Unknown) -> Record | None:
+    """A record without the targets that are left out. None if that leaves none, or if nobody has labelled its text."""
+    if decided.is_silent:
+        return None
+    record = decided.with_unknown(left_out)
+    return None if decided.targets and not record.targets else record

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 
 from recast.annotation.records import Record
 from recast.core.findings import ERRORS, Finding
@@ -11,6 +12,7 @@ from recast.core.json_rows import json_line
 from recast.core.text import ARTICLES
 from recast.dataset.folder import Dataset
 from recast.dataset.groups import sharing_keys
+from recast.dataset.stored import SplitFiles
 from recast.schemas.rules import Problem, encoding_problem, record_problems, shape_problem
 from recast.schemas.slips import Slips, Spot
 from recast.storage.first_seen import FirstSeen
@@ -76,13 +78,16 @@ class _Walk:
     def findings(self) -> Iterator[Finding]:
         """Of every line of every split."""
         for index, (split, file) in enumerate(self._dataset.files.items()):
-            for number, line in numbered_lines(file):
-                self.sizes[split] += 1
-                for code, message in self._line_problems(line, split, index, number):
-                    is_given = code == "split-leak" and self._neighbours.is_given(index, message)
-                    yield Finding(code, str(file), number, message, tolerated=is_given)
+            with closing(self._dataset.split_files(split)) as files:
+                for number, line in numbered_lines(file):
+                    self.sizes[split] += 1
+                    for code, message in self._line_problems(line, files, index, number):
+                        is_given = code == "split-leak" and self._neighbours.is_given(index, message)
+                        yield Finding(code, str(file), number, message, tolerated=is_given)
+                for record in self._dataset.returned(files):
+                    self.labels[split].update(target.label for target in record.targets)
 
-    def _line_problems(self, line: bytes, split: str, index: int, number: int) -> Iterator[Problem]:
+    def _line_problems(self, line: bytes, files: SplitFiles, index: int, number: int) -> Iterator[Problem]:
         try:
             row = json.loads(line)
         except (ValueError, RecursionError) as error:
@@ -99,10 +104,10 @@ class _Walk:
             info = {k: v for k, v in row.get("info", {}).items() if k != "boundary" or type(v) is int}
             yield from self._neighbours.text_problems(Record(row["id"], row["text"], [], info), index, number)
             return
-        record = self._dataset.corrections.apply(Record.from_json(row))
+        record = self._dataset.current(files, Record.from_json(self._dataset.older.line(row)))
         if record:
             yield from self._neighbours.text_problems(record, index, number)
-            self._count(record, split, number)
+            self._count(record, files.split, number)
 
     def _count(self, record: Record, split: str, number: int) -> None:
         self.labels[split].update(target.label for target in record.targets)
@@ -124,8 +129,6 @@ def dataset_findings(dataset: Dataset) -> Iterator[Finding]:
         why = "to be a split, it must hold records and be named with letters, digits, - and _"
         yield Finding("file-ignored", str(file), 0, why)
     if dataset.path.is_dir():
-        for _, record in dataset.withdrawn():
-            dataset.corrections.apply(record)
         yield from dataset.corrections.findings()
 
 

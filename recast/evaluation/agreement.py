@@ -1,21 +1,20 @@
-"""Agreement between annotators, with intervals over records."""
+"""Inter-annotator agreement: Krippendorff's alpha, Cohen's kappa and the F1 of spans, with intervals over records."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from recast.evaluation.intervals import Interval, Measure, accuracy_interval, wilson_interval
+from recast.evaluation.matching import Match, counted, overlapping
 
 if TYPE_CHECKING:
     import numpy as np
 
-Span = tuple[int, int]
-Labelled = Mapping[Hashable, str]  # one annotator's label for each unit of a record
-Mark = tuple[tuple[Span, ...], str]  # spans, and their label
-Marked = Collection[Mark]
+UnitLabels = Mapping[Hashable, str]  # one annotator's label for each unit of a record
 
 
-def _record_sums(record: Sequence[Labelled], names: Sequence[str]) -> "np.ndarray":
+def _record_sums(record: Sequence[UnitLabels], names: Sequence[str]) -> "np.ndarray":
     """A record's disagreement, and then each label's count, over the units that two or more annotators labelled."""
     import numpy as np
 
@@ -38,7 +37,7 @@ def _alpha(sums: "np.ndarray") -> "np.ndarray":
     return 1 - disagreement * (total - 1) / unlike_pairs.clip(min=1e-12)
 
 
-def krippendorff_alpha(records: Sequence[Sequence[Labelled]]) -> Interval | None:
+def krippendorff_alpha(records: Sequence[Sequence[UnitLabels]]) -> Interval | None:
     """Krippendorff's alpha for nominal labels. Each record has each annotator's labels. None if one label is all."""
     import numpy as np
 
@@ -47,34 +46,51 @@ def krippendorff_alpha(records: Sequence[Sequence[Labelled]]) -> Interval | None
     label_counts = sums[:, 1:].sum(0)
     if np.count_nonzero(label_counts) <= 1:
         return None
-    estimate = Measure.of(sums[None], _alpha).estimate()
+    return _coefficient_interval(Measure.of(sums[None], _alpha), len(records))
+
+
+def _coefficient_interval(measure: Measure, records: int) -> Interval:
+    estimate = measure.estimate()
     if estimate.error:
         return estimate.interval(bounds=(-1, 1))
     # With no disagreement to vary, the bound is the share of records that might still hold one.
-    might_disagree = 1 - wilson_interval(len(records), len(records)).low / 100
-    return Interval(value=estimate.value, low=estimate.value - 2 * might_disagree, high=estimate.value)
+    might_disagree = 1 - wilson_interval(records, records).low / 100
+    return Interval(value=estimate.value, low=max(-1, estimate.value - 2 * might_disagree), high=estimate.value)
 
 
-def _meet(one: Mark, other: Mark) -> bool:
-    """Whether two marks have the same label, and each span of the one overlaps that of the other."""
-    spans, label = one
-    other_spans, other_label = other
-    pairs = zip(spans, other_spans)
-    overlap = all(start < other_end and other_start < end for (start, end), (other_start, other_end) in pairs)
-    return overlap and label == other_label
+def _kappa(sums: "np.ndarray") -> "np.ndarray":
+    """From the number of agreements, then each label's count in the first annotation, then in the second."""
+    labels = (sums.shape[-1] - 1) // 2
+    first, second = sums[..., 1 : 1 + labels], sums[..., 1 + labels :]
+    total = first.sum(-1).clip(min=1)
+    observed = sums[..., 0] / total
+    by_chance = (first * second).sum(-1) / total**2
+    return (observed - by_chance) / (1 - by_chance).clip(min=1e-12)
 
 
-def span_f1(pairs: Sequence[tuple[Marked, Marked]], *, overlap: bool) -> Interval | None:
+def cohen_kappa(groups: Sequence[Counter[tuple[str, str]]]) -> Interval | None:
+    """Cohen's kappa, from how often each group has each pair of labels. None if one label is all."""
+    import numpy as np
+
+    names = sorted({label for group in groups for pair in group for label in pair})
+    if len(names) <= 1:
+        return None
+    column = {name: 1 + number for number, name in enumerate(names)}
+    sums = np.zeros((len(groups), 1 + 2 * len(names)))
+    for row, group in zip(sums, groups):
+        for (first, second), count in group.items():
+            row[0] += count * (first == second)
+            row[column[first]] += count
+            row[column[second] + len(names)] += count
+    return _coefficient_interval(Measure.of(sums[None], _kappa), len(groups))
+
+
+def span_f1(records: Sequence[Sequence[Match]], *, overlap: bool) -> Interval | None:
     """The F1 of one annotator's labelled spans or edges against another's. With `overlap`, spans need only meet."""
-
-    def found(ours: Marked, theirs: Marked) -> int:
-        if not overlap:
-            return len(set(ours) & set(theirs))
-        return sum(any(_meet(mark, other) for other in theirs) for mark in ours)
-
-    counted = [
-        (found(first, second) + found(second, first), len(first) + len(second))
-        for first, second in pairs
-        if first or second
-    ]
-    return accuracy_interval(*zip(*counted)) if counted else None
+    shared = []
+    totals = []
+    for matches in filter(None, records):
+        counts = counted(matches)
+        shared.append(overlapping(matches) if overlap else 2 * counts.agreed)
+        totals.append(counts.first + counts.second)
+    return accuracy_interval(shared, totals) if totals else None

@@ -37,7 +37,7 @@ _WRITERS = {
     "label-studio": label_studio.write,
     "conllu": conllu.write,
 }
-EXPORTING = Stage("exporting", 3)
+EXPORTING = Stage("exporting", 4)
 FORMATS = tuple(_WRITERS)
 _WRITTEN_ENTRIES = frozenset(
     {EXPORT_FILE, "README.md", "labels.txt", "data", "tokens", "configs", label_studio.CONFIG_FILE}
@@ -107,6 +107,7 @@ def export(
             "sidecars": list(sidecar_rows(dataset)),
             "given_splits": dataset.about.given_splits,
             "origins": origin_note(dataset).to_json(),
+            "background": dataset.about.background,
             "languages": dataset.about.language_codes,
             "left_out": left_out,
         }

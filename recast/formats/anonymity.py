@@ -6,8 +6,8 @@ from dataclasses import replace
 from recast.annotation.records import EDITED, REVIEWED, VERSIONS, Record
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.dataset.decisions import Decision
 from recast.dataset.folder import Dataset
+from recast.decisions.decision import Decision
 
 
 class Pseudonyms:
@@ -19,7 +19,8 @@ class Pseudonyms:
         # A tool's files and folders are often named after their annotators.
         self._hides_files = any("tool" in source for source in self._sources)
         for decision in dataset.corrections.decisions.values():
-            self._of(decision.reviewer)
+            if decision.by == "person":
+                self._of(decision.reviewer)
 
     def _of(self, name: object) -> str:
         return f"person-{self._numbers.setdefault(str(name), len(self._numbers) + 1)}"
@@ -32,13 +33,14 @@ class Pseudonyms:
                 info[key] = info[key] | {"reviewer": self._of(info[key]["reviewer"])}
         if self._hides_files:
             info.pop("source", None)
-            if isinstance(info.get(VERSIONS), dict):
-                info[VERSIONS] = {self._of(name): version for name, version in info[VERSIONS].items()}
+        if isinstance(info.get(VERSIONS), dict):
+            info[VERSIONS] = {self._of(name): version for name, version in info[VERSIONS].items()}
         return replace(record, info=info)
 
     def decision(self, decision: Decision) -> Decision:
-        """The decision without its reviewer's name, and without the note, which may name anyone."""
-        return decision.model_copy(update={"reviewer": self._of(decision.reviewer), "note": ""})
+        """The decision without a person's name, and without the note, which may name anyone. A model keeps its name."""
+        name = self._of(decision.reviewer) if decision.by == "person" else decision.reviewer
+        return decision.model_copy(update={"reviewer": name, "note": "", "merged": None})
 
     def sources(self) -> list[Json]:
         """The manifest's sources, with each tool's files as one."""

@@ -5,20 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from recast.annotators.registry import drawing_of, task_of
+from recast.annotators.registry import task_of
 from recast.core.findings import ERRORS, WARNINGS
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
-from recast.dataset.agreement import annotator_agreement
 from recast.dataset.figures import CheckResult
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, Manifest
 from recast.dataset.origins import AUTOMATIC, OriginShares, origin_shares
 from recast.dataset.results import load_results
-from recast.dataset.score import describe_labels
 from recast.formats.licences import terms_of
 from recast.formats.rebuilding import SCHEMA_FILE, Rebuilding
 from recast.formats.release import Release
+from recast.scoring.agreement import annotator_agreement
+from recast.scoring.score import describe_labels
 from recast.sources.languages import languages_text
 from recast.sources.reader import ANNOTATED_LAYOUTS
 
@@ -186,7 +186,7 @@ class Card:
         return [
             _origin(dataset, shares),
             made_up and _MADE_UP,
-            about.generated is None and describe_labels(dataset, drawing_of(dataset).background),
+            about.generated is None and _text(describe_labels(dataset)),
             agreement and agreement.describe_annotators(),
         ]
 
@@ -271,7 +271,8 @@ class Card:
         lookups = "A probe is a small classifier on an encoder's vectors. The other systems are baselines without one."
         fields = (
             "`text` is tokens joined by single spaces. Spans count tokens and are end-exclusive. In a pair, `boundary` "
-            "is the first token of the hypothesis. Each `info` is a JSON string."
+            "is the first token of the hypothesis. Each `info` is a JSON string. Under `unknown`, a record's says "
+            "where it may have targets that it does not list; a token there has the label -1."
         )
         sections = [
             self._front_matter(shares),

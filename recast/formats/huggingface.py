@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 _SPLIT_NAMES = {"val": "validation", "all": "full"}  # `datasets` reserves "all".
 ROWS_A_GROUP = 2000
 UNLABELLED = "O"
+UNKNOWN = -1  # What `datasets` reads as "no label".
 Configuration = tuple[Any, Callable[[Record], Iterable[Json]]]  # its features, and the rows that a record gives
 
 
@@ -78,7 +79,10 @@ def _bio_tags(record: Record) -> list[str]:
 
 
 def _tokens(dataset: Dataset) -> Configuration:
-    """A label for each token. Where spans may be wider, `tags` also shows where each starts."""
+    """A label for each token. Where spans may be wider, `tags` also shows where each starts.
+
+    A token that may belong to a target which was left out has no label, and is not `O`.
+    """
     from datasets import ClassLabel, Features, Value
 
     constraints = dataset.schema.constraints
@@ -94,10 +98,16 @@ def _tokens(dataset: Dataset) -> Configuration:
         columns["tags"] = [ClassLabel(names=tag_names)]
 
     def rows(record: Record) -> Iterator[Json]:
+        tokens = record.tokens
         label_of = {index: target.label for target in record.targets for index in range(*target.span1)}
-        labels = [names.index(label_of.get(index, UNLABELLED)) for index in range(len(record.tokens))]
-        row = {"id": record.id, "tokens": record.tokens, "labels": labels, "boundary": record.boundary}
-        yield row | {"tags": list(map(tag_names.index, _bio_tags(record)))} if "tags" in columns else row
+        unknown = set(record.unknown.tokens(len(tokens))) - label_of.keys()
+
+        def numbered(labels: Iterable[str], known: list[str]) -> list[int]:
+            return [UNKNOWN if index in unknown else known.index(label) for index, label in enumerate(labels)]
+
+        labels = numbered((label_of.get(index, UNLABELLED) for index in range(len(tokens))), names)
+        row = {"id": record.id, "tokens": tokens, "labels": labels, "boundary": record.boundary}
+        yield row | {"tags": numbered(_bio_tags(record), tag_names)} if "tags" in columns else row
 
     return Features(columns), rows
 

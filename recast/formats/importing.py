@@ -11,7 +11,7 @@ from recast.annotation.records import Record
 from recast.annotators.abilities import Spelling
 from recast.annotators.registry import installed_task
 from recast.building.outcomes import Outcome
-from recast.building.writer import BuildResult, dataset_writer
+from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.errors import InputError, require_version
 from recast.core.identity import Stage
 from recast.core.json_rows import Json
@@ -19,6 +19,7 @@ from recast.core.split_names import split_name
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, OriginNote
 from recast.dataset.splits import load_splitter
 from recast.formats import released
+from recast.formats.copying import copy_dataset, is_dataset
 from recast.formats.edge_files import drop_empty_lists, files_by_split, read_records, records_only
 from recast.formats.tool_import import ToolImport
 from recast.parsing.language import is_english
@@ -36,7 +37,7 @@ logger = logging.getLogger(__name__)
 
 EXPORT_FILE = "recast-export.json"
 EXPORT_VERSION = 1
-IMPORTING = Stage("importing", 1)
+IMPORTING = Stage("importing", 2)
 _SAMPLED_RECORDS = 200  # for the language, and for signs that recast made the labels
 _CANNOT_BE_IMPORTED = {
     "csv": "a CSV export lacks the records' info; import an hf or jiant export",
@@ -195,7 +196,9 @@ def import_dataset(
     layer: str | None = None,
     force: bool = False,
 ) -> BuildResult:
-    """Make a dataset of an annotation tool's files, of jiant's, or of one of our exports.
+    """Make a dataset of an annotation tool's files, of jiant's, of one of our exports, or of another dataset.
+
+    A dataset is copied with its whole annotation, its schema and its decisions.
 
     Faults of content, such as two labels on one edge, are kept for `validate` to name.
 
@@ -220,6 +223,9 @@ def import_dataset(
         ['person', 'place']
     """
     path = Path(path)
+    if is_dataset(path):
+        _refuse_layer(layer, path)
+        return copy_dataset(path, Path(out), schema=schema, split=split, seed=seed, language=language, force=force)
     exported = _exported(path)
     files = tool_files([path], encoding) if exported.get("format") in (None, BRAT, LABEL_STUDIO) else []
     if files:
@@ -234,9 +240,9 @@ def import_dataset(
     task = installed_task(material.schema)
     outcomes = _outcomes(material, (task and task.spelling) or Spelling(), keeps_splits=not split)
     languages = [language_code(language)] if language else _languages(exported, material.sample)
-    with dataset_writer(
-        Path(out), material.schema, task, force=force, inputs=material.inputs, origins=material.origins
-    ) as writer:
+    chosen_layer = {"layer": layer or ""} if files else None
+    labelling = Labelling(material.schema, task, chosen_layer, material.origins, exported.get("background"))
+    with dataset_writer(Path(out), labelling, force=force, inputs=material.inputs) as writer:
         writer.write(outcomes, load_splitter(split or "none", seed=seed))
         return writer.finish(
             own_splits=bool(exported.get("given_splits")),

@@ -15,10 +15,10 @@ from recast.building.build import BUILD_CONFIGS
 from recast.core.config import Config
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
-from recast.dataset.corrections import CORRECTIONS_FILE
-from recast.dataset.decisions import Decision
 from recast.dataset.folder import Dataset
 from recast.dataset.selection import Selection
+from recast.decisions.decision import Decision
+from recast.decisions.log_file import CORRECTIONS_FILE
 from recast.parsing.spacy_parser import SpacyOptions
 
 REBUILD_FOLDER = "rebuild"
@@ -134,6 +134,10 @@ def plan_rebuilding(dataset: Dataset, decisions: Sequence[Decision] | None, *, t
     """The commands are to be run in the export's folder. Without `decisions`, the reviewers' are left out."""
     rebuilding = Rebuilding({SCHEMA_FILE: dataset.schema.to_toml().encode()})
     commands = [_making_command(rebuilding, dataset, is_release=is_release)]
+    if dataset.about.copied:
+        rebuilding.lacks.append(
+            "The dataset was copied with `import`, so its splits and its balance may come out otherwise."
+        )
     if decisions:
         file = f"{REBUILD_FOLDER}/{CORRECTIONS_FILE}"
         rebuilding.files[file] = "".join(decision.to_line() for decision in decisions).encode()

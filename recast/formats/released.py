@@ -53,7 +53,8 @@ def complete(record: Record, schema: TaskSchema, spelling: Spelling, changes: Co
     if schema.constraints.pair and record.boundary is None and (boundary := _guess_boundary(record, schema)):
         record.info["boundary"] = boundary
         changes["pair boundary inferred from punctuation and labels"] += 1
-    if background := spelling.unlabelled:
+    background = spelling.unlabelled
+    if background and not record.unknown:
         covered = {index for target in record.targets for index in range(*target.span1)}
         for index in sorted(set(range(len(record.tokens))) - covered):
             record.targets.append(Target((index, index + 1), background))

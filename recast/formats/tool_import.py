@@ -12,10 +12,10 @@ from recast.building.validate_tools import background_of, schema_for_tools
 from recast.core.errors import MAX_SENTENCE_WORDS, DataError
 from recast.core.json_rows import Json
 from recast.core.split_names import UNSPLIT
-from recast.dataset.agreement import Agreement, agreement_of
-from recast.dataset.decisions import source_marks
+from recast.evaluation.matching import differences
 from recast.schemas.inference import Usage
 from recast.schemas.task_schema import TaskSchema
+from recast.scoring.agreement import Agreement, agreement_of
 from recast.sources.tools.finding import BRAT, ToolFile
 from recast.sources.tools.passages import Passage, Version
 from recast.sources.tools.project import Project
@@ -40,7 +40,7 @@ def _record(passage: Passage) -> Record:
     info = dict(chosen.record.info)
     if len(passage.versions) > 1:
         info[VERSIONS] = {version.text.author: _version_json(version) for version in passage.annotators}
-        if not chosen.text.is_curated and any(version.labelled != chosen.labelled for version in passage.versions):
+        if not chosen.text.is_curated and any(differences(one.record, chosen.record) for one in passage.versions):
             info["flags"] = [*info.get("flags", ()), DISAGREEMENT]
     return replace(passage.versions[0].record, targets=targets, info=info)
 
@@ -97,12 +97,12 @@ class ToolImport:
     def agreement(self) -> Agreement | None:
         """Of the passages that several annotated. An agreed version is left out, since it was not made separately."""
         shared = [
-            {version.text.author: source_marks(version.record) for version in passage.annotators}
+            {version.text.author: version.record for version in passage.annotators}
             for passage in self._passages
             if len(passage.annotators) > 1
         ]
-        by_token = self.schema.constraints.every_token
-        return agreement_of(shared, self._background if by_token else (), by_token=by_token) if shared else None
+        background = self._background if self.schema.constraints.every_token else ()
+        return agreement_of(shared, self.schema, background) if shared else None
 
     def sources(self) -> list[Json]:
         """For the manifest."""

@@ -1,6 +1,5 @@
 """`learn`: an annotator from a dataset's reviewed records."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,11 +10,11 @@ from recast.annotators.learned.records import sentence_hashes
 from recast.core.errors import DataError, InputError
 from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset, open_dataset
-from recast.dataset.gold import Reviewed, gold_set
 from recast.learning.figures import Learned
 from recast.learning.measuring import CrossValidation, count_groups
 from recast.learning.teaching import Taught, Teaching
 from recast.models.encoder import DeviceOptions
+from recast.scoring.gold import gold_set
 
 LEAST_RECORDS = 10
 LEAST_GROUPS = 3
@@ -35,7 +34,7 @@ def shortfall(taught: Taught) -> str | None:
 
 
 def fit_and_measure(
-    teaching: Teaching, taught: Taught, *, sampled: int = 0, curve: bool = True, progress: Progress = silent
+    teaching: Teaching, taught: Taught, *, curve: bool = True, progress: Progress = silent
 ) -> tuple[LearnedAnnotator, Learned]:
     """The model of all the lessons, and what cross-validation says of it."""
     validation = CrossValidation(taught, progress)
@@ -49,7 +48,7 @@ def fit_and_measure(
         encoder=teaching.reader.encoder_name,
         records=len(taught.ruled),
         tested=len(validation.trials),
-        sampled=sampled,
+        sampled=sum(bool(record.sampled) for record in taught.reviewed),
         folds=len(validation.folds),
         model=validation.marks(validation.trials),
         rule=validation.marks(validation.rule_trials) if teaching.rule else None,
@@ -69,14 +68,10 @@ def fit_and_measure(
         of_records=of_records,
         report=report.to_json(),
     )
-    hashes = np.array(sorted({number for record in taught.ruled for number in sentence_hashes(record)}), np.uint64)
+    read = [*taught.ruled, *taught.rejected]
+    hashes = np.array(sorted({number for record in read for number in sentence_hashes(record)}), np.uint64)
     progress("Learning from all the reviews", 0, None)
     return replace(LearnedAnnotator.fit(taught.lessons), about=about, taught=hashes), report
-
-
-def count_sampled(reviewed: Sequence[Reviewed]) -> int:
-    """How many of the accepted records the random queue drew."""
-    return sum(bool(record.sampled and record.gold and not record.decision.batch) for record in reviewed)
 
 
 def learn(
@@ -129,6 +124,6 @@ def learn(
     taught = teaching.taught(reviewed)
     if problem := shortfall(taught):
         raise DataError(f"{dataset.path}: {problem}; review more")
-    model, report = fit_and_measure(teaching, taught, sampled=count_sampled(reviewed), progress=progress)
+    model, report = fit_and_measure(teaching, taught, progress=progress)
     model.save(out)
     return report.model_copy(update={"path": str(out)})

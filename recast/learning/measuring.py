@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,9 +12,8 @@ from recast.annotators.learned.annotator import Answer, Calibration, LearnedAnno
 from recast.annotators.learned.records import obeying, record_chance
 from recast.core.identity import digest
 from recast.core.progress import Progress, silent
-from recast.dataset.accuracy import count_right
-from recast.dataset.overlay import labelled_spans
 from recast.evaluation.intervals import Interval, Measure, accuracy_interval, ratio, share_interval
+from recast.evaluation.matching import Counts, Match, counted, marking
 from recast.learning.figures import CurvePoint, Marks, Trade
 from recast.learning.teaching import Taught
 
@@ -24,11 +24,12 @@ TRADE_CONFIDENCES = (0.0, 0.2, 0.4, 0.6, 0.8, 0.9)
 
 @dataclass(frozen=True)
 class Trial:
-    """One reviewed record, with the targets of a model that had not learned from its group."""
+    """One reviewed record, with the targets of a model that had not learned from its group, and their match."""
 
     number: int
     answer: Answer
     targets: list[Labelled]
+    matches: list[Match]
 
 
 def _folds(taught: Taught) -> list[list[int]]:
@@ -73,33 +74,31 @@ class CrossValidation:
             evidence = taught.lessons.only(fold).evidence
             for number, seen, answer in zip(fold, evidence, model.predict(evidence)):
                 targets = obeying(model, taught.ruled[number], seen, answer)
-                trials.append(Trial(number, answer, self._ruled(number) if targets is None else targets))
+                trials.append(self._trial(number, answer, targets))
         return sorted(trials, key=lambda trial: trial.number)
 
-    def _ruled(self, number: int) -> list[Labelled]:
-        return sorted(labelled_spans(self._taught.ruled[number]))
+    def _trial(self, number: int, answer: Answer, targets: list[Labelled] | None) -> Trial:
+        """Without `targets`, those of the rule."""
+        if targets is None:
+            targets = sorted({target.labelled for target in self._taught.ruled[number].targets})
+        return Trial(number, answer, targets, self._taught.judged(number, targets))
 
-    @property
+    @cached_property
     def rule_trials(self) -> list[Trial]:
         """The same records with the rule's targets."""
-        return [Trial(trial.number, trial.answer, self._ruled(trial.number)) for trial in self.trials]
+        return [self._trial(trial.number, trial.answer, None) for trial in self.trials]
 
-    def _marking(self, number: int, targets: Sequence[Labelled]) -> set[Labelled]:
-        background = self._taught.lessons.evidence[number].background
-        return {(spans, label) for spans, label in targets if label not in background}
-
-    def _sets(self, trial: Trial) -> tuple[set[Labelled], set[Labelled]]:
-        """The trial's targets that mark something, and the reviewer's."""
-        gold = self._taught.lessons.gold[trial.number]
-        return self._marking(trial.number, trial.targets), self._marking(trial.number, gold)
+    def _counts(self, trial: Trial) -> Counts:
+        """Of the targets that mark something."""
+        return counted(marking(trial.matches, self._taught.lessons.evidence[trial.number].background))
 
     def _by_group(self, trials: Sequence[Trial], rows: Sequence[tuple[float, float]]) -> np.ndarray:
         _, group = np.unique([self._taught.groups[trial.number] for trial in trials], return_inverse=True)
         return np.column_stack([np.bincount(group, column) for column in np.array(rows, float).T])
 
     def _f1_sums(self, trials: Sequence[Trial]) -> np.ndarray:
-        sets = map(self._sets, trials)
-        return self._by_group(trials, [(200 * len(found & gold), len(found) + len(gold)) for found, gold in sets])
+        counts = map(self._counts, trials)
+        return self._by_group(trials, [(200 * one.agreed, one.first + one.second) for one in counts])
 
     def f1(self, trials: Sequence[Trial]) -> Interval:
         """A system's F1 on the targets that mark something."""
@@ -112,8 +111,8 @@ class CrossValidation:
         return (ours - theirs).estimate().interval()
 
     def _is_flawless(self, trial: Trial) -> bool:
-        found, gold = self._sets(trial)
-        return found == gold
+        counts = self._counts(trial)
+        return counts.agreed == counts.judged
 
     def marks(self, trials: Sequence[Trial]) -> Marks:
         """A system's F1, and its percentage of wholly right records."""
@@ -129,8 +128,8 @@ class CrossValidation:
 
     def _judged_targets(self, trials: Sequence[Trial]) -> Iterator[tuple[float, bool]]:
         for trial in trials:
-            gold = set(self._taught.lessons.gold[trial.number])
-            yield from ((trial.answer.chance(target), target in gold) for target in trial.targets)
+            for one in trial.matches:
+                yield from ((trial.answer.chance(target.labelled), target in one.agreed) for target in one.first)
 
     def calibrations(self, trials: Sequence[Trial]) -> tuple[Calibration, Calibration]:
         """The calibration of a target's confidence, and that of a whole record's."""
@@ -142,18 +141,19 @@ class CrossValidation:
     def trade(self, trials: Sequence[Trial], calibration: Calibration) -> list[Trade]:
         """What each least confidence of a record would keep."""
         confidences = [calibration(record_chance(trial.answer, trial.targets)) for trial in trials]
-        counts = [count_right(set(trial.targets), set(self._taught.lessons.gold[trial.number])) for trial in trials]
+        reviewed = self._taught.reviewed
+        counts = [counted(marking(trial.matches, reviewed[trial.number].negatives)) for trial in trials]
         rows = []
         for least in TRADE_CONFIDENCES:
             kept: Counter[str] = Counter()
-            for confidence, (right, total) in zip(confidences, counts):
+            for confidence, one in zip(confidences, counts):
                 if confidence >= least:
-                    kept.update(records=1, right=right, targets=total)
+                    kept.update(records=1, right=one.agreed, targets=one.judged)
             rows.append(
                 Trade(
                     confidence=least,
                     records=100 * kept["records"] / len(trials),
-                    targets=100 * kept["targets"] / max(1, sum(total for _, total in counts)),
+                    targets=100 * kept["targets"] / max(1, sum(one.judged for one in counts)),
                     error=100 - 100 * kept["right"] / kept["targets"] if kept["targets"] else None,
                 )
             )

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from recast.annotation.records import Record
+from recast.annotation.records import UNKNOWN, Record
+from recast.annotation.spans import Spans
+from recast.annotation.targets import Labelled
 from recast.annotators.abilities import Definition
 from recast.annotators.blank import blank_task, is_blank
 from recast.annotators.learned.annotator import Lessons, RuleNote
 from recast.annotators.learned.evidence import Evidence
 from recast.annotators.learned.reading import EvidenceReader
-from recast.annotators.learned.records import rules_record
+from recast.annotators.learned.records import rules_record, whole_targets
 from recast.annotators.learned.task import BuiltOn
 from recast.annotators.options import CommonOptions
 from recast.annotators.registry import TASKS, noted_place, task_of
@@ -18,12 +20,12 @@ from recast.annotators.task import Task
 from recast.core.errors import InputError
 from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset
-from recast.dataset.gold import Reviewed
 from recast.dataset.groups import Groups, sharing_keys
-from recast.dataset.overlay import labelled_spans
+from recast.evaluation.matching import Match
 from recast.models import pinned
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import ENCODERS, DeviceOptions
+from recast.scoring.gold import Reviewed
 
 # Neither is a default of `check`, which would be flattered by labels that its own encoder helped to make.
 ENGLISH_ENCODER = pinned.ALIGNER
@@ -73,12 +75,35 @@ class Taught:
     ruled: each as the rule made it.
     groups: records that share a sentence or a document have one number.
     tested: False for a record that was decided in bulk, which can teach but is too unsure to measure by.
+    rejected: the records that reviewers rejected. They teach nothing, but must leave a sample with those that did.
     """
 
     lessons: Lessons
     ruled: list[Record]
     groups: list[int]
     tested: list[bool]
+    reviewed: list[Reviewed]
+    rejected: list[Record]
+
+    def judged(self, number: int, found: Sequence[Labelled]) -> list[Match]:
+        """Some answers for one lesson, with their phrases and attributes, matched with its gold."""
+        ruled = self.ruled[number]
+        targets = whole_targets(found, self.lessons.evidence[number], self.lessons.schema)
+        matches = self.reviewed[number].judge(ruled.with_targets(targets).without_info(UNKNOWN))
+        return [one for one in matches if _is_known(ruled, one.spans)]
+
+
+def _is_known(ruled: Record, spans: Spans) -> bool:
+    """Whether the dataset still holds what the rule said of these spans."""
+    return not ruled.unknown.hides(spans) or any(target.spans == spans for target in ruled.targets)
+
+
+def _lesson(record: Reviewed, ruled: Record) -> list[Labelled]:
+    """The right targets. Where the reviewer never saw the rule's, they stand."""
+    assert record.gold, "a rejected record is no lesson"
+    unknown = record.gold.unknown
+    unseen = [target for target in ruled.targets if unknown.names(target.spans)]
+    return sorted({one.labelled for one in (*record.gold.targets, *unseen) if _is_known(ruled, one.spans)})
 
 
 class Teaching:
@@ -114,12 +139,18 @@ class Teaching:
     def as_ruled(self, automatic: Record) -> Record:
         """A record of the dataset as the rule made it; without a rule, with no targets."""
         if self.rule is None:
-            return Record(automatic.id, automatic.text, [], automatic.info)
+            return automatic.with_targets([]).without_info(UNKNOWN)
         return rules_record(automatic) if self.task.ability(BuiltOn) else automatic
+
+    def _can_teach(self, record: Reviewed) -> bool:
+        """A model gives no record where its rule gives none. Without a rule, a lesson must be labelled in full."""
+        if record.gold is None:
+            return False
+        return not record.automatic.is_silent if self.rule else not record.decision.partial
 
     def taught(self, reviewed: Sequence[Reviewed]) -> Taught:
         """The lessons in the accepted records. The evidence about each is read once."""
-        accepted = sorted((record for record in reviewed if record.gold), key=lambda record: record.key)
+        accepted = sorted(filter(self._can_teach, reviewed), key=lambda record: record.key)
         ruled = [self.as_ruled(record.automatic) for record in accepted]
         new = {record.key: one for record, one in zip(accepted, ruled) if record.key not in self._evidence}
         self._evidence |= zip(new, self.reader.read(list(new.values()), to_learn=True))
@@ -127,6 +158,11 @@ class Teaching:
         for record in ruled:
             groups.add(sharing_keys(record))
         evidence = [self._evidence[record.key] for record in accepted]
-        gold = [sorted(labelled_spans(record.gold)) for record in accepted if record.gold]
-        tested = [not record.decision.batch for record in accepted]
-        return Taught(Lessons(self.schema, evidence, gold), ruled, list(groups.of_items()), tested)
+        return Taught(
+            lessons=Lessons(self.schema, evidence, list(map(_lesson, accepted, ruled))),
+            ruled=ruled,
+            groups=list(groups.of_items()),
+            tested=[record.is_read for record in accepted],
+            reviewed=accepted,
+            rejected=[record.automatic for record in reviewed if record.gold is None],
+        )

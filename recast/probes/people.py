@@ -1,25 +1,26 @@
 """A study's accuracy on the labels that people would have given the test part, from its reviewed random sample."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
 import numpy as np
 
 from recast.annotation.records import Record
-from recast.dataset.decisions import source_key
 from recast.dataset.figures import AgainstPeople, StudyResult
 from recast.dataset.folder import Dataset
-from recast.dataset.gold import reviewed_record
-from recast.dataset.overlay import Unfit
+from recast.dataset.stored import Stored
 from recast.evaluation.intervals import MIN_GROUPS
 from recast.evaluation.powered import Tallies, powered_accuracy, powered_difference, reviews_to_halve
 from recast.probes.answers import Answers
 from recast.probes.breakdown import Systems
 from recast.probes.table import Table
+from recast.scoring.gold import gold_set
+from recast.scoring.sampling import measuring
+
+LEAST_COVERAGE = 0.95  # of the records, by a sample that was reviewed before the dataset changed
 
 
 class AutomaticLabels(Dataset):
-    """The decided records that could be tested on, as their annotator labelled them.
+    """The decided records that could be tested on, with the labels that they had before people's.
 
     A study's table holds the corrected labels. These go into it as one more split, so that every system is also scored
     on the labels that reviewers replaced.
@@ -27,6 +28,7 @@ class AutomaticLabels(Dataset):
     decided: the ids of all those records, even of one that the dataset's selection would have left out.
     sampled: the ids of those that the random queue drew.
     emptied: the ids of those in the split `test` that reviewers rejected, or left without a target.
+    is_outgrown: whether the dataset has gained so many records that the sample no longer speaks for it.
     """
 
     def __init__(self, dataset: Dataset) -> None:
@@ -35,27 +37,40 @@ class AutomaticLabels(Dataset):
         self.decided: set[str] = set()
         self.sampled: set[str] = set()
         self.emptied: set[str] = set()
+        self.is_outgrown = False
         self._records: list[Record] = []
         if not dataset.corrections.decisions:
             return
+        usable = measuring(gold_set(dataset))
+        self.is_outgrown = usable.coverage < LEAST_COVERAGE
+        drawn = {record.key for record in usable.sample}
         only_trained_on = "train" if {"val", "test"} & dataset.files.keys() else None
-        for split, stored in dataset.stored():
-            if split != only_trained_on and dataset.corrections.knows(source_key(stored)):
-                self._add(dataset, split, stored)
+        for split in dataset.files:
+            for stored in dataset.stored(split) if split != only_trained_on else ():
+                self._add(dataset, stored, drawn)
 
-    def _add(self, dataset: Dataset, split: str, stored: Record) -> None:
-        automatic = dataset.corrections.automatic(stored)
-        self.decided.add(stored.id)
-        if dataset.selection.refusal(automatic) or not automatic.targets:
+    def _add(self, dataset: Dataset, stored: Stored, drawn: set[str]) -> None:
+        corrections = dataset.corrections
+        key = stored.automatic.key
+        name = stored.automatic.id
+        if stored.automatic.is_trained_on:  # Its labels are no test of the annotator, so no estimate speaks of it.
+            self.decided.add(name)
+            return
+        if not corrections.standing(key):
+            return
+        self.decided.add(name)
+        unreviewed = stored.decided(corrections, corrections.latest_answer(key))
+        automatic = unreviewed and dataset.as_selected(unreviewed, stored)
+        if not (automatic and automatic.targets):
             return
         self._records.append(automatic)
-        corrected = dataset.corrections.apply(stored)
-        if split == "test" and not (corrected and corrected.targets):
-            self.emptied.add(stored.id)
-        with suppress(Unfit):
-            reviewed = reviewed_record(dataset.corrections, source_key(stored), split, stored)
-            if reviewed and reviewed.sampled:
-                self.sampled.add(stored.id)
+        corrected = corrections.apply(stored.automatic)
+        corrected = corrected and dataset.as_selected(corrected, stored)
+        if stored.split == "test" and not (corrected and corrected.targets):
+            self.emptied.add(name)
+        # After an edit that nobody has accepted, the table no longer holds the gold.
+        if key in drawn and corrections.applying(key) is corrections.final(key):
+            self.sampled.add(name)
 
     def records(self, split: str | None = None) -> Iterator[Record]:
         """The decided records with their automatic labels, in the dataset's order."""
@@ -78,6 +93,7 @@ class PeopleEstimates:
         self._test_ids = table.ids_of(test)
         self._automatic_ids = table.ids_of(automatic)
         self._decided = labels.decided
+        self._is_outgrown = labels.is_outgrown
         groups: dict[str, object] = dict(zip(self._test_ids, table.group[test].tolist()))
         if whole:  # An emptied record is not in the table, so it is taken as a group by itself.
             groups |= {name: name for name in labels.emptied}
@@ -108,6 +124,12 @@ class PeopleEstimates:
 
     def added_to(self, study: StudyResult, systems: Systems) -> StudyResult:
         """The study with the estimates for its probes, its lookups and its differences; or with why there are none."""
+        if self._is_outgrown:
+            caution = (
+                "the dataset has gained records since its random sample was reviewed, so there is no accuracy on "
+                "people's labels; `recast sample --split test` offers the new ones first"
+            )
+            return study.model_copy(update={"warnings": [*study.warnings, caution]})
         if len({self._group_of[name] for name in self._sampled}) < MIN_GROUPS:
             caution = (
                 f"{len(self._sampled)} test record(s) were reviewed in the random queue; accuracy on people's labels "

@@ -14,7 +14,6 @@ from recast.core.keywords import DeviceKeywords, WorkKeywords
 from recast.core.progress import Progress, silent
 from recast.dataset.figures import StudyResult
 from recast.dataset.folder import Dataset
-from recast.dataset.score import Score
 from recast.models.encoder import DeviceOptions
 from recast.recipes.context import NOT_FILES, OnStep, Run
 from recast.recipes.recipe import load_recipe
@@ -33,6 +32,7 @@ from recast.recipes.steps import (
 )
 from recast.reports.gathering import gather
 from recast.reports.html import write_report
+from recast.scoring.score import Score
 
 MIN_PROBED_GROUPS = 3  # Fewer cannot fill three parts, and the verdict says so.
 

@@ -15,7 +15,6 @@ from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.origins import origin_shares
-from recast.dataset.score import describe_labels
 from recast.reports.behaviour_tables import behaviour_tables
 from recast.reports.charts import Chart, behaviour_charts, erasure_charts, study_charts
 from recast.reports.examples import survey
@@ -29,6 +28,7 @@ from recast.reports.summary import behaviour_findings, best_probe, crossing_sent
 from recast.reports.table import Number, ResultTable
 from recast.reports.tables import overview_tables
 from recast.reports.views import record_view, render
+from recast.scoring.score import describe_labels
 from recast.storage.files import refuse_other_kind, write_text
 from recast.storage.tables import write_rows
 
@@ -108,7 +108,7 @@ class _Parts:
             "sizes": found.sizes,
             "labels": found.labels.most_common(),
             "origins": origin_shares(dataset),
-            "accuracy": describe_labels(dataset, drawing.background),
+            "accuracy": describe_labels(dataset),
             "warnings": list(dict.fromkeys(warnings)),
             "crossings": crossings,
             "figures": list(map(self.figure, self._charts(one))),

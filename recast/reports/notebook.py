@@ -11,7 +11,6 @@ from recast.behaviour.figures import BehaviourResult, Erasure
 from recast.building.validate import Validation
 from recast.core.findings import Finding
 from recast.dataset.figures import CheckResult, StudyResult
-from recast.dataset.score import Score
 from recast.reports.behaviour_tables import behaviour_tables, describe_erasure, single_erasure_tables
 from recast.reports.gathering import short_names
 from recast.reports.probe_tables import check_table, study_tables
@@ -20,6 +19,7 @@ from recast.reports.summary import behaviour_findings
 from recast.reports.table import ResultTable
 from recast.reports.views import record_view, render
 from recast.schemas.task_schema import TaskSchema
+from recast.scoring.score import Score
 
 SHOWN_FINDINGS = 50
 Shown = tuple[list[str], list[ResultTable]]  # lines of text, and the tables below them

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from recast.core.text import listed_counts
 from recast.dataset.figures import StudyResult
-from recast.dataset.score import Change, Score
 from recast.reports.table import Number, ResultTable, with_rows
+from recast.scoring.score import Change, Score
 
 SHOWN_CHANGES = 10
 
@@ -13,6 +13,9 @@ SHOWN_CHANGES = 10
 def score_lines(score: Score) -> list[str]:
     """The sentences above the tables."""
     lines = [score.summary]
+    for name, estimate in score.models.items():
+        unknown = f"No reviewed random sample has labels of the model {name}."
+        lines.append(estimate.describe(f"the labels of the model {name}") if estimate else unknown)
     if score.reviewed:
         lines.append(
             f"Since {score.reviewed} record(s) were reviewed, {score.fixed} of their targets have been fixed, "

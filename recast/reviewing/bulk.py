@@ -9,7 +9,7 @@ from recast.annotation.records import Record
 from recast.annotation.spans import Span
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.dataset.decisions import Decision, marks_of
+from recast.decisions.decision import Decision, target_rows
 from recast.reviewing.edits import Edit, Refused, Spans, is_by_token
 from recast.reviewing.index import Filter, searchable
 from recast.reviewing.session import Session
@@ -62,7 +62,7 @@ class BulkPlan:
     @property
     def seen(self) -> str:
         """A hash of the plan, by which the page confirms the one that it showed."""
-        outcomes = [(one.key, one.action, one.replaces, sorted(map(str, one.marks))) for one in self.decisions]
+        outcomes = [(one.key, one.action, one.replaces, one.targets) for one in self.decisions]
         return identity_of(outcomes)
 
     def preview(self) -> Json:
@@ -82,7 +82,7 @@ def _planned(
     matched = _matched_spans(before, chosen, session) if label else []
     edits = [Edit.model_validate({"kind": "label", "spans": spans, "label": label}) for spans in matched]
     result = session.edited(before, edits, final=not label)
-    if label and marks_of(result) == marks_of(before):
+    if label and target_rows(result) == target_rows(before):
         return None
     words = [" → ".join(" ".join(before.tokens[start:end]) for start, end in spans) for spans in matched]
     decision = session.decision(number, "edit" if label else "accept", result, BULK_QUEUE, batch=batch)

@@ -13,11 +13,11 @@ from recast.annotators.learned.task import best_record
 from recast.core.errors import RecastError, first_line
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
-from recast.dataset.gold import Reviewed
 from recast.learning.choosing import most_useful
 from recast.learning.figures import Learned
 from recast.learning.learn import fit_and_measure, shortfall
 from recast.learning.teaching import Teaching
+from recast.scoring.gold import Reviewed
 
 logger = logging.getLogger(__name__)
 

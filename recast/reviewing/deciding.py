@@ -1,21 +1,43 @@
-"""Putting a reviewer's version of a record into the form of a decision."""
+"""Putting an author's version of a record into the form of a decision."""
 
 import json
 from typing import Any
 
-from recast.annotation.records import END_SPANS, Record
+from recast.annotation.records import END_SPANS, SILENT, STAMPS, TRAINED_ON, UNKNOWN, Record
 from recast.annotators.task import Task
 from recast.core.errors import DataError
 from recast.core.json_rows import Json
-from recast.dataset.decisions import Action, Decision, added_characters, details_of, marks_of, source_key
+from recast.dataset.folder import Dataset
+from recast.decisions.decision import RANDOM_QUEUE, Action, Author, Decision, Sight, target_rows
 from recast.reviewing.edits import Refused
+from recast.scoring.sampling import population_hash
 
 # Keys of a record's info that a decision or a proposal has set, and that say nothing of the text.
-_NOT_REVISED = frozenset({"reviewed", "edited", "confidence", "overruled", "trained_on", "flags"})
+_NOT_REVISED = frozenset({*STAMPS, TRAINED_ON, SILENT, UNKNOWN, "confidence", "overruled", "flags"})
+
+
+def sight_of(dataset: Dataset, automatic: Record, queue: str, split: str = "") -> Sight:
+    """A record as it is put before an author now. `split` is the one to which the random queue was confined."""
+    within = split if queue == RANDOM_QUEUE else ""
+    return Sight(
+        queue=queue,
+        within=within,
+        task=dataset.schema.name,
+        layer=dataset.about.layer,
+        annotator=population_hash(dataset.about, within),
+        key=automatic.key,
+        record_id=automatic.id,
+        text=automatic.text,
+        boundary=automatic.boundary,
+        added=automatic.info.get("added"),
+        automatic=target_rows(automatic),
+        # A reviewer completes what a tool left unfinished, but cannot know of targets that were taken out.
+        partial=bool(automatic.unknown) and not automatic.is_unfinished,
+    )
 
 
 def _revised_info(result: Record, automatic: Record, task: Task | None) -> Json:
-    """The entries of the record's info that the task changes to agree with the reviewer's targets."""
+    """The entries of the record's info that the task changes to agree with the author's targets."""
     if not task or not task.revise:
         return {}
     try:
@@ -29,35 +51,28 @@ def _revised_info(result: Record, automatic: Record, task: Task | None) -> Json:
     }
 
 
-def _labelled_spans(record: Record) -> set[str]:
-    """Those of an edge record, in a form that compares whatever their order."""
-    spans = record.info.get(END_SPANS)
-    return {json.dumps(span, sort_keys=True) for span in spans} if isinstance(spans, list) else set()
+def _end_spans(record: Record) -> set[str]:
+    """In a form that compares whatever their order."""
+    return {json.dumps(span.to_json(), sort_keys=True) for span in record.end_spans}
 
 
-def new_decision(action: Action, result: Record, automatic: Record, owner: Task | None, /, **fields: Any) -> Decision:
-    """The decision that turns `automatic` into `result`. Raises Refused if the task, `owner`, refuses that.
+def new_decision(
+    author: Author, action: Action, sight: Sight, result: Record, automatic: Record, task: Task | None, **fields: Any
+) -> Decision:
+    """The decision that turns `automatic` into `result`. Raises Refused if the task refuses that.
 
-    `fields` are further fields of the decision, such as its reviewer and its queue.
+    `fields` are further fields of the decision, such as its note.
     """
-    info = {} if action == "reject" else _revised_info(result, automatic, owner)
-    if _labelled_spans(result) != _labelled_spans(automatic):
+    info = {} if action == "reject" else _revised_info(result, automatic, task)
+    if _end_spans(result) != _end_spans(automatic):
         info[END_SPANS] = result.info.get(END_SPANS, [])
-    defaults: Json = {
-        "key": source_key(automatic),
-        "record_id": automatic.id,
-        "text": automatic.text,
-        "added": added_characters(automatic),
-        "marks": marks_of(result),
-        "automatic": marks_of(automatic),
-        "details": details_of(result),
-        "info": info or None,
-        "automatic_info": {name: automatic.info.get(name) for name in info} or None,
-    }
-    return Decision(action=action, **defaults | fields)
-
-
-def undoing(decision: Decision) -> Decision:
-    """The decision that withdraws another."""
-    named = decision.model_dump(include={"reviewer", "task", "key", "record_id", "text"})
-    return Decision(**named, action="undo", replaces=(decision.id,))
+    return Decision(
+        **{name: getattr(sight, name) for name in Sight.model_fields},
+        reviewer=author.name,
+        by=author.kind,
+        action=action,
+        targets=() if action == "reject" else target_rows(result),
+        info=info or None,
+        automatic_info={name: automatic.info.get(name) for name in info} or None,
+        **fields,
+    )

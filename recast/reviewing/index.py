@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from pydantic_core import from_json
-
-from recast.annotation.records import TRAINED_ON, Record
+from recast.annotation.records import Record
 from recast.annotation.spans import Span
 from recast.core.errors import DataError
+from recast.core.findings import ERRORS
 from recast.core.json_rows import Json
 from recast.core.text import plain_word
-from recast.dataset.decisions import source_key
 from recast.dataset.folder import Dataset
+from recast.dataset.stored import NOT_A_RECORD, Stored
+from recast.schemas.rules import record_problems, shape_problem
 
 # A flagged record ranks with one whose label a probe gives one chance in ten.
 FLAGGED_DOUBT = 0.9
@@ -33,13 +33,14 @@ def searchable(text: str) -> str:
 class Entry:
     """What the queues and filters need to know of one record.
 
-    place: the record's offset in its file, or the record itself if a build set it aside.
+    place: the record's offset in its file, or None if only the annotation has it.
     rules: those of its targets, and its flags.
     suspect: the spans of its most doubtful target.
+    can_be_drawn: False if it could not count in a random sample, as when the annotator learned from it.
     """
 
     split: str
-    place: int | Record
+    place: int | None
     id: str
     key: str
     text: str
@@ -47,7 +48,7 @@ class Entry:
     rules: frozenset[str]
     doubt: float
     suspect: Sequence[Span] | None
-    trained_on: bool
+    can_be_drawn: bool
     _searchable: str = ""
 
     def has_words(self, words: str) -> bool:
@@ -106,57 +107,74 @@ def _without_collection() -> Iterator[None]:
 
 
 class Index:
-    """The entries of a dataset, numbered. A record is read from its file again when it is shown."""
+    """The entries of a dataset's whole annotation, numbered. A record is read from its file again when it is shown."""
 
     def __init__(self, dataset: Dataset, doubts: Doubted) -> None:
+        self._schema = dataset.schema
         self._files = {split: file.open("rb") for split, file in dataset.files.items()}
+        self._splits = {split: dataset.split_files(split) for split in dataset.files}
         self._doubts = doubts
         self._sets: dict[frozenset[str], frozenset[str]] = {}
         with _without_collection():
             self.entries = [entry for split in self._files for entry in self._entries_of(split)]
-        self.entries += [self._entry(split, record, record.to_json()) for split, record in dataset.withdrawn()]
-        # Records with the same text and label have one key, and so share their decisions. The first stands for all.
+        # A line that was copied by hand has the key of its original, and so shares its decisions.
         self.number_of = {entry.key: number for number, entry in reversed(list(enumerate(self.entries)))}
         self.number_of_id = {entry.id: number for number, entry in enumerate(self.entries)}
 
     def _entries_of(self, split: str) -> Iterator[Entry]:
+        files = self._splits[split]
         offset = 0
-        for number, line in enumerate(self._files[split], 1):
-            try:
+        number = 0
+        try:
+            for number, line in enumerate(self._files[split], 1):  # noqa: B007
                 if not line.isspace():
-                    yield self._entry(split, offset, from_json(line))
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
-                self.close()
-                raise DataError(f"{self._files[split].name}:{number}: not a record; run `recast validate`") from error
-            offset += len(line)
+                    row = files.row(line)
+                    whole = files.annotation_row(row["id"])
+                    row["targets"] += whole["targets"] if whole else ()
+                    yield self._entry(split, offset, row)
+                offset += len(line)
+            for record_id in files.left_out_ids:
+                yield self._entry(split, None, files.annotation_row(record_id) or {})
+        except NOT_A_RECORD as error:
+            self.close()
+            raise DataError(f"{files.file}:{number}: not a record; run `recast validate`") from error
 
-    def _entry(self, split: str, place: int | Record, row: Json) -> Entry:
+    def _entry(self, split: str, place: int | None, row: Json) -> Entry:
         info = row.setdefault("info", {})
         described = [target for target in row["targets"] if "info" in target]
         labels = frozenset([target["label"] for target in row["targets"]])
         rules = frozenset([*(str(target["info"].get("rule", "")) for target in described), *info.get("flags", ())])
         doubt, suspect = _doubt(row, described, self._doubts)
+        record = Record(row["id"], row["text"], [], info)
         return Entry(
             split=split,
             place=place,
             id=row["id"],
-            key=source_key(Record(row["id"], row["text"], [], info)),
+            key=record.key,
             text=row["text"],
             labels=self._sets.setdefault(labels, labels),
             rules=self._sets.setdefault(rules, rules),
             doubt=doubt,
             suspect=suspect,
-            trained_on=bool(info.get(TRAINED_ON)),
+            can_be_drawn=not (record.is_trained_on or record.is_silent),
         )
 
-    def row(self, number: int) -> Json:
-        """A record as the last build wrote it, as JSON."""
+    def stored(self, number: int) -> Stored:
+        """A record of the annotation. It is validated only now, so that a large dataset opens fast."""
         entry = self.entries[number]
-        if isinstance(entry.place, Record):
-            return entry.place.to_json()
+        files = self._splits[entry.split]
+        if entry.place is None:
+            return files.left_out(entry.id)
         file = self._files[entry.split]
         file.seek(entry.place)
-        return from_json(file.readline())
+        row = files.row(file.readline())
+        problem = shape_problem(row)
+        if not problem:
+            errors = (message for code, message in record_problems(row, self._schema) if code in ERRORS)
+            problem = next(errors, None)
+        if problem:
+            raise DataError(f"record {row['id']} is not valid ({problem}); `recast validate` lists all that is wrong")
+        return files.stored(Record.from_json(row))
 
     def find(self, key: str, record_id: str = "") -> int | None:
         """The record with this key. Of several, the one with this id."""
@@ -169,3 +187,5 @@ class Index:
         """Let go of the files."""
         for file in self._files.values():
             file.close()
+        for files in self._splits.values():
+            files.close()

@@ -3,19 +3,20 @@
 import getpass
 import logging
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-from recast.annotators.registry import drawing_of
 from recast.core.errors import InputError
+from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.dataset.agreement import reviewer_agreement
-from recast.dataset.corrections import read_decisions
-from recast.dataset.decisions import Decision
 from recast.dataset.folder import Dataset, open_dataset
+from recast.decisions.decision import Author, Decision
+from recast.decisions.log_file import read_decisions
+from recast.reviewing.repetition import SampleFile
 from recast.reviewing.returns import Returned, Returns
 from recast.reviewing.session import Session
 from recast.reviewing.tool_returns import returned_by_annotator
+from recast.scoring.agreement import reviewer_agreement
 from recast.sources.structured import json_lines
 from recast.sources.tools.finding import tool_files
 
@@ -31,12 +32,45 @@ def _is_log(file: Path) -> bool:
     return not first or (b'"action"' in first and b'"record_id"' in first)
 
 
-def _logged_decisions(file: Path, task: str) -> list[Decision]:
+def _as_a_models(decision: Decision, model: str) -> Decision:
+    """A logged decision, as one by this model."""
+    if decision.author == Author(model, "model"):
+        return decision
+    new_id, *replaces = (identity_of(model, name) for name in (decision.id, *decision.replaces))
+    return decision.model_copy(update={"reviewer": model, "by": "model", "id": new_id, "replaces": tuple(replaces)})
+
+
+def _logged_decisions(file: Path, dataset: Dataset, model: str | None) -> list[Decision]:
+    """The decisions in another log. A dataset beside it knows best what those of an earlier release were about."""
+    theirs = dataset
+    with suppress(InputError):
+        theirs = Dataset(file.parent)
     decisions = []
-    for line, decision in read_decisions(file):
-        if decision.task != task:
-            raise InputError(f"{file}:{line}: a decision about {decision.task}, but the dataset is {task}")
-        decisions.append(decision)
+    for line, decision in read_decisions(file, theirs.older.decisions):
+        if decision.task != dataset.schema.name:
+            raise InputError(
+                f"{file}:{line}: a decision about {decision.task}, but the dataset is {dataset.schema.name}"
+            )
+        decision = decision.in_layer(dataset.about.layer)
+        decisions.append(_as_a_models(decision, model) if model else decision)
+    return decisions
+
+
+def _sample_decisions(session: Session, rows: list[Returned], name: str | None, model: str | None) -> list[Decision]:
+    """The decisions that one author's rows add. With no `name` and no `model`, the author is whoever is logged in."""
+    author = Author(model, "model") if model else Author(name or getpass.getuser())
+    returns = Returns(session, author, is_named=bool(model or name))
+    decisions = returns.decisions(rows)
+    repetition = returns.repetition
+    if repetition.earlier_names:
+        names = " and ".join(sorted(repetition.earlier_names))
+        logger.warning("these labels were merged before, as those of %s, so they are no second opinion", names)
+    if repetition.overruled:
+        logger.warning(
+            "%d line(s) were merged before and have been corrected since, so they are passed over; "
+            "to make one count again, give it a note",
+            repetition.overruled,
+        )
     return decisions
 
 
@@ -45,6 +79,7 @@ def merge_corrections(
     files: str | Path | Iterable[str | Path],
     *,
     reviewer: str | None = None,
+    model: str | None = None,
     encoding: str = "utf-8-sig",
 ) -> Json:
     """Add to a dataset the decisions that it lacks. If any file is faulty, nothing is added.
@@ -55,11 +90,14 @@ def merge_corrections(
             annotation tool's files or folders.
         reviewer: who labelled the samples. By default whom a tool's files name, or else your login name.
             Where the files name several, each keeps their own name.
+        model: the name of the model that made the labels, if no person did. They are then never gold.
         encoding: of the samples.
 
     Returns:
         How many decisions were `added`, the reviewers' agreement, and their `conflicts`.
     """
+    if model and reviewer:
+        raise InputError("the labels are a reviewer's or a model's, so name only one of the two")
     dataset = open_dataset(dataset)
     paths = [Path(files)] if isinstance(files, str | Path) else list(map(Path, files))
     decisions: list[Decision] = []
@@ -67,24 +105,25 @@ def merge_corrections(
     from_tools = [path for path in paths if path.exists() and tool_files([path], encoding)]
     for file in (path for path in paths if path not in from_tools):
         if _is_log(file):
-            decisions += _logged_decisions(file, dataset.schema.name)
+            decisions += _logged_decisions(file, dataset, model)
         else:
-            rows += [Returned(f"{file}:{line}", row) for line, row in json_lines(file, encoding)]
-    with closing(Session(dataset, reviewer or getpass.getuser(), {})) as session:
-        decisions += Returns(session).decisions(rows) if rows else []
+            hashes = SampleFile.of([file])
+            rows += [Returned(f"{file}:{line}", row, hashes) for line, row in json_lines(file, encoding)]
+    with closing(Session(dataset, "", {})) as session:
+        decisions += _sample_decisions(session, rows, reviewer, model)
         returned = returned_by_annotator(tool_files(from_tools, encoding), session, encoding) if from_tools else {}
+        for annotator, records in returned.items():
+            name = (reviewer or annotator) if len(returned) == 1 else (annotator or reviewer)
+            decisions += _sample_decisions(session, records, name, model)
         keys = session.index.number_of
-    for annotator, records in returned.items():
-        name = (reviewer or annotator) if len(returned) == 1 else (annotator or reviewer)
-        with closing(Session(dataset, name or getpass.getuser(), {})) as session:
-            decisions += Returns(session).decisions(records)
     new = {decision.id: decision for decision in decisions if decision.id not in dataset.corrections.decisions}
     foreign = {decision.key for decision in new.values()} - keys.keys()
     if foreign:
         logger.warning(
-            "%d decided record(s) are not in this dataset; their decisions are kept, but count nowhere", len(foreign)
+            "%d decided record(s) are not in this dataset; their decisions are kept for a build that has them",
+            len(foreign),
         )
     dataset.corrections.append(new.values())
     ours = [key for key in dataset.corrections.keys if key in keys]
-    agreement = reviewer_agreement(dataset.corrections, drawing_of(dataset).background, ours)
+    agreement = reviewer_agreement(dataset.corrections, ours)
     return {"added": len(new), **agreement.to_json()}

@@ -5,10 +5,10 @@ from functools import cached_property
 from itertools import islice
 
 from recast.core.identity import digest
-from recast.dataset.corrections import Corrections
-from recast.dataset.decisions import RANDOM_QUEUE, Decision
-from recast.dataset.gold import draw_of
+from recast.decisions.decision import RANDOM_QUEUE, Decision
+from recast.decisions.log import Corrections
 from recast.reviewing.index import Entry, Filter, Index
+from recast.scoring.gold import draw_of
 
 BLIND_QUEUE = "overlap"
 SAMPLES = (RANDOM_QUEUE, BLIND_QUEUE)
@@ -41,7 +41,7 @@ class Queues:
     @cached_property
     def _random(self) -> list[int]:
         """Records that the annotator learned from are left out, since they could not count towards its accuracy."""
-        numbers = (number for number in self._index.number_of.values() if not self._entries[number].trained_on)
+        numbers = (number for number in self._index.number_of.values() if self._entries[number].can_be_drawn)
         return sorted(numbers, key=lambda number: draw_of(self._entries[number].key))
 
     @cached_property
@@ -91,11 +91,13 @@ class Queues:
         key = self._entries[number].key
         if queue == "conflicts":
             return not self._corrections.in_conflict(key)
-        final = [decision for decision in self.own_decisions(key) if decision.is_final]
+        own = self.own_decisions(key)
+        if not own or not own[-1].is_final:  # An edit since the acceptance waits to be accepted too.
+            return False
         if queue == RANDOM_QUEUE:
             # The sample must include records already seen elsewhere: leaving out the doubtful ones would flatter it.
-            return any(decision.queue == RANDOM_QUEUE for decision in final)
-        return bool(final)
+            return any(decision.is_final and decision.queue == RANDOM_QUEUE for decision in own)
+        return True
 
     def _admits(self, number: int, queue: str, chosen: Filter) -> bool:
         """A sample cannot be filtered, or it would no longer be one. A split has a random sample of its own."""
@@ -119,7 +121,7 @@ class Queues:
     def pool(self, size: int, split: str = "") -> list[int]:
         """Records that nobody has settled, among which the learner may choose."""
         in_split = (number for number in self._pool_order if split in ("", self._entries[number].split))
-        return list(islice((n for n in in_split if not self._corrections.is_settled(self._entries[n].key)), size))
+        return list(islice((n for n in in_split if not self._corrections.final(self._entries[n].key)), size))
 
     def listed(self, queue: str, chosen: Filter) -> list[int]:
         """The records that the page may list. Nothing of the random sample is shown before its turn."""

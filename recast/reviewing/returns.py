@@ -1,22 +1,27 @@
-"""A labelled sample, on its way back: from the rows of its file to its reviewer's decisions."""
+"""A labelled sample, on its way back: from the rows of its file to its author's decisions."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from difflib import get_close_matches
 
 from pydantic import ValidationError
 
-from recast.annotation.records import END_SPANS, WAITING, Record
+from recast.annotation.records import END_SPANS, SILENT, UNKNOWN, WAITING, Record
 from recast.annotation.targets import Target
 from recast.core.errors import DataError, describe
 from recast.core.findings import ERRORS
+from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.dataset.decisions import DETAIL_KEYS, RANDOM_QUEUE, Decision, marks_of
-from recast.reviewing.deciding import new_decision
-from recast.reviewing.ledger import HandedOut, read_ledger
+from recast.decisions.decision import Author, Decision, MergedFrom
+from recast.decisions.ledger import HandedOut
+from recast.reviewing.deciding import new_decision, sight_of
 from recast.reviewing.queues import SAMPLE_QUEUES
+from recast.reviewing.repetition import Repetition, SampleFile
 from recast.reviewing.session import Session
 from recast.schemas.marks import Breach, with_fitting_attributes
 from recast.schemas.rules import record_breaches, shape_problem
+
+_KEYS = ("id", "text", "targets", "info", "reject", "note")
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Returned:
 
     where: str
     row: Json
+    file: SampleFile
     place_of: Callable[[Breach], str] | None = None
 
 
@@ -38,112 +44,117 @@ def _letters(text: str) -> str:
     return "".join(text.split())
 
 
-def _substance(decision: Decision) -> tuple[object, ...]:
-    """All that a reviewer said in a decision."""
-    details = {
-        (one.mark, key, repr(one.info[key])) for one in decision.details for key in DETAIL_KEYS if one.info.get(key)
-    }
-    return decision.outcome, decision.queue, decision.note, details, (decision.info or {}).get(END_SPANS)
+def _checked(row: Json) -> Json:
+    """The row, with its info and its targets. A key that nothing would read may hold a verdict, and so is refused."""
+    for key in (key for key in row if key not in _KEYS):
+        closest = get_close_matches(key.lower(), _KEYS, n=1)
+        hint = f"did you mean {closest[0]!r}?" if closest else "put keys of your own under 'info'"
+        raise DataError(f"the key {key!r} is not one of {', '.join(_KEYS)}; {hint}")
+    rejected = row.get("reject", False)
+    if not isinstance(rejected, bool) or not isinstance(row.get("note", ""), str):
+        raise DataError("'reject' must be true or false, and 'note' a string")
+    defaults: Json = {"info": {}, "reject": False, "note": ""}
+    row = defaults | row | ({"targets": []} if rejected else {})
+    if problem := shape_problem(row):
+        raise DataError(problem)
+    for key in (key for key in row["info"] if key.lower() in ("reject", "rejected")):
+        raise DataError(f'info.{key} would not be read; to reject the record, put "reject": true beside its id')
+    return row
+
+
+def _claimed(row: Json) -> Json:
+    """What a row says of the sample that it is from."""
+    claimed = row["info"].get("sample")
+    return claimed if isinstance(claimed, dict) else {}
 
 
 class Returns:
-    """Turns the records of a labelled sample into the session's reviewer's decisions."""
+    """Turns the records of a labelled sample into one author's decisions.
 
-    def __init__(self, session: Session) -> None:
+    Attributes:
+        repetition: tells the rows that have been merged before.
+    """
+
+    def __init__(self, session: Session, author: Author, *, is_named: bool) -> None:
         self._session = session
+        self._author = author
+        self.repetition = Repetition(session.corrections, author, is_named=is_named)
         self._handed_out: dict[tuple[str, str], list[HandedOut]] = {}
-        for one in read_ledger(session.dataset).records:
-            self._handed_out.setdefault((one.id, _letters(one.text)), []).append(one)
+        for one in session.dataset.ledger.read():
+            self._handed_out.setdefault((one.record_id, _letters(one.text)), []).append(one)
 
-    def _origin(self, row: Json) -> tuple[int, HandedOut]:
-        """The row's record, and how it was handed out. A record that was not counts as read in the files' order."""
-        index = self._session.index
-        claimed = row["info"].get("sample")
-        claimed = claimed if isinstance(claimed, dict) else {}
+    def _outing(self, row: Json) -> HandedOut:
+        """How the row's record was handed out. One that was not counts as read in the files' order."""
+        claimed = _claimed(row)
         outings = self._handed_out.get((row["id"], _letters(row["text"])), [])
-        for outing in reversed(outings):
-            if claimed.get("queue", outing.queue) == outing.queue:
-                return self._session.locate(outing.key, outing.id), outing
+        fitting = [one for one in outings if claimed.get("queue", one.queue) == one.queue]
+        named = [one for one in fitting if claimed and one.name == claimed.get("name", "")]
+        if fitting:
+            return (named or fitting)[-1]
+        index = self._session.index
         number = index.number_of_id.get(row["id"])
         if number is None or _letters(index.entries[number].text) != _letters(row["text"]):
             raise DataError(f"the dataset has no record {row['id']!r} with this text; keep each id and text as it was")
         # The sample may have been drawn from a copy of the dataset.
-        entry = index.entries[number]
-        return number, HandedOut(
-            id=entry.id,
-            key=entry.key,
-            text=entry.text,
-            queue=claimed["queue"] if claimed.get("queue") in SAMPLE_QUEUES else "all",
-            within=str(claimed.get("within", "")),
-            automatic=marks_of(self._session.automatic(number)),
-        )
+        queue = claimed["queue"] if claimed.get("queue") in SAMPLE_QUEUES else "all"
+        automatic = self._session.automatic(number)
+        return HandedOut(**dict(sight_of(self._session.dataset, automatic, queue, str(claimed.get("within", "")))))
 
-    def _completed(self, target: Json, earlier: dict[str, Json]) -> Json:
-        """A target that came back bare keeps what the annotator said of its spans.
-
-        An empty value takes that away, and is kept only where there was something to take away.
-        """
-        said = earlier.get(str([target.get("span1"), target.get("span2")]), {})
-        stated = {
-            key: value
-            for key, value in target.get("info", {}).items()
-            if value or key not in DETAIL_KEYS or key in said
-        }
-        earlier_target = Target((0, 0), str(target.get("label")), info=said)
-        fitting = with_fitting_attributes(earlier_target, self._session.dataset.schema).info
-        return target | {"info": fitting | stated}
-
-    def _labelled(self, row: Json, automatic: Record) -> Record:
-        """The row as a valid record."""
+    def _labelled(self, row: Json, automatic: Record, *, partial: bool) -> Record:
+        """The row as a valid record. A target that came back bare keeps what the annotator said of its spans."""
         schema = self._session.dataset.schema
-        info = dict(automatic.info)
+        info = automatic.without_info(WAITING, SILENT, UNKNOWN).info
         if schema.span_labels and END_SPANS in row["info"]:
             info[END_SPANS] = row["info"][END_SPANS]
-        earlier = {
-            str([list(target.span1), target.span2 and list(target.span2)]): target.details
-            for target in automatic.targets
-        }
-        completed = row | {"targets": [self._completed(target, earlier) for target in row["targets"]], "info": info}
-        whole = completed | {"info": {name: value for name, value in info.items() if name != WAITING}}
-        for breach in record_breaches(whole, schema):
+        earlier = {str([*map(list, target.spans)]): target for target in automatic.targets}
+        targets = []
+        for given in row["targets"]:
+            same_place = earlier.get(str([given[key] for key in ("span1", "span2") if key in given]))
+            bare = Target((0, 0), str(given.get("label")), info=same_place.details if same_place else {})
+            targets.append(given | {"info": with_fitting_attributes(bare, schema).info | given.get("info", {})})
+        completed = row | {"targets": targets, "info": info}
+        checked = completed | {"info": info | {UNKNOWN: {"rest": True}}} if partial else completed
+        for breach in record_breaches(checked, schema):
             if breach.code in ERRORS:
                 raise _Invalid(breach)
-        return replace(Record.from_json(completed), info=info)
+        return Record.from_json(completed)
 
-    def _is_known(self, decision: Decision) -> bool:
-        """So that a file can be merged twice."""
-        last = self._session.queues.own_decisions(decision.key)[-1:]
-        return any(earlier.is_final and _substance(earlier) == _substance(decision) for earlier in last)
+    def _automatic(self, outing: HandedOut) -> Record:
+        """The annotator's record now; or as it went out, if a rebuild has left it out since."""
+        dataset = self._session.dataset
+        if not outing.is_about(dataset.schema.name, dataset.about.layer):
+            raise DataError(f"it was handed out for {outing.layer_name}; build the dataset for that again, and merge")
+        number = self._session.index.find(outing.key, outing.record_id)
+        return outing.seen if number is None else self._session.automatic(number)
 
-    def decision(self, row: Json) -> Decision | None:
+    def decision(self, returned: Returned) -> Decision | None:
         """The decision that a row stands for, or None if it is known already. Raises DataError."""
-        rejected = row.get("reject", False)
-        if not isinstance(rejected, bool) or not isinstance(row.get("note", ""), str):
-            raise DataError("'reject' must be true or false, and 'note' a string")
-        row = {"info": {}} | row | ({"targets": []} if rejected else {})
-        if problem := shape_problem(row):
-            raise DataError(problem)
-        session = self._session
-        number, outing = self._origin(row)
-        automatic = session.automatic(number)
-        if not rejected and row["text"].split() != automatic.tokens:
+        row = _checked(returned.row)
+        outing = self._outing(row)
+        said = [row[key] for key in ("targets", "reject", "note")], row["info"].get(END_SPANS)
+        line = identity_of(said, outing.queue, _claimed(row).get("name"))[:16]
+        merged = MergedFrom(path=returned.file.path, content=returned.file.content, line=line)
+        if self.repetition.has_line(outing.key, merged):
+            return None
+        automatic = self._automatic(outing)
+        if not row["reject"] and row["text"].split() != automatic.tokens:
             raise DataError("its tokens are not those that the dataset has now, so its spans would fall on other words")
-        earlier_ids = [decision.id for decision in session.queues.own_decisions(outing.key)]
+        # What the author saw is what went out, even if a rebuild has come between.
+        now = sight_of(self._session.dataset, automatic, outing.queue, outing.within)
+        sight = outing.in_layer(now.layer) if outing.text == automatic.text else now
+        shown = outing.revision if self._author.kind == "person" else ()
         decision = new_decision(
-            "reject" if rejected else "accept",
-            automatic if rejected else self._labelled(row, automatic),
+            self._author,
+            "reject" if row["reject"] else "accept",
+            sight,
+            automatic if row["reject"] else self._labelled(row, automatic, partial=sight.partial),
             automatic,
-            session.task,
-            reviewer=session.reviewer,
-            task=session.dataset.schema.name,
-            queue=outing.queue,
-            within=outing.within if outing.queue == RANDOM_QUEUE else "",
-            replaces=tuple(dict.fromkeys([*outing.revision, *earlier_ids])),
-            note=row.get("note", "").strip(),
-            # What the reviewer saw, if a rebuild has come between.
-            **({"automatic": outing.automatic} if outing.text == automatic.text else {}),
+            self._session.task,
+            replaces=tuple(dict.fromkeys([*shown, *self.repetition.own_standing(outing.key, merged)])),
+            note=row["note"].strip(),
+            merged=merged,
         )
-        return None if self._is_known(decision) else decision
+        return None if self.repetition.has_decision(decision, merged, is_traceable=bool(outing.name)) else decision
 
     def decisions(self, records: Iterable[Returned]) -> list[Decision]:
         """Of all the records. The first that is faulty is named in a DataError."""
@@ -152,7 +163,7 @@ class Returns:
         for returned in records:
             where = returned.where
             try:
-                decision = self.decision(returned.row)
+                decision = self.decision(returned)
             except DataError as error:
                 if isinstance(error, _Invalid) and returned.place_of:
                     where = returned.place_of(error.breach)
@@ -164,4 +175,4 @@ class Returns:
             if first.where != where:
                 raise DataError(f"{where}: record {name!r} is also at {first.where}; nothing was merged")
             decisions += [decision] if decision else []
-        return decisions
+        return self.repetition.new_among(decisions)

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from recast.core.config import StrictModel
 from recast.core.json_rows import Json
-from recast.dataset.decisions import MAX_NOTE_LENGTH
+from recast.decisions.decision import MAX_NOTE_LENGTH
 from recast.reviewing.bulk import plan_bulk
 from recast.reviewing.edits import Edit, Refused
 from recast.reviewing.index import Filter

@@ -3,22 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from recast.annotation.records import VERSIONS, Record
-from recast.annotators.registry import drawing_of
+from recast.annotation.records import SILENT, STAMPS, VERSIONS, Record
 from recast.core.errors import DataError, InputError, unknown_name
+from recast.core.identity import identity_of
 from recast.core.json_rows import json_line
 from recast.core.progress import Progress, silent
 from recast.core.split_names import split_name
-from recast.dataset.decisions import RANDOM_QUEUE, marks_of
 from recast.dataset.folder import Dataset, open_dataset
+from recast.decisions.decision import RANDOM_QUEUE
+from recast.decisions.ledger import HandedOut
 from recast.formats import brat, label_studio
 from recast.formats.for_tools import shown_record
+from recast.reviewing.deciding import sight_of
 from recast.reviewing.index import Filter
-from recast.reviewing.ledger import SAMPLES_VERSION, HandedOut, add_to_ledger
 from recast.reviewing.queues import BLIND_QUEUE, SAMPLE_QUEUES, USEFUL_QUEUE, Queues
 from recast.reviewing.session import Session
 from recast.sources.tools.brat import KNOWN_FILE
@@ -28,8 +29,9 @@ from recast.storage.files import refuse_other_kind, whole_folder, write_json, wr
 RECORDS = "jsonl"
 SAMPLE_FORMATS = (RECORDS, BRAT, LABEL_STUDIO)
 _MARKER_FILE = "recast-sample.json"
+_MARKER_VERSION = 1
 _TASKS_FILE = "tasks.json"
-_NOT_HANDED_OUT = ("reviewed", "edited", "overruled", VERSIONS)
+_NOT_HANDED_OUT = (*STAMPS, SILENT, "overruled", VERSIONS)
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,9 @@ def sample(
             numbers = _next_undecided(session, size, queue, within)
         if not numbers:
             raise DataError(f"the queue {queue} has no record left to decide")
-        records = [_to_label(session, number, queue, within, proposals) for number in numbers]
-        add_to_ledger(dataset, [_handed_out(session, number, queue, within) for number in numbers])
+        outings = [_handed_out(session, number, queue, within) for number in numbers]
+        records = [_to_label(session, number, outing, proposals) for number, outing in zip(numbers, outings)]
+        dataset.ledger.add(outings)
         _write(records, place, to, dataset)
     return Sample(out, records)
 
@@ -112,7 +115,7 @@ def _destination(out: Path, to: str, dataset: Dataset, *, force: bool) -> Iterat
         yield out
         return
     with whole_folder(out, force=force, marker=_MARKER_FILE, owns=_is_written_by_sample) as folder:
-        write_json(folder / _MARKER_FILE, {"format_version": SAMPLES_VERSION, "format": to})
+        write_json(folder / _MARKER_FILE, {"format_version": _MARKER_VERSION, "format": to})
         yield folder
 
 
@@ -121,7 +124,7 @@ def _write(records: list[Record], place: Path, to: str, dataset: Dataset) -> Non
         write_text(place, "".join(json_line(record.to_json()) for record in records))
         return
     schema = dataset.schema
-    background = drawing_of(dataset).background
+    background = dataset.about.background
     shown = [shown_record(record, "", schema, background) for record in records]
     if to == BRAT:
         values: brat.Values = defaultdict(set)
@@ -173,22 +176,16 @@ def _most_useful(
     return [session.index.number_of[key] for key in chosen.order], chosen.proposals
 
 
-def _to_label(session: Session, number: int, queue: str, within: str, proposals: dict[str, Record]) -> Record:
-    key = session.index.entries[number].key
-    proposal = None if session.corrections.standing(key) else proposals.get(key)
-    record = proposal or session.shown(number, queue) or session.automatic(number)
-    info = {name: value for name, value in record.info.items() if name not in _NOT_HANDED_OUT}
-    return replace(record, info=info | {"sample": {"queue": queue, "within": within}})
+def _to_label(session: Session, number: int, outing: HandedOut, proposals: dict[str, Record]) -> Record:
+    proposal = None if session.corrections.standing(outing.key) else proposals.get(outing.key)
+    record = proposal or session.shown(number, outing.queue) or session.automatic(number)
+    drawn = {"queue": outing.queue, "within": outing.within, "name": outing.name}
+    return record.without_info(*_NOT_HANDED_OUT).with_info({"sample": drawn})
 
 
 def _handed_out(session: Session, number: int, queue: str, within: str) -> HandedOut:
-    entry = session.index.entries[number]
-    return HandedOut(
-        id=entry.id,
-        key=entry.key,
-        text=entry.text,
-        queue=queue,
-        within=within,
-        automatic=marks_of(session.automatic(number)),
-        revision=tuple(session.revision(number, queue)),
-    )
+    sight = sight_of(session.dataset, session.automatic(number), queue, within)
+    earlier = [decision.id for decision in session.corrections.history(sight.key)]
+    shown = session.revision(number, queue)
+    # Drawn again after an undo or a rebuild, the same record is another outing, and its line is no repetition.
+    return HandedOut(**dict(sight), name=identity_of(dict(sight), earlier)[:12], revision=tuple(shown))

@@ -15,8 +15,8 @@ from recast.annotation.records import WAITING
 from recast.core.errors import InputError, RecastError, describe
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.dataset.decisions import OVERLAP
 from recast.dataset.folder import Dataset, open_dataset
+from recast.decisions.decision import OVERLAP
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.reports.views import ASSETS
 from recast.reviewing.edits import Refused

@@ -2,31 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from recast.annotation.records import END_SPANS, WAITING, Record
-from recast.annotation.spans import words_in
-from recast.annotation.targets import ATTRIBUTES, Target
+from recast.annotation.records import SILENT, UNKNOWN, WAITING, Record
+from recast.annotation.spans import Parts, words_in
+from recast.annotation.targets import Target, in_order
 from recast.annotators.abilities import Revising
 from recast.annotators.registry import drawing_of, task_of
 from recast.annotators.task import token_targets
-from recast.core.errors import DataError
-from recast.core.findings import ERRORS
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.dataset.accuracy import kind_of_labels
-from recast.dataset.decisions import OVERLAP, RANDOM_QUEUE, Action, Decision, details_of, marks_of
 from recast.dataset.folder import Dataset
+from recast.decisions.decision import OVERLAP, RANDOM_QUEUE, Action, Author, Decision, target_rows
 from recast.reports.views import record_view
-from recast.reviewing.deciding import new_decision, undoing
+from recast.reviewing.deciding import new_decision, sight_of
 from recast.reviewing.edits import Edit, Refused, edited, is_by_token
 from recast.reviewing.index import Doubted, Filter, Index
 from recast.reviewing.proposing import Proposing
 from recast.reviewing.queues import BLIND_QUEUE, STATUS_OF_ACTION, USEFUL_QUEUE, Queues
 from recast.reviewing.tally import Tally
-from recast.schemas.rules import record_problems, shape_problem
 
 if TYPE_CHECKING:
     from recast.reviewing.coach import Coach
@@ -42,21 +37,21 @@ def _coach(dataset: Dataset, encoder: str | None) -> "Coach":
     return Coach(dataset, encoder)
 
 
-def _are_alike(one: Record, other: Record) -> bool:
-    same_details = set(map(str, details_of(one))) == set(map(str, details_of(other)))
-    return marks_of(one) == marks_of(other) and same_details
-
-
-def _details(target: Target, record: Record) -> Json:
-    """What the page shows of a target besides its label: its attributes, its words, and the labels of its ends."""
-    end_labels = defaultdict(list)
-    for span in map(Target.from_json, record.info.get(END_SPANS, ()) if target.span2 else ()):
+def _details(record: Record) -> list[Json]:
+    """What the page shows of each target besides its label: its attributes, its words, and the labels of its ends."""
+    tokens = record.tokens
+    end_labels: dict[Parts, list[str]] = defaultdict(list)
+    for span in record.end_spans:
         end_labels[span.parts[0]].append(span.label)
-    ends = []
-    for parts in target.parts:
-        labels = f" ({', '.join(end_labels[parts])})" if end_labels[parts] else ""
-        ends.append(words_in(parts, record.tokens) + labels)
-    return {"attributes": target.attributes, "words": ends}
+
+    def words(target: Target, parts: Parts) -> str:
+        labels = end_labels[parts] if target.span2 else ()
+        return words_in(parts, tokens) + (f" ({', '.join(labels)})" if labels else "")
+
+    return [
+        {"attributes": target.attributes, "words": [words(target, parts) for parts in target.parts]}
+        for target in record.targets
+    ]
 
 
 class Session:
@@ -74,7 +69,7 @@ class Session:
         self.corrections = dataset.corrections
         self.index = Index(dataset, doubts)
         self.queues = Queues(self.index, self.corrections, reviewer, overlap)
-        self.tally = Tally(self.index, self.corrections)
+        self.tally = Tally(self.index, dataset)
         self.task = task_of(dataset)
         self._drawing = drawing_of(dataset)
         self._labels = self._labels_for_keys()
@@ -103,28 +98,20 @@ class Session:
             raise Refused("gone", f"record {record_id} is no longer in the dataset, which has been rebuilt")
         return number
 
-    def stored(self, number: int) -> Record:
-        """A record as the last build wrote it. It is validated only now, so that a large dataset opens fast."""
-        row = self.index.row(number)
-        problem = shape_problem(row)
-        if not problem:
-            errors = (message for code, message in record_problems(row, self.dataset.schema) if code in ERRORS)
-            problem = next(errors, None)
-        if problem:
-            raise DataError(f"record {row['id']} is not valid ({problem}); `recast validate` lists all that is wrong")
-        return Record.from_json(row)
-
     def automatic(self, number: int) -> Record:
         """A record as its annotator made it."""
-        return self.corrections.automatic(self.stored(number))
+        return self.index.stored(number).automatic
 
     def _ready_to_label(self, record: Record) -> Record:
-        """Where every word needs a label, one that waits starts with the label that marks nothing."""
+        """Where every word needs a label, each that waits for one starts with the label that marks nothing."""
         schema = self.dataset.schema
         background = next((label for label in schema.labels if label in self._drawing.background), None)
-        if record.targets or not (record.is_waiting and schema.constraints.every_token and background):
+        lacks_labels = record.is_waiting or record.is_silent or (record.is_unfinished and record.unknown)
+        if not (lacks_labels and schema.constraints.every_token and background):
             return record
-        return replace(record, targets=token_targets(len(record.tokens), {}, otherwise=background))
+        covered = {token for target in record.targets for token in range(*target.span1)}
+        filled = token_targets(len(record.tokens), {}, otherwise=background)
+        return record.with_targets(in_order([*record.targets, *(one for one in filled if one.span1[0] not in covered)]))
 
     def _proposal(self, number: int, queue: str) -> Record | None:
         """The learner's version, which only the queue `useful` shows, and only of a record that nobody has touched."""
@@ -138,8 +125,16 @@ class Session:
             decision = next(reversed(self.queues.own_decisions(key)), None)
         elif decision is None:
             decision = self.corrections.latest(key)
-        record = self._proposal(number, queue) or self.corrections.as_decided(self.stored(number), decision)
+        record = self._proposal(number, queue) or self._as_decided(number, decision)
         return record and self._ready_to_label(record)
+
+    def _as_decided(self, number: int, decision: Decision | None) -> Record | None:
+        """The whole record as a person's decision left it. Without one, it has a model's labels, or the annotator's."""
+        stored = self.index.stored(number)
+        if decision:
+            return stored.decided(self.corrections, decision)
+        answer = self.corrections.latest_answer(self.index.entries[number].key)
+        return stored.decided(self.corrections, answer) or stored.automatic
 
     def revision(self, number: int, queue: str) -> list[str]:
         """The ids of the decisions on a record that this reviewer may see."""
@@ -147,17 +142,15 @@ class Session:
 
     def version(self, number: int, queue: str) -> str:
         """A hash of all that the page shows of a record. It changes with any rebuild or decision that changes that."""
-        record = self.shown(number, queue) or self.stored(number)
-        targets = [(target.spans, target.label) for target in record.targets]
-        phrases = [(detail.phrase, detail.info.get(ATTRIBUTES)) for detail in details_of(record)]
-        return identity_of(record.text, sorted(targets), phrases, self.revision(number, queue))
+        record = self.shown(number, queue) or self.automatic(number)
+        return identity_of(record.text, target_rows(record), self.revision(number, queue))
 
     def _drawn(self, number: int, queue: str, decision: Decision | None = None) -> Json:
         record = self.shown(number, queue, decision)
         drawn = record or self.automatic(number)
         view = record_view(drawn, self.dataset.schema, self._drawing)
         if self.dataset.schema.has_guidelines:
-            view["targets"] = [shown | _details(target, drawn) for shown, target in zip(view["targets"], drawn.targets)]
+            view["targets"] = [shown | details for shown, details in zip(view["targets"], _details(drawn))]
         return view | {
             "rejected": record is None,
             "by_token": is_by_token(drawn, self.dataset.schema),
@@ -184,11 +177,14 @@ class Session:
             "notes": [f"{one.reviewer}: {one.note}" for one in self.queues.visible(entry.key, queue) if one.note],
             "own": bool(own_decisions),
             "proposed": self._proposal(number, queue) is not None,
-            "waiting": status == "undecided" and bool(self.stored(number).info.get(WAITING)),
+            "waiting": status == "undecided" and self._is_waiting(number),
             "versions": versions,
             "doubt": entry.doubt,
             "suspect": entry.suspect if queue == "doubtful" else None,  # In a sample, a hint would steer the reviewer.
         }
+
+    def _is_waiting(self, number: int) -> bool:
+        return self.automatic(number).is_waiting and not self.corrections.latest_answer(self.index.entries[number].key)
 
     def listing(self, queue: str, chosen: Filter, *, around: int | None = None, start: int | None = None) -> Json:
         """One page of a queue's records: that from `start`, or else that which holds the record `around`."""
@@ -235,12 +231,12 @@ class Session:
             "meanings": {name: label.description for name, label in schema.labels.items()},
             "attributes": {name: attribute.model_dump() for name, attribute in schema.attributes.items()},
             "multi_label": schema.constraints.multi_label,
-            "by_token": schema.constraints.every_token and schema.constraints.max_width == 1,
+            "by_token": schema.is_by_token,
             "wide": schema.constraints.max_width != 1,
             "splits": list(self.dataset.files),
             "records": len(self.index.number_of),
             "decided": sum(any(decision.is_final for decision in self.queues.visible(key, queue)) for key in keys),
-            "accuracy": "" if blind else self.tally.accuracy(kind_of_labels(self.dataset.about)),
+            "accuracy": "" if blind else self.tally.accuracy(),
             "rules": [] if blind else self.tally.corrected_rules(),
             "last": last
             and {"decision": last.id, "id": last.record_id, "batch": len(self._made_with(last)) if last.batch else 0},
@@ -257,17 +253,19 @@ class Session:
             raise Refused("conflict", "reviewers disagree here; choose one of their versions first")
         return self.shown(number, queue, chosen)
 
-    def decision(self, number: int, action: Action, result: Record, queue: str, **fields: str) -> Decision:
+    def decision(
+        self, number: int, action: Action, result: Record, queue: str, split: str = "", **fields: str
+    ) -> Decision:
         """This reviewer's decision that a record should be `result`. It is not saved yet."""
         earlier = self.queues.visible(self.index.entries[number].key, queue)
+        automatic = self.automatic(number)
         return new_decision(
+            Author(self.reviewer),
             action,
+            sight_of(self.dataset, automatic, queue, split),
             result,
-            self.automatic(number),
+            automatic,
             self.task,
-            reviewer=self.reviewer,
-            task=self.dataset.schema.name,
-            queue=queue,
             replaces=tuple(decision.id for decision in earlier),
             proposed=self._proposal(number, queue) is not None or any(decision.proposed for decision in earlier),
             **fields,
@@ -277,7 +275,7 @@ class Session:
         """The record after the edits. If it is `final`, it must be whole, even if it has only now got its labels."""
         revising = self.task and self.task.ability(Revising)
         if final:
-            record = replace(record, info={key: value for key, value in record.info.items() if key != WAITING})
+            record = record.without_info(WAITING, SILENT, *([UNKNOWN] if record.is_unfinished else []))
         return edited(record, edits, self.dataset.schema, revising.follow if revising else None)
 
     def decide(
@@ -299,12 +297,11 @@ class Session:
             if before is None:
                 raise Refused("rejected", "this record is rejected; restore it first")
             result = self.edited(before, edits, final=action == "accept")
-            if action == "edit" and edits and _are_alike(result, before):
+            if action == "edit" and edits and target_rows(result) == target_rows(before):
                 raise Refused("unchanged", "the record is like that already")
         if queue == RANDOM_QUEUE and not self._was_drawn(number, split):
             queue = "all"
-        within = split if queue == RANDOM_QUEUE else ""
-        self.corrections.append([self.decision(number, action, result, queue, note=note.strip(), within=within)])
+        self.corrections.append([self.decision(number, action, result, queue, split, note=note.strip())])
 
     def _was_drawn(self, number: int, split: str) -> bool:
         """False for a record that was reached by its address or by undo, ahead of its turn in the random queue."""
@@ -318,11 +315,11 @@ class Session:
         if not rejections:
             raise Refused("unchanged", "this record is not rejected")
         if all(decision.reviewer == self.reviewer for decision in rejections):
-            self.corrections.append(map(undoing, rejections))
+            self.corrections.append(map(Decision.undoing, rejections))
             return
         # Another reviewer's decision cannot be withdrawn, but it can be overruled.
         kept = next((decision for decision in reversed(visible) if decision.action != "reject"), None)
-        record = self.corrections.as_decided(self.stored(number), kept)
+        record = self._as_decided(number, kept)
         assert record, "only a rejection leaves no record"
         self.corrections.append([self.decision(number, "edit", record, "all")])
 
@@ -339,5 +336,5 @@ class Session:
             where = "" if number is None else " on this record"
             raise Refused("nothing-to-undo", f"you have made no decision{where}")
         undone = self.locate(last.key, last.record_id) if number is None else number
-        self.corrections.append(map(undoing, self._made_with(last) if number is None else [last]))
+        self.corrections.append(map(Decision.undoing, self._made_with(last) if number is None else [last]))
         return undone

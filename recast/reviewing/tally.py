@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import cached_property
 
-from recast.annotation.records import Record
-from recast.dataset.accuracy import describe_accuracy
-from recast.dataset.corrections import Corrections
-from recast.dataset.gold import GoldSet, Reviewed, draw_of, reviewed_record
-from recast.dataset.overlay import Unfit
+from recast.annotation.offsets import Misfit
+from recast.core.errors import DataError
+from recast.dataset.folder import Dataset
 from recast.reviewing.index import Index
+from recast.scoring.accuracy import describe_accuracy
+from recast.scoring.gold import GoldSet, Reviewed, draw_of, each_sentence_once, reviewed_record
 
 SHOWN_RULES = 6
 
@@ -17,9 +17,10 @@ SHOWN_RULES = 6
 class Tally:
     """The settled records of an index, kept up to date as decisions come in."""
 
-    def __init__(self, index: Index, corrections: Corrections) -> None:
+    def __init__(self, index: Index, dataset: Dataset) -> None:
         self._index = index
-        self._corrections = corrections
+        self._dataset = dataset
+        self._corrections = dataset.corrections
         self._settled: dict[str, Reviewed] = {}
         self._decisions_seen = 0
 
@@ -29,11 +30,10 @@ class Tally:
         for key in dict.fromkeys(decision.key for decision in decisions[self._decisions_seen :]):
             self._settled.pop(key, None)
             number = self._index.number_of.get(key)
-            if number is None:
+            if number is None or not self._corrections.final(key):
                 continue
-            stored = Record.from_json(self._index.row(number))
-            with suppress(Unfit):
-                if reviewed := reviewed_record(self._corrections, key, self._index.entries[number].split, stored):
+            with suppress(Misfit, DataError):  # The page says what is wrong with a record when it shows it.
+                if reviewed := reviewed_record(self._corrections, self._index.stored(number)):
                     self._settled[key] = reviewed
         self._decisions_seen = len(decisions)
         return list(self._settled.values())
@@ -43,20 +43,21 @@ class Tally:
         draws = defaultdict(list)
         for key, number in self._index.number_of.items():
             entry = self._index.entries[number]
-            if not entry.trained_on:
+            if entry.can_be_drawn:
                 draws[entry.split].append(draw_of(key))
         return {split: sorted(places) for split, places in draws.items()}
 
-    def accuracy(self, kind: str) -> str:
-        """The estimate from the random sample, in sentences. `kind` says whose labels they are."""
-        records = self.settled()
-        sampled = any(record.sampled for record in records)
-        return describe_accuracy(GoldSet(records, self._draws if sampled else {}, {}), kind)
+    def accuracy(self) -> str:
+        """The estimate from the random sample, in sentences."""
+        about = self._dataset.about
+        records = each_sentence_once(self.settled()) if about.sentences_once else self.settled()
+        draws = self._draws if any(record.sampled for record in records) else {}
+        return describe_accuracy(GoldSet(records, draws, about.annotator_hash, {}), self._dataset)
 
     def corrected_rules(self) -> list[tuple[str, int]]:
         """The rules whose labels reviewers changed or rejected most often, each with its number of records."""
         counts: Counter[str] = Counter()
         for record in self.settled():
-            lost = (one for one in record.automatic.targets if (one.spans, one.label) not in record.gold_targets)
-            counts.update({str(target.info["rule"]) for target in lost if target.info.get("rule")})
+            lost = (target for one in record.matches for target in one.first if target not in one.agreed)
+            counts.update({target.rule for target in lost if target.rule})
         return counts.most_common(SHOWN_RULES)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from recast.annotation.records import END_SPANS
 from recast.annotation.targets import ATTRIBUTES, PARTS, Target
-from recast.annotators.registry import drawing_of
 from recast.core.errors import DataError
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts
+from recast.reviewing.repetition import SampleFile
 from recast.reviewing.returns import Returned
 from recast.reviewing.session import Session
 from recast.schemas.marks import Breach
@@ -57,7 +57,7 @@ def _is_rejected(version: Version) -> bool:
     return is_marked
 
 
-def _returned(version: Version, tool: str, *, has_span_labels: bool) -> Returned:
+def _returned(version: Version, tool: str, file: SampleFile, *, has_span_labels: bool) -> Returned:
     text = version.text
     record = version.record
 
@@ -72,7 +72,7 @@ def _returned(version: Version, tool: str, *, has_span_labels: bool) -> Returned
         "reject": _is_rejected(version),
         "note": " ".join(text.comments) if len(text.known or ()) == 1 else "",
     }
-    return Returned(place_name(text.file, version.line), row, place_of)
+    return Returned(place_name(text.file, version.line), row, file, place_of)
 
 
 def returned_by_annotator(files: Sequence[ToolFile], session: Session, encoding: str) -> dict[str, list[Returned]]:
@@ -81,7 +81,7 @@ def returned_by_annotator(files: Sequence[ToolFile], session: Session, encoding:
     schema = session.dataset.schema
     _recognise(project.texts, session)
     choice = project.layers.choose_all(of_relations=schema.kind == "edge")
-    passages = list(project.passages(choice, schema, background=drawing_of(session.dataset).background))
+    passages = list(project.passages(choice, schema, background=session.dataset.about.background, is_complete=True))
     for finding in project.log.findings:
         if finding.severity == "error":
             raise DataError(f"{finding}; nothing was merged")
@@ -92,9 +92,13 @@ def returned_by_annotator(files: Sequence[ToolFile], session: Session, encoding:
         logger.warning("these stay undecided: %s", listed_counts(reasons))
     tool_of = {file.path: file.tool for file in files}
     by_annotator = defaultdict(list)
+    hashes: dict[str, SampleFile] = {}
     for passage in passages:
         for version in passage.versions:
             text = version.text
             name = text.author if len(passage.versions) > 1 else text.annotator
-            by_annotator[name].append(_returned(version, tool_of[text.file], has_span_labels=bool(schema.span_labels)))
+            if name not in hashes:
+                hashes[name] = SampleFile.of(tool_of, name)
+            returned = _returned(version, tool_of[text.file], hashes[name], has_span_labels=bool(schema.span_labels))
+            by_annotator[name].append(returned)
     return by_annotator

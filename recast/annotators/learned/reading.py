@@ -20,7 +20,7 @@ from recast.parsing.parser import Parser, load_parser
 from recast.storage.cache import CheckedStore, cache_entry
 from recast.storage.eviction import note_use
 
-LEARNING = Stage("learning", 1)  # The evidence, and what a model makes of it.
+LEARNING = Stage("learning", 2)  # The evidence, and what a model makes of it.
 DEPTHS = [[1 / 2]]  # The encoder's middle layer.
 TEXTS_A_CHUNK = 128
 

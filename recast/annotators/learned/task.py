@@ -81,7 +81,9 @@ class _Annotating:
             device=DeviceOptions.among(options),
             cache=options.cache,
         )
-        evidence = reader.read(list(kept.values()), parsed=[items[number].sentences for number in kept])
+        # The model was fitted and measured on the default parser's trees, so it must read no others, even better ones.
+        parsed = [items[number].sentences for number in kept if items[number].has_default_trees]
+        evidence = reader.read(list(kept.values()), parsed=parsed)
         for number, seen, answer in zip(kept, evidence, self.model.predict(evidence)):
             results[number] = best_record(self.model, rule, kept[number], seen, answer)
             items[number].models[self.file_name] = {"revision": self.file_hash}

@@ -7,6 +7,7 @@ from recast.annotators.corpus_tasks import corpus_record, corpus_task, one_label
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Annotation, Item
 from recast.core.errors import InputError
+from recast.core.json_rows import Json
 
 
 class FeatureOptions(CommonOptions):
@@ -30,4 +31,8 @@ def annotate(item: Item) -> Annotation:
     return corpus_record(item, labelled, lacking, feature=feature)
 
 
-TASK = corpus_task("morph", "features", annotate, options=FeatureOptions, tallies=("feature",))
+def _layer(options: Json) -> Json:
+    return {"feature": str(options.get("feature")).lower()}
+
+
+TASK = corpus_task("morph", "features", annotate, options=FeatureOptions, layer=_layer, tallies=("feature",))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from recast.annotators.abilities import Balance, Definition, Drawing, Origins, Surveying
+from recast.annotators.abilities import Balance, Definition, Drawing, Layered, Origins, Surveying
 from recast.annotators.likeness import require_keys
 from recast.annotators.options import CommonOptions
 from recast.annotators.pattern_tasks.annotator import NEGATIVE_RULE, OTHERWISE_RULE, RuleAnnotator
@@ -108,9 +108,19 @@ def _abilities(settings: Json, annotator: RuleAnnotator) -> list[object]:
         Definition(settings),
         Origins("rule"),
         Balance(keys),
+        Layered(partial(_layer, definition)),
         Drawing(background=background),
         Surveying(partial(_advice, annotator)),
     ]
+
+
+def _layer(definition: Rules, options: Json) -> Json | None:
+    """A task whose labels are all the values of one feature asks another question once that feature is another."""
+    features = {(target.feature or "").partition(".")[2] for rule in definition.rules for target in rule.targets}
+    if len(features) > 1 or not any(features):
+        return None
+    feature = features.pop().lower()
+    return {"feature": "deprel" if feature == "label" else feature}
 
 
 def _advice(annotator: RuleAnnotator, seen: dict[str, set[str]]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import automatic_advice, corpus_record, corpus_task, one_label_each, placed_words
 from recast.annotators.options import CommonOptions
 from recast.annotators.task import Annotation, Item
+from recast.core.json_rows import Json
 from recast.dataset.manifest import Manifest
 
 
@@ -35,4 +36,8 @@ def _advice(about: Manifest) -> Iterator[str]:
         yield "universal tags and a corpus's own are mixed; choose one kind with --tags upos or --tags xpos"
 
 
-TASK = corpus_task("pos", "tags", annotate, options=TagOptions, tallies=("tags",), advice=_advice)
+def _layer(options: Json) -> Json:
+    return {"tags": options.get("tags") or "upos"}
+
+
+TASK = corpus_task("pos", "tags", annotate, options=TagOptions, layer=_layer, tallies=("tags",), advice=_advice)

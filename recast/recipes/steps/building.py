@@ -14,9 +14,9 @@ from recast.building.schema_checks import find_schema
 from recast.building.writer import BuildResult
 from recast.core.errors import InputError
 from recast.core.identity import identity_of
-from recast.dataset.corrections import CORRECTIONS_FILE
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest
+from recast.decisions.log_file import CORRECTIONS_FILE
 from recast.formats.importing import IMPORTING, import_dataset
 from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep, ImportRequest

@@ -2,11 +2,11 @@
 
 from recast.core.identity import identity_of
 from recast.dataset.folder import Dataset
-from recast.dataset.score import Score, score
 from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep
 from recast.reviewing.merge import merge_corrections
 from recast.reviewing.samples import RECORDS, sample
+from recast.scoring.score import Score, score
 from recast.storage.files import write_json
 
 

@@ -26,18 +26,20 @@ from recast.sources.tools.webanno import UNTOUCHED_FILE, read_webanno
 BRAT = "brat"
 WEBANNO = "webanno"
 LABEL_STUDIO = "label-studio"
+PRODIGY = "prodigy"
+DOCCANO = "doccano"
 
 _READERS: dict[str, Callable[[Path, str, Log], Iterator[ToolText]]] = {
     BRAT: read_brat,
     WEBANNO: read_webanno,
     LABEL_STUDIO: partial(read_items, read_label_studio_item),
-    "prodigy": partial(read_items, read_prodigy_item),
-    "doccano": partial(read_items, read_doccano_item),
+    PRODIGY: partial(read_items, read_prodigy_item),
+    DOCCANO: partial(read_items, read_doccano_item),
 }
 _JSON_TOOLS: dict[str, Callable[[Json], bool]] = {
     LABEL_STUDIO: is_label_studio_item,
-    "prodigy": is_prodigy_item,
-    "doccano": is_doccano_item,
+    PRODIGY: is_prodigy_item,
+    DOCCANO: is_doccano_item,
 }
 _OUR_KEYS = re.compile(r'"(targets|format_version)"\s*:')
 _LEFT_BY_TOOLS = ("_input_hash", "Comments")

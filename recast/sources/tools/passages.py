@@ -1,17 +1,18 @@
 """From the versions of a text to records: one for each passage and annotator, each target with its place in a file."""
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-from recast.annotation.records import END_SPANS, Record
+from recast.annotation.records import END_SPANS, UNKNOWN, Record
 from recast.annotation.spans import Parts, Span
 from recast.annotation.targets import Target
+from recast.annotation.unknown import Unknown
 from recast.core.errors import InputError
 from recast.core.identity import digest
 from recast.core.json_rows import Json
+from recast.evaluation.matching import differences
 from recast.schemas.marks import Breach, Where
 from recast.schemas.mistakes import is_label_name
 from recast.schemas.task_schema import TaskSchema
@@ -35,12 +36,6 @@ class Version:
         annotation = self.annotations.get(breach.where) if breach.where else None
         return annotation.attribute_lines.get(breach.attribute, annotation.line) if annotation else self.line
 
-    @property
-    def labelled(self) -> set[tuple[tuple[Parts, ...], str]]:
-        """Its targets and spans, in a form that compares with another version's."""
-        spans = map(Target.from_json, self.record.info.get(END_SPANS, ()))
-        return {(target.parts, target.label) for target in (*self.record.targets, *spans)}
-
 
 @dataclass(frozen=True)
 class Passage:
@@ -56,13 +51,16 @@ class Passage:
 
     @property
     def chosen(self) -> Version:
-        """The agreed version, or else the one that differs least from the others, or else the first."""
+        """The agreed version, or else the finished one that differs least from the others, or else the first."""
         curated = [version for version in self.versions if version.text.is_curated]
         if curated or len(self.versions) == 1:
             return (curated or self.versions)[-1]
-        sets = [version.labelled for version in self.versions]
-        differences = [sum(len(one ^ other) for other in sets) for one in sets]
-        return self.versions[differences.index(min(differences))]
+        records = [version.record for version in self.versions]
+
+        def distance(version: Version) -> tuple[bool, int]:
+            return version.record.is_unfinished, sum(differences(version.record, other) for other in records)
+
+        return min(self.versions, key=distance)
 
 
 @dataclass(frozen=True)
@@ -99,6 +97,7 @@ class Cutter:
     Attributes:
         schema: gives the earlier names of labels, and says whether the spans that edges join are kept.
         background: where the schema wants a label on every token, that of the tokens that nobody marked.
+        is_complete: whether even an unfinished record has been labelled in full, as by a reviewer.
     """
 
     choice: Choice
@@ -106,6 +105,7 @@ class Cutter:
     schema: TaskSchema | None = None
     background: str | None = None
     is_english: bool = True
+    is_complete: bool = False
 
     def _annotations(self, text: ToolText) -> list[Annotation]:
         spans = self.choice.spans(text)
@@ -198,7 +198,9 @@ class Cutter:
             for target in self._targets(one, first):
                 version.annotations[Where("target", len(record.targets))] = one.annotation
                 record.targets.append(target)
-        if self.background:
+        if record.is_unfinished:
+            record.info[UNKNOWN] = Unknown(rest=True).to_json()
+        if self.background and (self.is_complete or not record.unknown):
             covered = {index for target in record.targets for index in range(*target.span1)}
             unmarked = (index for index in range(len(record.tokens)) if index not in covered)
             record.targets += [Target((index, index + 1), self.background) for index in unmarked]
@@ -244,15 +246,3 @@ def _name_and_info(text: ToolText, number: int, line: int, document: str | None)
     if document:
         info |= {"document": text.name, "shares": [document]}
     return f"{text.name}-{number + 1}" if document else text.name, {key: value for key, value in info.items() if value}
-
-
-def grouped_versions(texts: Sequence[tuple[str | None, ToolText]]) -> list[tuple[str | None, list[ToolText]]]:
-    """The versions of each text, from texts with their splits. A text that one annotator has twice is two texts."""
-    groups: dict[tuple, list[ToolText]] = {}
-    repeats: Counter[tuple] = Counter()
-    for split, text in texts:
-        known_id = text.known[0]["id"] if text.known else None
-        same_text = (split, text.name if text.is_document else known_id, text.text)
-        repeats[same_text, text.author, text.is_curated] += 1
-        groups.setdefault((*same_text, repeats[same_text, text.author, text.is_curated]), []).append(text)
-    return [(key[0], versions) for key, versions in groups.items()]

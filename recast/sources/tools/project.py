@@ -6,8 +6,9 @@ from recast.annotation.records import Rejection
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.finding import ToolFile, read_texts
 from recast.sources.tools.layers import Choice, Layers
-from recast.sources.tools.passages import Cutter, Passage, grouped_versions
+from recast.sources.tools.passages import Cutter, Passage
 from recast.sources.tools.texts import Log, ToolText
+from recast.sources.tools.versions import grouped_versions
 
 _EMPTY = Rejection("empty", "it has no text")
 
@@ -51,10 +52,13 @@ class Project:
         *,
         background: Collection[str] = (),
         is_english: bool = True,
+        is_complete: bool = False,
     ) -> Iterator[Passage]:
         """The passages of every text, with the chosen layers as their targets."""
-        cutter = Cutter(choice, self.log, schema, background_label(schema, background), is_english)
-        for split, versions in grouped_versions(self._split_texts):
+        cutter = Cutter(choice, self.log, schema, background_label(schema, background), is_english, is_complete)
+        for split, versions in grouped_versions(
+            self._split_texts, {file.path: file.tool for file in self.files}, self.log
+        ):
             yield from cutter.passages(versions, split)
 
     def other_layers(self, choice: Choice) -> dict[str, int]:

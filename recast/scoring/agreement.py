@@ -1,19 +1,21 @@
-"""How far people agree: reviewers, by a log of corrections, or annotators, by their versions of the same texts."""
+"""Inter-annotator agreement: of reviewers, by a log of decisions, or of annotators, by their versions of a text."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations
 
-from recast.annotation.spans import Span
+from recast.annotation.records import Record
+from recast.annotation.targets import Target, in_order
 from recast.core.config import Figures
-from recast.dataset.corrections import Corrections
-from recast.dataset.decisions import Decision, Mark
 from recast.dataset.manifest import Manifest
-from recast.evaluation.agreement import Labelled, Marked, krippendorff_alpha, span_f1
+from recast.decisions.decision import Decision, comparable
+from recast.decisions.log import Corrections, are_alike
+from recast.evaluation.agreement import UnitLabels, krippendorff_alpha, span_f1
 from recast.evaluation.intervals import MIN_GROUPS, Interval, wilson_interval
+from recast.evaluation.matching import Match, match
+from recast.schemas.task_schema import TaskSchema
 
-VERSIONS = "versions"  # In an imported record's info: each annotator's targets, by their name.
-Outcomes = Mapping[str, frozenset[Mark] | None]  # What each person left of one record; None if they rejected it.
+Outcomes = Mapping[str, Record | None]  # What each person left of one record; None if they rejected it.
 
 
 class PairAgreement(Figures):
@@ -85,38 +87,42 @@ def _first_independent(corrections: Corrections, key: str) -> dict[str, Decision
     return firsts
 
 
-def _phrases(marks: Iterable[Mark], background: Collection[str], by_token: bool) -> Marked:
-    """Where each token has its own label, a run of one label is one span."""
-    found: list[tuple[tuple[Span, ...], str]] = []
-    for spans, label in sorted((mark.spans, mark.label) for mark in marks if mark.label not in background):
-        if by_token and found:
-            ((run_start, run_end), *_), run_label = found[-1]
-            start, end = spans[0]
-            if run_label == label and run_end == start:
-                found[-1] = (((run_start, end),), label)
-                continue
-        found.append((spans, label))
-    return found
+def _phrases(record: Record, background: Collection[str], *, every_token: bool) -> Record:
+    """The record's spans that mark something. Where each token has a label, a run of one label is one span."""
+    phrases: list[Target] = []
+    for target in in_order(one for one in record.targets if one.label not in background):
+        last = phrases[-1] if phrases and every_token else None
+        if last and last.label == target.label and last.span1[1] == target.span1[0]:
+            phrases[-1] = Target((last.span1[0], target.span1[1]), target.label)
+        else:
+            phrases.append(target)
+    return record.with_targets(phrases)
 
 
-def _labels_by_spans(marks: Iterable[Mark]) -> Labelled:
-    return {mark.spans: mark.label for mark in sorted(marks, key=lambda mark: mark.label)}
+def _unit_labels(versions: Sequence[Record], schema: TaskSchema) -> list[UnitLabels]:
+    """Each version's label at each place, which is counted in the tokens of the first."""
+    labels: list[UnitLabels] = []
+    for version in versions:
+        matches = match(versions[0], version, by_token=schema.is_by_token)
+        labels.append({one.spans: "+".join(sorted(t.label for t in one.second)) for one in matches if one.second})
+    return labels
 
 
-def agreement_of(records: Iterable[Outcomes], background: Collection[str], *, by_token: bool) -> Agreement:
-    """Of what people left of some records, with spans counted in letters. `background` labels mark no span."""
+def agreement_of(records: Iterable[Outcomes], schema: TaskSchema, background: Collection[str]) -> Agreement:
+    """Of what people left of some records. `background` labels mark no span."""
     alike: dict[tuple[str, str], list[bool]] = defaultdict(list)
-    marked: list[tuple[Marked, Marked]] = []
+    marked: list[list[Match]] = []
     labelled = []
     shared = 0
     for outcomes in records:
         shared += len(outcomes) > 1
         for one, other in combinations(sorted(outcomes), 2):
-            alike[one, other].append(outcomes[one] == outcomes[other])
-        kept = [marks for marks in outcomes.values() if marks is not None]
+            alike[one, other].append(are_alike(outcomes[one], outcomes[other], schema, background))
+        kept = [record for record in outcomes.values() if record is not None]
         if len(kept) > 1:
-            labelled.append(list(map(_labels_by_spans, kept)))
-            marked += combinations([_phrases(marks, background, by_token) for marks in kept], 2)
+            labelled.append(_unit_labels(kept, schema))
+            phrases = [_phrases(record, background, every_token=schema.constraints.every_token) for record in kept]
+            marked += [match(first, second) for first, second in combinations(phrases, 2)]
     pairs = [
         PairAgreement(reviewers=list(names), records=len(same), agreement=wilson_interval(sum(same), len(same)))
         for names, same in alike.items()
@@ -136,16 +142,15 @@ def _conflict(current: list[Decision]) -> Conflict:
     return Conflict(id=current[-1].record_id, text=current[-1].text, decisions=dict(actions))
 
 
-def reviewer_agreement(
-    corrections: Corrections, background: Collection[str] = (), keys: Iterable[str] | None = None
-) -> Agreement:
-    """How far the reviewers agree, on all records or on those with `keys`. `background` labels mark no span."""
+def reviewer_agreement(corrections: Corrections, keys: Iterable[str] | None = None) -> Agreement:
+    """How far the people who reviewed agree, on all records or on those with `keys`."""
     keys = list(corrections.keys if keys is None else keys)
-    outcomes = (
-        {reviewer: decision.outcome for reviewer, decision in _first_independent(corrections, key).items()}
-        for key in keys
-    )
-    agreement = agreement_of(outcomes, background, by_token=corrections.schema.constraints.every_token)
+    outcomes = []
+    for key in keys:
+        firsts = _first_independent(corrections, key)
+        if len(firsts) > 1:
+            outcomes.append(dict(zip(firsts, comparable(list(firsts.values())))))
+    agreement = agreement_of(outcomes, corrections.schema, corrections.background)
     conflicts = [_conflict(corrections.current(key)) for key in keys if corrections.in_conflict(key)]
     return agreement.model_copy(update={"conflicts": conflicts})
 

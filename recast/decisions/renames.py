@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 
 from recast.annotation.records import Record
-from recast.dataset.decisions import Decision, source_marks
+from recast.decisions.decision import Decision
+from recast.evaluation.matching import match
 from recast.schemas.task_schema import TaskSchema
 
 
@@ -20,10 +21,11 @@ class RenameEvidence:
         if decision.labels <= self._labels:
             return
         self._known_before |= decision.labels
-        label_now = {mark.spans: mark.label for mark in source_marks(automatic)}
-        for mark in decision.in_source(decision.automatic):
-            if mark.label not in self._labels:
-                self._successors[mark.label][label_now.get(mark.spans)] += 1
+        for place in match(automatic, decision.seen):
+            label_now = place.first[0].label if place.first else None
+            for then in place.second:
+                if then.label not in self._labels:
+                    self._successors[then.label][label_now] += 1
 
     def new_names(self) -> dict[str, str]:
         """A label was renamed if most of its targets now have one label, and that label is new."""

@@ -1,19 +1,22 @@
 """`score`: the present annotator against the reviewed labels."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from recast.annotation.spans import Span
-from recast.annotation.targets import Labelled
+from recast.annotation.targets import Target
 from recast.core.config import Figures
 from recast.core.display import Drawn
 from recast.core.json_rows import Json
-from recast.dataset.accuracy import LabelAccuracy, describe_accuracy, kind_of_labels, label_accuracy
-from recast.dataset.agreement import reviewer_agreement
 from recast.dataset.folder import Dataset, open_dataset
-from recast.dataset.gold import GoldSet, Reviewed, gold_set, rules_of
-from recast.evaluation.intervals import Interval, accuracy_interval
+from recast.evaluation.intervals import Interval
+from recast.evaluation.matching import Match, marking
+from recast.evaluation.precision import confirmed, found
+from recast.scoring.accuracy import LabelAccuracy, describe_accuracy, label_accuracy
+from recast.scoring.agreement import reviewer_agreement
+from recast.scoring.gold import GoldSet, Reviewed, gold_set, rule_of
+from recast.scoring.sampling import measuring
 
 
 class LabelAgreement(Figures):
@@ -51,6 +54,7 @@ class Score(Figures, Drawn):
 
     accuracy: the percentage of right targets in the random sample; None if there is no such sample.
     sample: more about that sample.
+    models: the same for the labels of each model that has made decisions.
     reviewed: the records behind `labels`, `rules`, `fixed` and `broken`, from every queue.
     fixed, broken: how many targets have become right, and wrong, since the reviewers saw them.
     left_out: settled records that count nowhere, by reason.
@@ -61,6 +65,7 @@ class Score(Figures, Drawn):
     summary: str
     accuracy: Interval | None
     sample: LabelAccuracy | None
+    models: dict[str, LabelAccuracy | None] = {}
     reviewed: int
     labels: dict[str, LabelAgreement]
     rules: dict[str, RuleScore]
@@ -76,31 +81,9 @@ class Score(Figures, Drawn):
         return self.model_dump(mode="json")
 
 
-class _Shares:
-    """For each name, how many of its targets were right in each record, and how many it had there."""
-
-    def __init__(self) -> None:
-        self._counts: dict[str, list[tuple[int, int]]] = defaultdict(list)
-
-    def add(self, judged: Sequence[tuple[str, bool]]) -> None:
-        """Take in one record: each target's name, and whether it is right."""
-        right = Counter(name for name, is_right in judged if is_right)
-        for name, total in Counter(name for name, _ in judged).items():
-            self._counts[name].append((right[name], total))
-
-    def total(self, name: str) -> int:
-        return sum(total for _, total in self._counts[name])
-
-    def share(self, name: str) -> Interval | None:
-        return accuracy_interval(*zip(*self._counts[name])) if self._counts[name] else None
-
-
 def _label_scores(records: Sequence[Reviewed], labels: Collection[str]) -> dict[str, LabelAgreement]:
-    given = _Shares()
-    wanted = _Shares()
-    for record in records:
-        given.add([(target[1], target in record.gold_targets) for target in record.automatic_targets])
-        wanted.add([(target[1], target in record.automatic_targets) for target in record.gold_targets])
+    matches = [record.matches for record in records]
+    given, wanted = confirmed(matches), found(matches)
     return {
         label: LabelAgreement(
             precision=given.share(label),
@@ -114,13 +97,7 @@ def _label_scores(records: Sequence[Reviewed], labels: Collection[str]) -> dict[
 
 
 def _rule_scores(records: Sequence[Reviewed], gold: GoldSet) -> dict[str, RuleScore]:
-    shares = _Shares()
-    for record in records:
-        targets = [(target.spans, target.label) for target in record.automatic.targets]
-        ruled = zip(rules_of(record.automatic), targets)
-        shares.add(
-            [(rule, target in record.gold_targets) for rule, target in ruled if target in record.automatic_targets]
-        )
+    shares = confirmed((record.matches for record in records), rule_of)
     everything = sum(gold.rule_targets.values())
     return {
         rule: RuleScore(
@@ -130,29 +107,40 @@ def _rule_scores(records: Sequence[Reviewed], gold: GoldSet) -> dict[str, RuleSc
     }
 
 
-def _labels_by_spans(targets: set[Labelled]) -> dict[tuple[Span, ...], list[str]]:
-    labels = defaultdict(list)
-    for spans, label in sorted(targets):
-        labels[spans].append(label)
-    return labels
+def _labels(targets: Iterable[Target]) -> list[str]:
+    return sorted(target.label for target in targets)
 
 
-def _changes(record: Reviewed) -> Iterator[Change]:
-    """Every place where the annotator no longer says what the reviewer saw."""
-    if record.gold is None or record.seen_targets is None:
+def _changes(record: Reviewed) -> Iterator[tuple[Change, bool, bool]]:
+    """Every place where the annotator no longer says what the reviewer saw; whether it was right, and whether it is."""
+    if record.gold is None:
         return
-    before, now, gold = map(_labels_by_spans, (record.seen_targets, record.automatic_targets, record.gold_targets))
-    for spans in sorted(before.keys() | now.keys()):
-        if before[spans] != now[spans]:
-            yield Change(
-                id=record.automatic.id,
-                spans=list(spans),
-                words=[" ".join(record.automatic.tokens[start:end]) for start, end in spans],
-                before=before[spans],
-                now=now[spans],
-                gold=gold[spans],
-                note=record.decision.note,
-            )
+    tokens = record.automatic.tokens
+    gold_at: dict[object, list[Target]] = {}
+    for target in record.gold.targets:
+        gold_at.setdefault(target.parts, []).append(target)
+    for changed in record.changes:
+        gold = tuple(gold_at.get((changed.first or changed.second)[0].parts, ()))
+        change = Change(
+            id=record.automatic.id,
+            spans=list(changed.spans),
+            words=[" ".join(tokens[start:end]) for start, end in changed.spans],
+            before=_labels(changed.second),
+            now=_labels(changed.first),
+            gold=_labels(gold),
+            note=record.decision.note,
+        )
+        judged = [
+            marking([Match(changed.spans, said, gold)], record.negatives) for said in (changed.second, changed.first)
+        ]
+        was_right, is_right = (all(one.is_same for one in matches) for matches in judged)
+        yield change, was_right, is_right
+
+
+def _models(dataset: Dataset) -> list[str]:
+    """The names of the models that have labelled any record."""
+    corrections = dataset.corrections
+    return list(dict.fromkeys(name for key in corrections.keys for name in corrections.answers(key)))
 
 
 def score(dataset: str | Path | Dataset) -> Score:
@@ -166,11 +154,11 @@ def score(dataset: str | Path | Dataset) -> Score:
     """
     dataset = open_dataset(dataset)
     gold = gold_set(dataset)
-    records = [record for record in gold.records if record.counts_for_score]
-    estimate = label_accuracy(gold)
+    records = measuring(gold).records
+    estimate = label_accuracy(gold, dataset)
     changes = [change for record in records for change in _changes(record)]
-    fixed = [change for change in changes if change.now == change.gold]
-    broken = [change for change in changes if change.before == change.gold]
+    fixed = [change for change, _, is_right in changes if is_right]
+    broken = [change for change, was_right, _ in changes if was_right]
     left_out = {
         "learned from, decided in bulk, or without automatic labels": len(gold.records) - len(records),
         "decision no longer fits": gold.unfit,
@@ -178,9 +166,10 @@ def score(dataset: str | Path | Dataset) -> Score:
     }
     return Score(
         task=dataset.schema.name,
-        summary=describe_accuracy(gold, kind_of_labels(dataset.about)),
+        summary=describe_accuracy(gold, dataset),
         accuracy=estimate.labels if estimate else None,
         sample=estimate,
+        models={name: label_accuracy(gold_set(dataset, name), dataset) for name in _models(dataset)},
         reviewed=len(records),
         labels=_label_scores(records, dataset.schema.labels),
         rules=_rule_scores(records, gold),
@@ -193,11 +182,11 @@ def score(dataset: str | Path | Dataset) -> Score:
     )
 
 
-def describe_labels(dataset: Dataset, background: Collection[str]) -> str:
-    """The labels' accuracy and the reviewers' agreement, in sentences for a card or a report.
-
-    `background` names the labels that mark no span.
-    """
-    gold = gold_set(dataset) if dataset.corrections.decisions else GoldSet([], {}, {})
-    agreement = reviewer_agreement(dataset.corrections, background, keys=[record.key for record in gold.records])
-    return f"{describe_accuracy(gold, kind_of_labels(dataset.about))} {agreement.describe()}".strip()
+def describe_labels(dataset: Dataset) -> str:
+    """The labels' accuracy and the reviewers' agreement, in sentences for a card or a report."""
+    gold = gold_set(dataset) if dataset.corrections.decisions else GoldSet([], {}, "", {})
+    sentences = [describe_accuracy(gold, dataset)]
+    for name in _models(dataset):
+        sentences.append(describe_accuracy(gold_set(dataset, name), dataset, f"the labels of the model {name}"))
+    agreement = reviewer_agreement(dataset.corrections, keys=[record.key for record in gold.records])
+    return " ".join([*sentences, agreement.describe()]).strip()

@@ -1,0 +1,151 @@
+"""From the annotation to the lines of the split files: first the decisions, and last the selection."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import IO
+
+from pydantic_core import from_json
+
+from recast.annotation.records import SILENT, Record, Rejection
+from recast.annotation.unknown import Unknown
+from recast.building.balancing import Balancer
+from recast.building.outcomes import Outcome
+from recast.core.json_rows import Json, json_line
+from recast.dataset.repeats import Repeats, SentenceOwners, sentences_of
+from recast.dataset.selection import Selection, selected
+from recast.dataset.stored import annotation_line
+from recast.decisions.log import Corrections
+
+BY_REVIEWER = Rejection("reviewer", "a reviewer rejected the record")
+BY_MODEL = Rejection("rejected-by-model", "a model rejected the record")
+UNMATCHED = Rejection("unmatched", "balancing left it no target, since too few with another label are like its own")
+REPEATED = Rejection("repeated", "the targets of its sentences stand in other records")
+UNBALANCED_NOTE = "targets were left out to balance the labels"
+REPEATED_NOTE = "targets were left out, because their sentence stands in an earlier pair too"
+
+
+@dataclass(frozen=True, slots=True)
+class Selected:
+    """What a build writes for one record of the annotation.
+
+    Attributes:
+        row: the record for its split's file; or if there is a `rejection`, the annotator's.
+        line: the same as a line.
+        annotation: a line for the file of the annotation, unless the split's file has just what the annotator said.
+        notes: how many of its targets were left out, by the reason.
+    """
+
+    row: Json
+    line: str = ""
+    annotation: str = ""
+    rejection: Rejection | None = None
+    notes: Counter[str] | None = None
+
+
+class Selector:
+    """Applies the decisions and the selection to a build's records. `add` every record, and then ask for `results`.
+
+    Args:
+        corrections: the dataset's decisions.
+        filters: which records are too doubtful.
+        balancer: if the labels are to be balanced.
+        spool: where the records wait meanwhile.
+    """
+
+    def __init__(self, corrections: Corrections, filters: Selection, balancer: Balancer | None, spool: IO[str]) -> None:
+        self._corrections = corrections
+        self._filters = filters
+        self._has_filters = filters != Selection()
+        self._balancer = balancer
+        self._spool = spool
+        self._owners = SentenceOwners()
+        self._repeats = Repeats(self._owners)
+        self._counted = bytearray()
+        self.has_pairs = False  # Whether a task on single sentences has met one.
+
+    def prepare(self, decided_records: Iterable[Record]) -> None:
+        """Before the first `add`, take in the annotator's records of the texts that have decisions."""
+        for automatic in decided_records:
+            decision = self._corrections.applying(automatic.key) if automatic.boundary else None
+            decided = self._corrections.as_decided(automatic, decision)
+            if decision and decided:
+                self._owners.add(automatic, decided, decision)
+
+    def _refusal(self, decided: Record | None, key: str) -> Rejection | None:
+        if decided is None:
+            return BY_REVIEWER if self._corrections.latest(key) else BY_MODEL
+        if decided.is_silent:
+            return Rejection(decided.info[SILENT], "the annotator gives no record for this text")
+        return self._filters.refusal(decided)
+
+    def add(self, outcome: Outcome) -> None:
+        """Take in the next record."""
+        self.has_pairs |= bool(outcome.sentences)
+        needs_record = self._balancer or self._has_filters or outcome.left_out or self._corrections.knows(outcome.key)
+        if needs_record or outcome.is_silent:
+            self._add_record(outcome)
+            return
+        repeated = self._repeats.among(outcome.sentences, outcome.key)
+        if repeated:
+            self._add_record(outcome, repeated)
+        else:  # The usual case, in which the line is never parsed.
+            self._counted.append(True)
+            self._spool.write(outcome.line)
+
+    def _add_record(self, outcome: Outcome, repeated: frozenset | None = None) -> None:
+        automatic = outcome.record()
+        decided = self._corrections.apply(automatic)
+        refusal = self._refusal(decided, outcome.key)
+        left_out = outcome.left_out
+        shown = None
+        if decided and not refusal:
+            if repeated is None and outcome.sentences:
+                repeated = self._repeats.among(sentences_of(decided), outcome.key)
+            left_out |= Unknown(sentences=repeated or frozenset())
+            shown = selected(decided, left_out)
+        # A record that a reviewer rejected keeps its place under a limit, or each rejection would bring in another.
+        self._counted.append(shown is not None or refusal is BY_REVIEWER)
+        entry = {
+            "automatic": outcome.line,
+            "decided": decided.to_json() if decided and decided is not automatic else None,
+            "refusal": refusal and (refusal.reason, refusal.detail),
+            "left_out": left_out.to_json(),
+            "spans": self._balancer.add(shown, outcome.key, outcome.tags) if self._balancer else [],
+        }
+        self._spool.write(json.dumps([entry]) + "\n")
+
+    def counted(self) -> Sequence[bool]:
+        """For each record, whether it counts towards a limit."""
+        kept = self._balancer.kept() if self._balancer else repeat(())
+        return [bool(counts) and (any(keeps) or not keeps) for counts, keeps in zip(self._counted, kept)]
+
+    def results(self) -> Iterator[Selected]:
+        """For each record, in the order added."""
+        self._spool.seek(0)
+        for line, keeps in zip(self._spool, self._balancer.kept() if self._balancer else repeat(())):
+            row = from_json(line)
+            yield _result(row[0], keeps) if isinstance(row, list) else Selected(row, line)
+
+
+def _result(entry: Json, keeps: Sequence[bool]) -> Selected:
+    automatic = from_json(entry["automatic"])
+    if entry["refusal"]:
+        rejection = Rejection(*entry["refusal"])
+        return Selected(automatic, annotation=annotation_line(automatic, rejection.reason), rejection=rejection)
+    unbalanced = [spans for spans, is_kept in zip(entry["spans"], keeps) if not is_kept]
+    left_out = Unknown.from_json(entry["left_out"]) | Unknown.from_json({"targets": unbalanced})
+    if not left_out and not entry["decided"]:
+        return Selected(automatic, entry["automatic"])
+    decided = Record.from_json(entry["decided"] or automatic)
+    hidden = (target.spans for target in decided.targets if left_out.names(target.spans))
+    notes = Counter(UNBALANCED_NOTE if spans in left_out.targets else REPEATED_NOTE for spans in hidden)
+    record = selected(decided, left_out)
+    if record is None:
+        rejection = UNMATCHED if left_out.targets else REPEATED
+        annotation = annotation_line(automatic, rejection.reason, left_out)
+        return Selected(automatic, annotation=annotation, rejection=rejection, notes=notes)
+    row = record.to_json()
+    return Selected(row, json_line(row), entry["automatic"], notes=notes)

@@ -1,0 +1,165 @@
+"""The accuracy of a dataset's automatic labels, estimated from the reviewed random sample."""
+
+from collections.abc import Sequence
+
+from recast.core.config import Figures
+from recast.dataset.folder import Dataset
+from recast.dataset.manifest import Manifest
+from recast.evaluation.intervals import MIN_GROUPS, Interval, accuracy_interval
+from recast.evaluation.matching import Counts, counted, marking
+from recast.scoring.gold import GoldSet, Reviewed
+from recast.scoring.sampling import Measuring, measuring
+
+AUTOMATIC = "the automatic labels"
+_ALL = 100  # percent
+
+
+def _percent(figure: Interval) -> str:
+    return f"{figure.value:.1f}% ({figure.low:.1f} to {figure.high:.1f})"
+
+
+class LabelAccuracy(Figures):
+    """What the random sample shows, in percent.
+
+    Attributes:
+        sample: its number of records.
+        precision: of the annotator's targets, those that are right. None if it gave none.
+        recall: of the reviewers' targets, those that the annotator gave. None if they have none.
+        labels: of the targets that either has, those that both have alike.
+        records: the records that have no error.
+        selected: of the targets that the selection keeps, those that are right. None if it keeps all.
+        splits: those that the estimate speaks of, if the sample was confined to some.
+        skipped: how many records fall in the sample but have not been reviewed.
+        coverage: the share of the records that it speaks for, which is less than all once the dataset has gained some.
+        changed: how many sampled records no longer have the automatic labels that the reviewer saw.
+        without_negatives: whether the sample has negative edges, which only `selected` counts.
+    """
+
+    sample: int
+    precision: Interval | None = None
+    recall: Interval | None = None
+    labels: Interval
+    records: Interval
+    selected: Interval | None = None
+    splits: list[str] = []
+    skipped: int = 0
+    coverage: float = 100
+    changed: int = 0
+    without_negatives: bool = False
+
+    def describe(self, kind: str = AUTOMATIC) -> str:
+        """In sentences for a card or a report. `kind` says whose labels they are."""
+        where = f" of {' and '.join(self.splits)}" if self.splits else ""
+        shares = {"precision": self.precision, "recall": self.recall}
+        scores = " and ".join(f"{name} {_percent(share)}" for name, share in shares.items() if share)
+        aside = ", not counting negative edges" if self.without_negatives else ""
+        sentences = [
+            f"In a reviewed random sample of {self.sample} records{where}, {kind} had {scores}{aside}, "
+            f"and {_percent(self.records)} of the records had no error (95% intervals)."
+        ]
+        if self.selected:
+            sentences.append(
+                "That is before any target or record was left out. "
+                f"Of the sample's targets that the selection keeps, {_percent(self.selected)} were right."
+            )
+        if self.sample < MIN_GROUPS:
+            sentences.append("The sample is too small for the intervals to hold.")
+        if self.coverage < _ALL:
+            sentences.append(
+                f"The annotator or its sources have changed, and {self.skipped} record(s) that nobody reviewed now "
+                f"fall in the sample. So the figures speak for only {self.coverage:.0f}% of the records, and their "
+                "intervals allow for any error in the rest. The random queue offers those first."
+            )
+        elif self.skipped:
+            sentences.append(
+                f"The estimate leaves out {self.skipped} record(s) that the sample drew and nobody reviewed."
+            )
+        if self.changed:
+            sentences.append(
+                f"The labels of {self.changed} of these records have changed since the review; "
+                "if the annotator was changed with them in view, the estimate flatters it."
+            )
+        return " ".join(sentences)
+
+
+def kind_of_labels(about: Manifest) -> str:
+    """What to call the labels that a reviewer corrects. Those of a corpus or of an imported file may be people's."""
+    from_source = about.imported is not None or "source" in about.counts.origins
+    return "the original labels" if from_source else AUTOMATIC
+
+
+def _share(usable: Measuring, right: Sequence[int], totals: Sequence[int]) -> Interval | None:
+    """From each sampled record's counts. Its interval allows for anything in the records that it cannot speak for."""
+    if not any(totals):
+        return None
+    weights = [stratum.size / len(stratum.records) for stratum in usable.strata for _ in stratum.records]
+    mean = sum(weights) / len(weights)
+    weighted = [(part * weight / mean, total * weight / mean) for weight, part, total in zip(weights, right, totals)]
+    share = accuracy_interval(*zip(*weighted))
+    known = usable.coverage
+    return Interval(value=share.value, low=share.low * known, high=share.high * known + 100 * (1 - known))
+
+
+def _selected_counts(record: Reviewed, dataset: Dataset) -> Counts:
+    """Of the record's targets that the dataset would hold if nobody had reviewed it."""
+    if dataset.about.filters.refusal(record.automatic) or dataset.selection.refusal(record.automatic):
+        return counted([])
+    return counted(one for one in record.matches if one.spans not in record.stored.left_out.targets)
+
+
+def _selected_share(usable: Measuring, dataset: Dataset) -> Interval | None:
+    """Balancing keeps the targets with rare labels, among which errors are often commoner than in the whole."""
+    sample = usable.sample
+    kept = [_selected_counts(record, dataset) for record in sample]
+    if [counts.first for counts in kept] == [counted(record.matches).first for record in sample]:
+        return None
+    return _share(usable, [counts.agreed for counts in kept], [counts.first for counts in kept])
+
+
+def label_accuracy(gold: GoldSet, dataset: Dataset) -> LabelAccuracy | None:
+    """From the random queue alone, since the others seek errors out. None if there is no such sample."""
+    usable = measuring(gold)
+    sample = usable.sample
+    if not sample:
+        return None
+    counts = [counted(marking(record.matches, record.negatives)) for record in sample]
+    agreed = [one.agreed for one in counts]
+    labels = _share(usable, agreed, [one.judged for one in counts])
+    flawless = [int(_is_flawless(record, one)) for record, one in zip(sample, counts)]
+    records = _share(usable, flawless, [1] * len(sample))
+    if not (labels and records):
+        return None
+    covered = [split for stratum in usable.strata for split in stratum.splits]
+    return LabelAccuracy(
+        sample=len(sample),
+        precision=_share(usable, agreed, [one.first for one in counts]),
+        recall=_share(usable, agreed, [one.second for one in counts]),
+        labels=labels,
+        records=records,
+        selected=_selected_share(usable, dataset),
+        splits=[] if set(covered) >= gold.draws.keys() else covered,
+        skipped=sum(stratum.holes for stratum in usable.strata),
+        coverage=100 * usable.coverage,
+        changed=sum(bool(record.changes) for record in sample),
+        without_negatives=any(one.label in record.negatives for record in sample for one in record.automatic.targets),
+    )
+
+
+def _is_flawless(record: Reviewed, counts: Counts) -> bool:
+    if record.gold is None:
+        return record.automatic.is_silent  # The reviewer wanted no record, and the annotator now gives none.
+    return counts.agreed == counts.judged
+
+
+def describe_accuracy(gold: GoldSet, dataset: Dataset, kind: str | None = None) -> str:
+    """The estimate in sentences, or why there is none. `kind` says whose labels they are, if not the annotator's."""
+    kind = kind or kind_of_labels(dataset.about)
+    estimate = label_accuracy(gold, dataset)
+    if estimate:
+        return estimate.describe(kind)
+    unknown = f"so the accuracy of {kind} is not known"
+    if any(record.sampled and record.automatic.is_trained_on for record in gold.records):
+        return f"The annotator learned from the reviewed random sample, {unknown}."
+    if any(record.sampled for record in gold.records):
+        return f"The reviewed random sample has none of {kind}, so their accuracy is not known."
+    return f"No random sample has been reviewed, {unknown}."
