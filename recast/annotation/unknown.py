@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from recast.annotation.spans import Span, Spans, contains
+from recast.annotation.spans import Span, Spans
 from recast.core.json_rows import Json
 
 
@@ -32,7 +32,11 @@ class Unknown:
         """Whether these spans are among its `targets`, or lie in one of its `sentences`."""
         if spans in self.targets:
             return True
-        return any(contains(sentence, span) for sentence in self.sentences for span in spans)
+        for start, end in self.sentences:
+            for span in spans:
+                if start <= span[0] and span[1] <= end:
+                    return True
+        return False
 
     def hides(self, spans: Spans) -> bool:
         """Whether there may be a target on these spans, although the record lists none."""

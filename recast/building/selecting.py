@@ -10,6 +10,7 @@ from typing import IO
 from pydantic_core import from_json
 
 from recast.annotation.records import SILENT, Record, Rejection
+from recast.annotation.spans import Spans
 from recast.annotation.unknown import Unknown
 from recast.building.balancing import Balancer
 from recast.building.outcomes import Outcome
@@ -84,38 +85,55 @@ class Selector:
     def add(self, outcome: Outcome) -> None:
         """Take in the next record."""
         self.has_pairs |= bool(outcome.sentences)
-        needs_record = self._balancer or self._has_filters or outcome.left_out or self._corrections.knows(outcome.key)
-        if needs_record or outcome.is_silent:
+        if (
+            self._balancer
+            or self._has_filters
+            or outcome.left_out
+            or outcome.is_silent
+            or self._corrections.knows(outcome.key)
+        ):
             self._add_record(outcome)
             return
+        # The usual case, in which the line is not parsed.
         repeated = self._repeats.among(outcome.sentences, outcome.key)
+        labelled = {sentence.span for sentence in outcome.sentences if sentence.labels}
+        self._counted.append(not labelled or bool(labelled - repeated))
         if repeated:
-            self._add_record(outcome, repeated)
-        else:  # The usual case, in which the line is never parsed.
-            self._counted.append(True)
+            self._wait(outcome, Unknown(sentences=repeated))
+        else:
             self._spool.write(outcome.line)
 
-    def _add_record(self, outcome: Outcome, repeated: frozenset | None = None) -> None:
+    def _wait(
+        self,
+        outcome: Outcome,
+        left_out: Unknown,
+        decided: Record | None = None,
+        refusal: Rejection | None = None,
+        spans: Sequence[Spans] = (),
+    ) -> None:
+        """Spool a record whose line may not be the annotator's: a line about it, as a list, and then that line."""
+        entry = {
+            "decided": decided and decided.to_json(),
+            "refusal": refusal and (refusal.reason, refusal.detail),
+            "left_out": left_out.to_json(),
+            "spans": spans,
+        }
+        self._spool.write(json.dumps([entry]) + "\n" + outcome.line)
+
+    def _add_record(self, outcome: Outcome) -> None:
         automatic = outcome.record()
         decided = self._corrections.apply(automatic)
         refusal = self._refusal(decided, outcome.key)
         left_out = outcome.left_out
         shown = None
         if decided and not refusal:
-            if repeated is None and outcome.sentences:
-                repeated = self._repeats.among(sentences_of(decided), outcome.key)
-            left_out |= Unknown(sentences=repeated or frozenset())
+            if outcome.sentences:
+                left_out |= Unknown(sentences=self._repeats.among(sentences_of(decided), outcome.key))
             shown = selected(decided, left_out)
         # A record that a reviewer rejected keeps its place under a limit, or each rejection would bring in another.
         self._counted.append(shown is not None or refusal is BY_REVIEWER)
-        entry = {
-            "automatic": outcome.line,
-            "decided": decided.to_json() if decided and decided is not automatic else None,
-            "refusal": refusal and (refusal.reason, refusal.detail),
-            "left_out": left_out.to_json(),
-            "spans": self._balancer.add(shown, outcome.key, outcome.tags) if self._balancer else [],
-        }
-        self._spool.write(json.dumps([entry]) + "\n")
+        spans = self._balancer.add(shown, outcome.key, outcome.tags) if self._balancer else []
+        self._wait(outcome, left_out, None if decided is automatic else decided, refusal, spans)
 
     def counted(self) -> Sequence[bool]:
         """For each record, whether it counts towards a limit."""
@@ -127,25 +145,26 @@ class Selector:
         self._spool.seek(0)
         for line, keeps in zip(self._spool, self._balancer.kept() if self._balancer else repeat(())):
             row = from_json(line)
-            yield _result(row[0], keeps) if isinstance(row, list) else Selected(row, line)
+            yield _result(next(self._spool), row[0], keeps) if isinstance(row, list) else Selected(row, line)
 
 
-def _result(entry: Json, keeps: Sequence[bool]) -> Selected:
-    automatic = from_json(entry["automatic"])
+def _result(line: str, entry: Json, keeps: Sequence[bool]) -> Selected:
+    automatic = from_json(line)
     if entry["refusal"]:
         rejection = Rejection(*entry["refusal"])
         return Selected(automatic, annotation=annotation_line(automatic, rejection.reason), rejection=rejection)
     unbalanced = [spans for spans, is_kept in zip(entry["spans"], keeps) if not is_kept]
     left_out = Unknown.from_json(entry["left_out"]) | Unknown.from_json({"targets": unbalanced})
     if not left_out and not entry["decided"]:
-        return Selected(automatic, entry["automatic"])
+        return Selected(automatic, line)
     decided = Record.from_json(entry["decided"] or automatic)
-    hidden = (target.spans for target in decided.targets if left_out.names(target.spans))
-    notes = Counter(UNBALANCED_NOTE if spans in left_out.targets else REPEATED_NOTE for spans in hidden)
     record = selected(decided, left_out)
+    hidden = len(decided.targets) - len(record.targets if record else ())
+    for_balance = sum(target.spans in left_out.targets for target in decided.targets) if left_out.targets else 0
+    notes = +Counter({UNBALANCED_NOTE: for_balance, REPEATED_NOTE: hidden - for_balance})
     if record is None:
         rejection = UNMATCHED if left_out.targets else REPEATED
         annotation = annotation_line(automatic, rejection.reason, left_out)
         return Selected(automatic, annotation=annotation, rejection=rejection, notes=notes)
     row = record.to_json()
-    return Selected(row, json_line(row), entry["automatic"], notes=notes)
+    return Selected(row, json_line(row), line, notes=notes)

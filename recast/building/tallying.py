@@ -22,6 +22,7 @@ class Tallies:
         self._keys = keys
         self._origins = origins or OriginNote()
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._known_origins: dict[tuple[str, str], str] = {}
         self.labels_met: set[str] = set()
         self.has_label_sets = False
         self.first_noted: dict[str, str] = {}  # For each note, the first row that has it.
@@ -32,13 +33,21 @@ class Tallies:
         for note in notes:
             self.first_noted.setdefault(note, f"{where}: {examples[note]}" if examples.get(note) else where)
 
+    def _origin_of(self, info: Json) -> str:
+        """The origin of a target with this info. Few rules give many targets, so each is looked up once."""
+        target = Target((0, 0), "", info=info)
+        provenance = target.rule, str(target.origin)
+        if provenance not in self._known_origins:
+            self._known_origins[provenance] = self._origins.of(target)
+        return self._known_origins[provenance]
+
     def add_record(self, row: Json, split: str) -> None:
         """Count a record that is kept."""
         targets = row["targets"]
         info = row["info"]
         self.counts["splits"][split] += 1
         self.counts["labels"].update([target["label"] for target in targets])
-        self.counts["origins"].update([self._origins.of(Target.from_json(target)) for target in targets])
+        self.counts["origins"].update([self._origin_of(target.get("info", {})) for target in targets])
         self.counts["flags"].update(info.get("flags", ()))
         self.counts["records"].update(key for key in ("flags", "reviewed") if key in info)
         self.counts["languages"][info.get("language") or "not named"] += 1

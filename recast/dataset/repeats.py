@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from recast.annotation.records import Record
-from recast.annotation.spans import Span, contains
+from recast.annotation.spans import Span
 from recast.core.identity import digest
 from recast.decisions.decision import Decision
 from recast.storage.first_seen import FirstSeen
@@ -23,20 +23,25 @@ def sentences_of(record: Record) -> list[LabelledSentence]:
     boundary = record.boundary
     if not boundary:
         return []
+    labels: tuple[list, list] = ([], [])
+    for target in record.targets:
+        start, end = target.span1
+        other_start, other_end = target.span2 or target.span1
+        is_second = start >= boundary
+        if (end > boundary, other_start >= boundary, other_end > boundary) != (is_second,) * 3:
+            return []
+        shift = boundary * is_second
+        phrase = target.span2 and target.phrase
+        whole = (phrase[0] - shift, phrase[1] - shift) if phrase else ()
+        labels[is_second].append(
+            (start - shift, end - shift, other_start - shift, other_end - shift, target.label, whole)
+        )
     tokens = record.tokens
     sentences = []
-    placed = 0
-    for side in ((0, boundary), (boundary, len(tokens))):
-        start = side[0]
-        labels = []
-        for target in record.targets:
-            if contains(side, target.span1) and contains(side, target.span2 or side):
-                spans = [(first - start, last - start) for first, last in (*target.spans, target.phrase or side)]
-                labels.append((spans, target.label))
-        placed += len(labels)
-        text = digest(*tokens[slice(*side)]).hex()
-        sentences.append(LabelledSentence(side, text, digest(sorted(labels)).hex() if labels else ""))
-    return sentences if placed == len(record.targets) else []
+    for side, its_labels in zip(((0, boundary), (boundary, len(tokens))), labels):
+        text = digest(" ".join(tokens[slice(*side)])).hex()
+        sentences.append(LabelledSentence(side, text, digest(sorted(its_labels)).hex() if its_labels else ""))
+    return sentences
 
 
 class SentenceOwners:

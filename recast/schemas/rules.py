@@ -18,6 +18,7 @@ from recast.schemas.task_schema import Label, TaskSchema
 Problem = tuple[str, str]  # a finding's code, and its message
 # The codes that say what a record lacks. A part of a record, such as an example, may have them.
 ONLY_OF_THE_WHOLE = ("label-requires", "token-unlabelled", "inverse-missing", "label-too-few")
+_ENDS = 2  # of a span
 _KEYS_OF_KIND = {"vertex": ("span1",), "edge": ("span1", "span2")}
 
 
@@ -76,7 +77,7 @@ def encoding_problem(line: str) -> str | None:
 
 
 def _is_span(span: Any) -> bool:
-    return isinstance(span, list) and list(map(type, span)) == [int, int]
+    return isinstance(span, list) and len(span) == _ENDS and type(span[0]) is int and type(span[1]) is int
 
 
 def _are_parts(parts: Any, span: list[int]) -> bool:
