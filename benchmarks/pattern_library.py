@@ -15,8 +15,8 @@ from common import corpora, in_letters
 
 import recast
 from recast.annotators.pattern_tasks.annotator import NEGATIVE_RULE
-from recast.annotators.pattern_tasks.library import library_files, library_task
 from recast.sources.reader import SourceReader
+from recast.tasks.library import library_files, library_task
 
 
 def ruled_targets(task: recast.Task, source: object, out: Path) -> set[tuple[str, object]]:

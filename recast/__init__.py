@@ -13,25 +13,6 @@ if TYPE_CHECKING:
     from recast.annotation.records import Record, Rejection
     from recast.annotation.sentence import Phrase, Role, Sentence, Word
     from recast.annotation.targets import Target
-    from recast.annotators.abilities import (
-        Balance,
-        Checks,
-        Drawing,
-        Generator,
-        Layered,
-        Lookups,
-        Origins,
-        Revising,
-        Sidecars,
-        Spelling,
-    )
-    from recast.annotators.documents import Document
-    from recast.annotators.generation import GeneratedItems
-    from recast.annotators.negatives import Negatives
-    from recast.annotators.options import TaskOptions
-    from recast.annotators.pattern_tasks.library import copy_task
-    from recast.annotators.registry import load_task, task_names
-    from recast.annotators.task import Annotator, Item, Task, token_targets
     from recast.annotators.whgap.evaluation import evaluate_gap_model
     from recast.annotators.whgap.models import load_gap_model, train_gap_model
     from recast.annotators.whgap.restore import restore_gaps
@@ -73,12 +54,31 @@ if TYPE_CHECKING:
     from recast.scoring.compare import Comparison, compare
     from recast.scoring.score import Score, score
     from recast.storage.cache import cache_sizes, clear_cache
+    from recast.tasks.abilities import (
+        Balance,
+        Checks,
+        Drawing,
+        Generator,
+        Layered,
+        Lookups,
+        Origins,
+        Revising,
+        Sidecars,
+        Spelling,
+    )
+    from recast.tasks.documents import Document
+    from recast.tasks.generation import GeneratedItems
+    from recast.tasks.library import copy_task
+    from recast.tasks.negatives import Negatives
+    from recast.tasks.options import TaskOptions
+    from recast.tasks.registry import load_task, task_names
+    from recast.tasks.task import Annotator, Item, Task, token_targets
 
 _MODULES = {
-    "annotators.options": "TaskOptions",
-    "annotators.registry": "task_names load_task",
-    "annotators.abilities": "Balance Origins Checks Drawing Generator Layered Lookups Revising Sidecars Spelling",
-    "annotators.task": "Annotator Item token_targets Task",
+    "tasks.options": "TaskOptions",
+    "tasks.registry": "task_names load_task",
+    "tasks.abilities": "Balance Origins Checks Drawing Generator Layered Lookups Revising Sidecars Spelling",
+    "tasks.task": "Annotator Item token_targets Task",
     "annotators.whgap.evaluation": "evaluate_gap_model",
     "annotators.whgap.models": "train_gap_model load_gap_model",
     "annotators.whgap.restore": "restore_gaps",
@@ -99,14 +99,14 @@ _MODULES = {
     "scoring.score": "Score score",
     "learning.learn": "learn",
     "learning.figures": "Learned",
-    "annotators.documents": "Document",
+    "tasks.documents": "Document",
     "dataset.origins": "origin_shares OriginShares",
     "behaviour.behaving": "behave Behaved",
-    "annotators.generation": "GeneratedItems",
+    "tasks.generation": "GeneratedItems",
     "building.search": "search SearchResult",
-    "annotators.pattern_tasks.library": "copy_task",
+    "tasks.library": "copy_task",
     "patterns": "Pattern Graph",
-    "annotators.negatives": "Negatives",
+    "tasks.negatives": "Negatives",
     "dataset.splits": "SplitterOptions Splitter",
     "models.encoder": "EncoderOptions Encoded Encoder",
     "formats": "export",

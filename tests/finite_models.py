@@ -8,8 +8,8 @@ import re
 
 import numpy as np
 
-from recast.annotators.generation import GenerationOptions
 from recast.annotators.monotonicity.generation.grammar import inflect, read_grammar
+from recast.tasks.generation import GenerationOptions
 
 INDIVIDUALS = 6
 SITUATIONS = 1000

@@ -9,13 +9,13 @@ from finite_models import has_countermodel
 from helpers import ROOT, cli, labelled, read_jsonl, records, words, write
 
 import recast
-from recast.annotators.generation import GenerationOptions
 from recast.annotators.monotonicity.generation.dataset import redraw
 from recast.annotators.monotonicity.generation.prover import Prover
 from recast.probes.lookups import lookup_chances
 from recast.probes.table import load_table
 from recast.sources.nli_pairs import read_nli_pairs
 from recast.sources.options import ReadOptions
+from recast.tasks.generation import GenerationOptions
 
 GRAMMAR = ROOT / "recast/annotators/monotonicity/generation/grammar.toml"
 CHALLENGES = ["deeper", "unseen-pairs", "unseen-words", "distractor"]

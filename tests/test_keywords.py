@@ -8,8 +8,8 @@ from helpers import cli
 
 import recast
 from recast.annotators.pattern_tasks.layers import ROLE, layer_needs
-from recast.annotators.registry import builtin_tasks
 from recast.parsing.spacy_parser import SpacyOptions
+from recast.tasks.registry import builtin_tasks
 
 TASK_OPTIONS = [SpacyOptions, *(task.options for task in builtin_tasks())]
 # The configs that a call reads besides those that `takes` shows in its signature.

@@ -11,8 +11,8 @@ from helpers import ROOT, conllu, read_jsonl, records, write, write_jsonl
 from test_annotated_sources import GERMAN
 
 import recast
-from recast.annotators.abilities import Origins
 from recast.dataset.origins import origin_shares
+from recast.tasks.abilities import Origins
 
 SCHEMA = recast.TaskSchema(name="mine", kind="vertex", labels=["x"])
 

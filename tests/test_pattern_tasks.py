@@ -9,9 +9,9 @@ import teaching
 from helpers import FIXTURES, cli, conllu, edges, files_of, records, words, write
 
 import recast
-from recast.annotators import registry
-from recast.annotators.pattern_tasks.library import library_files
 from recast.storage.cache import cache_folder
+from recast.tasks import registry
+from recast.tasks.library import library_files
 
 # The old dog , we think , never bit Al .
 TREE = conllu(

@@ -13,10 +13,10 @@ from recast.annotators.alignment.aligner import Alignment
 from recast.annotators.alignment.attention import classifier_bias, readings
 from recast.annotators.alignment.scorer import WITH_ATTENTION, WITHOUT_ATTENTION, LinkExamples, LinkScorer
 from recast.annotators.models import ask, find_model
-from recast.annotators.task import Item
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.storage.cache import CheckedStore, cache_entry
+from recast.tasks.task import Item
 from training import corpora
 from training.words_of import SIDES, carries_content, core, owners, pair_items
 

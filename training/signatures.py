@@ -10,7 +10,7 @@ from recast.annotators.alignment.asking import DEFAULT_NLI_MODEL, alignments
 from recast.annotators.contrasig import GRADIENTS, gradients
 from recast.annotators.contrasig.chooser import SHIPPED_CHOOSER, Chooser, Evidence, word_evidence
 from recast.annotators.models import ask
-from recast.annotators.task import Item
+from recast.tasks.task import Item
 from training import corpora
 from training.words_of import carries_content, owners, pair_items
 

@@ -6,9 +6,9 @@ from itertools import accumulate
 
 from recast.annotation.examples import Example
 from recast.annotators.alignment.asking import AlignerOptions
-from recast.annotators.task import Item
 from recast.core.json_rows import Json
 from recast.parsing.parser import load_parser
+from recast.tasks.task import Item
 
 SIDES = ("premise", "hypothesis")
 _SMALL_WORDS = frozenset({

@@ -1,1 +1,1 @@
-"""One module or package a task. Each turns an example and its parse into a record or a rejection."""
+"""The annotators of the built-in tasks, a package each, and that of tasks which are written as patterns."""

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from recast.annotators.abilities import Drawing, Spelling
-from recast.annotators.options import CommonOptions
 from recast.dataset.manifest import Manifest
+from recast.tasks.abilities import Drawing, Spelling
+from recast.tasks.options import CommonOptions
 
 ALIGNMENT_DRAWING = Drawing(background=("unaligned",))
 ALIGNMENT_SPELLING = Spelling(lambda label: "unaligned" if label == "unalign_word" else label, unlabelled="unaligned")

@@ -8,12 +8,12 @@ from recast.annotation.records import Rejection
 from recast.annotation.sentence import Phrase, Word
 from recast.annotation.spans import Span
 from recast.annotation.targets import Labelled, Target
-from recast.annotators.abilities import Drawing, Layered
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Annotation, Annotator, Item, Task
 from recast.core.json_rows import Json
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
+from recast.tasks.abilities import Drawing, Layered
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Annotation, Annotator, Item, Task
 
 CITATION = "Tenney et al. 2019"
 

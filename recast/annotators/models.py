@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from recast.annotation.records import Rejection
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Item
 from recast.core.identity import Stage, identity_of
 from recast.dataset.manifest import Manifest
 from recast.models.checkpoints import Checkpoint, ModelUnavailable
 from recast.models.encoder import DeviceOptions
 from recast.models.pinned import pinned
 from recast.storage.cache import remembered
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Item
 
 NO_MODEL = "none"
 UNAVAILABLE = "model-unavailable"

@@ -7,12 +7,12 @@ from typing import Annotated, Self
 from pydantic import Field, TypeAdapter, model_validator
 
 from recast.annotation.sentence import Role
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Item
 from recast.core.config import Name, Usage
 from recast.core.json_rows import Json
 from recast.models.encoder import DeviceOptions
 from recast.parsing.roles import ENCODER, LEARNED, RULES, SHIPPED, labeller_encoder, labeller_identity, roles_of
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Item
 
 
 class RoleOptions(CommonOptions):

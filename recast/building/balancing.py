@@ -8,11 +8,11 @@ from itertools import accumulate, pairwise
 
 from recast.annotation.records import Record
 from recast.annotation.spans import Spans
-from recast.annotators.abilities import Balance
-from recast.annotators.likeness import Likeness, Tags, require_keys
-from recast.annotators.task import Task
 from recast.core.errors import InputError
 from recast.core.identity import digest
+from recast.tasks.abilities import Balance
+from recast.tasks.likeness import Likeness, Tags, require_keys
+from recast.tasks.task import Task
 
 NO_BALANCE = "none"
 

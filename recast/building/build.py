@@ -14,10 +14,6 @@ from pydantic import Field
 
 from recast.annotation.examples import Example
 from recast.annotation.records import Record, Rejection
-from recast.annotators.abilities import Surveying
-from recast.annotators.options import CommonOptions, TaskOptions
-from recast.annotators.registry import load_task, note_task
-from recast.annotators.task import Task
 from recast.building import BUILDING
 from recast.building.balancing import balance_keys
 from recast.building.crashes import watch_crashes
@@ -51,6 +47,10 @@ from recast.sources.placing import placed
 from recast.sources.reader import ANNOTATED_LAYOUTS, TREE_START, SourceReader, unusable
 from recast.sources.treebanks import tree_example
 from recast.sources.trees import parse_tree
+from recast.tasks.abilities import Surveying
+from recast.tasks.options import CommonOptions, TaskOptions
+from recast.tasks.registry import load_task, note_task
+from recast.tasks.task import Task
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,6 @@ from pathlib import Path
 from typing import Unpack
 
 from recast.annotation.records import Record, Rejection
-from recast.annotators.abilities import Generator
-from recast.annotators.generation import GeneratedItems
-from recast.annotators.registry import builtin_tasks, load_task, note_task
-from recast.annotators.task import Task
 from recast.building.keywords import GenerateKeywords
 from recast.building.outcomes import Outcome, checked_line
 from recast.building.writer import BuildResult, Labelling, dataset_writer
@@ -24,6 +20,10 @@ from recast.core.user_code import user_code_hash
 from recast.dataset.items import ITEMS_VERSION
 from recast.dataset.splits import load_splitter
 from recast.storage.files import write_text
+from recast.tasks.abilities import Generator
+from recast.tasks.generation import GeneratedItems
+from recast.tasks.registry import builtin_tasks, load_task, note_task
+from recast.tasks.task import Task
 
 
 def generator_of(task: Task) -> Generator:

@@ -10,13 +10,13 @@ from typing import IO, NamedTuple
 
 from recast.annotation.examples import Example
 from recast.annotation.records import OCCURRENCE, SILENT, Record, occurrence_key, text_key_in
-from recast.annotators.task import Item
 from recast.building.outcomes import Outcome
 from recast.core.errors import DataError
 from recast.core.json_rows import json_line
 from recast.dataset.folder import Dataset
 from recast.decisions.decision import Sight
 from recast.storage.first_seen import FirstSeen
+from recast.tasks.task import Item
 
 
 def _source_tokens(sight: Sight) -> list[str]:

@@ -12,9 +12,6 @@ from pydantic_core import from_json
 from recast.annotation.examples import Example
 from recast.annotation.records import Record, Rejection
 from recast.annotation.unknown import NOTHING, Unknown
-from recast.annotators.likeness import Tags, tags_of
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Item, Task
 from recast.building.items import make_item, texts_to_parse
 from recast.core.errors import InputError, RecastError, first_line
 from recast.core.findings import ERRORS
@@ -27,6 +24,9 @@ from recast.parsing.parser import Parser
 from recast.schemas.rules import encoding_problem, record_problems, shape_problem
 from recast.schemas.task_schema import Label, TaskSchema
 from recast.sources.languages import ENGLISH
+from recast.tasks.likeness import Tags, tags_of
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Item, Task
 
 _PLAIN_LABEL = Label()
 _SPOOLED = ("line", "keys", "split", "key", "sentences", "tags", "is_silent")

@@ -5,13 +5,13 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from recast.annotation.examples import Example
-from recast.annotators.task import Task
 from recast.building.executors import Workers, is_recasts_own
 from recast.building.outcomes import Parses, parse_chunk, texts_to_parse
 from recast.core.json_rows import Json
 from recast.core.progress import Progress
 from recast.parsing.parser import Parser
 from recast.storage.cache import CheckedStore, cache_entry
+from recast.tasks.task import Task
 
 
 class ParseSupply:

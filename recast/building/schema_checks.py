@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from recast.annotation.records import END_SPANS, Record
-from recast.annotators.registry import load_task, task_names
 from recast.building.validate import Validation
 from recast.building.validate_tools import schema_for_tools, tool_findings
 from recast.core.errors import DataError
@@ -22,6 +21,7 @@ from recast.schemas.rules import in_words, record_breaches, shape_problem
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.finding import tool_files
 from recast.storage.reading import numbered_lines
+from recast.tasks.registry import load_task, task_names
 
 SchemaLike = str | Path | TaskSchema
 

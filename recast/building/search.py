@@ -16,10 +16,8 @@ from recast.annotation.examples import Example
 from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import ROOT
 from recast.annotation.targets import Target
-from recast.annotators.options import CommonOptions
 from recast.annotators.pattern_tasks.definition import read_word_list
 from recast.annotators.pattern_tasks.layers import EDGE_LAYERS, asked_features, graphs_of, layer_needs, used_layers
-from recast.annotators.task import Annotator, Item, Task
 from recast.building.build import Build, ParserChoice, Work
 from recast.building.executors import start_workers
 from recast.building.forecast import Forecast
@@ -39,6 +37,8 @@ from recast.patterns.vocabulary import Seen, feature_term, suggestions, survey, 
 from recast.schemas.task_schema import Label, TaskSchema
 from recast.sources.options import ReadOptions
 from recast.sources.trees import parse_tree
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Annotator, Item, Task
 
 NO_VALUE = "(none)"
 _GREW_BLOCK = re.compile(r"\s*(%[^\n]*\s*)*(\w+\s*\{|(pattern|with|without)\b|$)")

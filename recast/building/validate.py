@@ -8,8 +8,6 @@ from itertools import chain
 from pathlib import Path
 
 from recast.annotation.records import WAITING
-from recast.annotators.registry import builtin_tasks, load_task, task_of
-from recast.annotators.task import Task
 from recast.building.validate_tools import tool_findings
 from recast.core.display import Drawn
 from recast.core.errors import DataError, InputError, unknown_name
@@ -18,6 +16,8 @@ from recast.dataset.folder import Dataset
 from recast.dataset.validation import dataset_findings
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.finding import tool_files
+from recast.tasks.registry import builtin_tasks, load_task, task_of
+from recast.tasks.task import Task
 
 logger = logging.getLogger(__name__)
 

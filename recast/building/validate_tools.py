@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Drawing
-from recast.annotators.registry import installed_task
 from recast.core.findings import Finding
 from recast.core.text import listed_counts
 from recast.schemas.marks import Breach, Where
@@ -18,6 +16,8 @@ from recast.sources.tools.finding import ToolFile
 from recast.sources.tools.passages import Passage, Version
 from recast.sources.tools.project import Project
 from recast.sources.tools.texts import RELATION_LAYER
+from recast.tasks.abilities import Drawing
+from recast.tasks.registry import installed_task
 
 logger = logging.getLogger(__name__)
 

@@ -13,9 +13,6 @@ from typing import IO, Any
 from pydantic_core import from_json
 
 from recast.annotation.records import Record, Rejection
-from recast.annotators.abilities import Drawing
-from recast.annotators.registry import TASKS, task_of
-from recast.annotators.task import Task
 from recast.building.balancing import Balancer
 from recast.building.occurrences import Occurrences, with_silent_texts
 from recast.building.outcomes import Outcome, with_labels
@@ -38,6 +35,9 @@ from recast.decisions.log_file import CORRECTIONS_FILE
 from recast.migrations import OlderForms
 from recast.schemas.task_schema import TaskSchema
 from recast.storage.files import whole_folder, write_json
+from recast.tasks.abilities import Drawing
+from recast.tasks.registry import TASKS, task_of
+from recast.tasks.task import Task
 
 logger = logging.getLogger(__name__)
 

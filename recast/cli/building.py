@@ -8,8 +8,6 @@ import click
 
 import recast
 from recast.annotators.pattern_tasks.layers import ROLE, layer_needs
-from recast.annotators.pattern_tasks.library import copy_task, library_files
-from recast.annotators.registry import builtin_tasks
 from recast.building import search as searching
 from recast.building.build import BUILD_CONFIGS, ParserChoice, Work
 from recast.building.generate import generator_of
@@ -25,6 +23,8 @@ from recast.reports.terminal import draw_record, draw_summary, table
 from recast.sources.options import LabelOption, ReadOptions
 from recast.storage.cache import CACHE_PARTS, cache_folder
 from recast.storage.eviction import cache_limit
+from recast.tasks.library import copy_task, library_files
+from recast.tasks.registry import builtin_tasks
 
 
 def _show_result(result: "recast.BuildResult") -> None:

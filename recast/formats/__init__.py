@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
-from recast.annotators.registry import installed_task
 from recast.building.validate import require_valid
 from recast.core.config import takes
 from recast.core.errors import InputError, unknown_name
@@ -25,6 +24,7 @@ from recast.formats.sidecars import sidecar_rows
 from recast.schemas.task_schema import parse_schema
 from recast.storage.files import whole_folder, write_json
 from recast.storage.reading import read_settings
+from recast.tasks.registry import installed_task
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from recast.annotators.registry import drawing_of
 from recast.dataset.folder import Dataset
 from recast.formats.for_tools import Shown, shown_record, span_label_names
 from recast.schemas.guidelines import may_contain, may_overlap
@@ -15,6 +14,7 @@ from recast.sources.tools.brat import KNOWN_FILE, KNOWN_VERSION, SET, escaped
 from recast.sources.tools.brat_conf import CONF_FILE
 from recast.sources.tools.texts import REJECT_LABEL
 from recast.storage.files import write_json, write_text
+from recast.tasks.registry import drawing_of
 
 RECORDS_A_TEXT = 25  # brat lists a folder's texts in one table, and draws a text all at once.
 Values = dict[str, set[str]]  # For each attribute, the values that were written.

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from recast.annotators.registry import task_of
 from recast.core.findings import ERRORS, WARNINGS
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
@@ -21,6 +20,7 @@ from recast.scoring.agreement import annotator_agreement
 from recast.scoring.score import describe_labels
 from recast.sources.languages import languages_text
 from recast.sources.reader import ANNOTATED_LAYOUTS
+from recast.tasks.registry import task_of
 
 _CREATORS = {"source": "found", "reviewer": "other", **dict.fromkeys(AUTOMATIC, "machine-generated")}
 _MADE_UP = "Records with `made_up` in their `info` hold text that recast put together, and no source wrote."

@@ -11,13 +11,13 @@ from recast.annotation.records import Record
 from recast.annotation.sentence import Sentence
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
-from recast.annotators.registry import task_of
 from recast.core.errors import MAX_SENTENCE_WORDS
 from recast.core.progress import silent
 from recast.dataset.folder import Dataset
 from recast.parsing.normalising import parse_normalised
 from recast.parsing.parser import Parser, load_parser
 from recast.storage.files import whole_file
+from recast.tasks.registry import task_of
 
 _RECORDS_A_BATCH = 256
 _EMPTY = "_"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from recast.annotators.registry import task_of
 from recast.building.outcomes import Outcome
 from recast.building.writer import BuildResult, Labelling, dataset_writer, layer_of
 from recast.core.errors import InputError
@@ -14,6 +13,7 @@ from recast.dataset.manifest import MANIFEST_FILE, read_manifest
 from recast.dataset.splits import load_splitter
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.languages import language_code
+from recast.tasks.registry import task_of
 
 logger = logging.getLogger(__name__)
 

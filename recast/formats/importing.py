@@ -8,8 +8,6 @@ from itertools import islice
 from pathlib import Path
 
 from recast.annotation.records import Record
-from recast.annotators.abilities import Spelling
-from recast.annotators.registry import installed_task
 from recast.building.outcomes import Outcome
 from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.errors import InputError, require_version
@@ -32,6 +30,8 @@ from recast.sources.tools.texts import RELATION_LAYER
 from recast.storage.first_seen import FirstSeen
 from recast.storage.hashes import file_hash
 from recast.storage.reading import read_settings
+from recast.tasks.abilities import Spelling
+from recast.tasks.registry import installed_task
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from recast.annotators.registry import drawing_of
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
 from recast.dataset.folder import Dataset
@@ -16,6 +15,7 @@ from recast.schemas.task_schema import Attribute, TaskSchema
 from recast.sources.tools.label_studio import KNOWN_KEY, NOTE_CONTROL
 from recast.sources.tools.texts import REJECT_LABEL
 from recast.storage.files import whole_file, write_text
+from recast.tasks.registry import drawing_of
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import tomli_w
 
-from recast.annotators.registry import load_task, noted_place, task_of
 from recast.building.build import BUILD_CONFIGS
 from recast.core.config import Config
 from recast.core.errors import InputError
@@ -20,6 +19,7 @@ from recast.dataset.selection import Selection
 from recast.decisions.decision import Decision
 from recast.decisions.log_file import CORRECTIONS_FILE
 from recast.parsing.spacy_parser import SpacyOptions
+from recast.tasks.registry import load_task, noted_place, task_of
 
 REBUILD_FOLDER = "rebuild"
 SCHEMA_FILE = f"{REBUILD_FOLDER}/schema.toml"

@@ -5,9 +5,9 @@ from collections import Counter
 
 from recast.annotation.records import Record
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Spelling
-from recast.annotators.registry import builtin_tasks
 from recast.schemas.task_schema import TaskSchema
+from recast.tasks.abilities import Spelling
+from recast.tasks.registry import builtin_tasks
 
 
 def _our_label(label: str, schema: TaskSchema, spelling: Spelling) -> str:

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from recast.annotation.records import Record
-from recast.annotators.registry import task_of
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.items import items_name, stored_items
 from recast.sources.structured import json_lines
+from recast.tasks.registry import task_of
 
 logger = logging.getLogger(__name__)
 

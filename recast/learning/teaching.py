@@ -7,16 +7,11 @@ from pathlib import Path
 from recast.annotation.records import UNKNOWN, Record
 from recast.annotation.spans import Spans
 from recast.annotation.targets import Labelled
-from recast.annotators.abilities import Definition
-from recast.annotators.blank import blank_task, is_blank
 from recast.annotators.learned.annotator import Lessons, RuleNote
 from recast.annotators.learned.evidence import Evidence
 from recast.annotators.learned.reading import EvidenceReader
 from recast.annotators.learned.records import rules_record, whole_targets
 from recast.annotators.learned.task import BuiltOn
-from recast.annotators.options import CommonOptions
-from recast.annotators.registry import TASKS, noted_place, task_of
-from recast.annotators.task import Task
 from recast.core.errors import InputError
 from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset
@@ -26,6 +21,11 @@ from recast.models import pinned
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import ENCODERS, DeviceOptions
 from recast.scoring.gold import Reviewed
+from recast.tasks.abilities import Definition
+from recast.tasks.blank import blank_task, is_blank
+from recast.tasks.options import CommonOptions
+from recast.tasks.registry import TASKS, noted_place, task_of
+from recast.tasks.task import Task
 
 # Neither is a default of `check`, which would be flattered by labels that its own encoder helped to make.
 ENGLISH_ENCODER = pinned.ALIGNER

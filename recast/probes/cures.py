@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from recast.annotators.registry import task_of
 from recast.dataset.folder import Dataset
 from recast.probes.lookups import lookup_accuracy
 from recast.probes.table import Parts, Table
+from recast.tasks.registry import task_of
 
 
 def _balance_key(table: Table, folds: Sequence[Parts], lookup: str) -> str:

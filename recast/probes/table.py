@@ -13,7 +13,6 @@ import numpy as np
 from recast.annotation.records import Record
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
-from recast.annotators.registry import task_of
 from recast.building.validate import require_valid
 from recast.core.errors import DataError, InputError
 from recast.core.identity import digest
@@ -23,6 +22,7 @@ from recast.dataset.groups import Groups, sharing_keys
 from recast.probes.dealing import deal_evenly
 from recast.probes.slices import Slicer
 from recast.storage.first_seen import FirstSeen
+from recast.tasks.registry import task_of
 
 # A probe sees each target alone, so rules between targets do not bear on its figures.
 _HARMLESS_TO_PROBES = ("label-requires", "inverse-missing", "self-edge")

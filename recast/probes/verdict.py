@@ -11,7 +11,6 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from recast.annotators.registry import task_of
 from recast.core.config import refuse_unknown, takes
 from recast.core.display import Drawn
 from recast.core.identity import identity_of
@@ -35,6 +34,7 @@ from recast.probes.lookups import LOOKUPS, lookup_chances
 from recast.probes.settings import CheckKeywords, CheckOptions, Settings
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
+from recast.tasks.registry import task_of
 
 ENOUGH_HELD_OUT_GROUPS = 30
 ENOUGH_HELD_OUT_TARGETS = 500

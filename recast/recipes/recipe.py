@@ -6,8 +6,6 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
-from recast.annotators.abilities import Trainer
-from recast.annotators.registry import builtin_tasks
 from recast.core.config import Names, StrictModel
 from recast.core.errors import InputError, describe, require_version, unknown_name
 from recast.core.json_rows import Json
@@ -15,6 +13,8 @@ from recast.formats import FORMATS
 from recast.formats.release import Release
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.storage.reading import read_settings
+from recast.tasks.abilities import Trainer
+from recast.tasks.registry import builtin_tasks
 
 RECIPE_VERSION = 1
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"

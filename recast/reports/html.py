@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from recast.annotators.registry import drawing_of
 from recast.behaviour.figures import BehaviourResult
 from recast.building.validate import require_valid
 from recast.core.errors import InputError
@@ -31,6 +30,7 @@ from recast.reports.views import record_view, render
 from recast.scoring.score import describe_labels
 from recast.storage.files import refuse_other_kind, write_text
 from recast.storage.tables import write_rows
+from recast.tasks.registry import drawing_of
 
 if TYPE_CHECKING:
     from recast.behaviour.behaving import Behaved

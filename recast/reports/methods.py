@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from recast.annotators.registry import task_of
 from recast.behaviour.figures import BehaviourResult, Erasure
 from recast.dataset.origins import origin_shares
 from recast.reports.gathering import Column, Gathered, ModelNames
@@ -13,6 +12,7 @@ from recast.reports.probe_tables import code_blocks
 from recast.reports.settings import column_settings, revisions, with_revision
 from recast.reports.views import ASSETS
 from recast.sources.languages import languages_text
+from recast.tasks.registry import task_of
 
 NAMED_SOURCES = 4
 _SCORING = {

@@ -5,8 +5,6 @@ from html import escape
 from typing import Any
 
 from recast.annotation.records import Record
-from recast.annotators.abilities import Drawing
-from recast.annotators.registry import builtin_tasks
 from recast.behaviour.figures import BehaviourResult, Erasure
 from recast.building.validate import Validation
 from recast.core.findings import Finding
@@ -20,6 +18,8 @@ from recast.reports.table import ResultTable
 from recast.reports.views import record_view, render
 from recast.schemas.task_schema import TaskSchema
 from recast.scoring.score import Score
+from recast.tasks.abilities import Drawing
+from recast.tasks.registry import builtin_tasks
 
 SHOWN_FINDINGS = 50
 Shown = tuple[list[str], list[ResultTable]]  # lines of text, and the tables below them

@@ -11,7 +11,6 @@ from rich.tree import Tree
 
 from recast.annotation.records import Record
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Drawing
 from recast.behaviour.figures import BehaviourResult, Erasure
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
@@ -22,6 +21,7 @@ from recast.reports.probe_tables import check_table, study_tables
 from recast.reports.summary import behaviour_findings, crossing_sentences
 from recast.reports.table import ResultTable
 from recast.schemas.task_schema import TaskSchema
+from recast.tasks.abilities import Drawing
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 

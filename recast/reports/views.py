@@ -7,10 +7,10 @@ from typing import Any
 
 from recast.annotation.records import Record
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Drawing
 from recast.core.json_rows import Json
 from recast.reports.table import Number
 from recast.schemas.task_schema import TaskSchema
+from recast.tasks.abilities import Drawing
 
 ASSETS = Path(__file__).with_name("assets")
 

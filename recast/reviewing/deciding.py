@@ -4,13 +4,13 @@ import json
 from typing import Any
 
 from recast.annotation.records import END_SPANS, SILENT, STAMPS, TRAINED_ON, UNKNOWN, Record
-from recast.annotators.task import Task
 from recast.core.errors import DataError
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.decisions.decision import RANDOM_QUEUE, Action, Author, Decision, Sight, target_rows
 from recast.reviewing.edits import Refused
 from recast.scoring.sampling import population_hash
+from recast.tasks.task import Task
 
 # Keys of a record's info that a decision or a proposal has set, and that say nothing of the text.
 _NOT_REVISED = frozenset({*STAMPS, TRAINED_ON, SILENT, UNKNOWN, "confidence", "overruled", "flags"})

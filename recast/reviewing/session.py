@@ -8,9 +8,6 @@ from typing import TYPE_CHECKING, Literal
 from recast.annotation.records import SILENT, UNKNOWN, WAITING, Record
 from recast.annotation.spans import Parts, words_in
 from recast.annotation.targets import Target, in_order
-from recast.annotators.abilities import Revising
-from recast.annotators.registry import drawing_of, task_of
-from recast.annotators.task import token_targets
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
@@ -22,6 +19,9 @@ from recast.reviewing.index import Doubted, Filter, Index
 from recast.reviewing.proposing import Proposing
 from recast.reviewing.queues import BLIND_QUEUE, STATUS_OF_ACTION, USEFUL_QUEUE, Queues
 from recast.reviewing.tally import Tally
+from recast.tasks.abilities import Revising
+from recast.tasks.registry import drawing_of, task_of
+from recast.tasks.task import token_targets
 
 if TYPE_CHECKING:
     from recast.reviewing.coach import Coach

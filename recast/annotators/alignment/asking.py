@@ -11,8 +11,6 @@ from recast.annotation.records import Rejection
 from recast.annotators.alignment.aligner import MAX_PAIR_WORDS, Alignment
 from recast.annotators.alignment.scorer import shipped_scorer
 from recast.annotators.models import NO_MODEL, AskedModel, ask, model_identity
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Item
 from recast.core.config import Name, Usage
 from recast.core.errors import InputError
 from recast.core.identity import Stage
@@ -21,6 +19,8 @@ from recast.models import pinned
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import Encoder, load_encoder
 from recast.models.word_vectors import word_vectors
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Item
 
 AUTO = "auto"
 DEFAULT_ALIGNER = pinned.ALIGNER

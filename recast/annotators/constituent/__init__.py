@@ -2,7 +2,7 @@
 
 from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import corpus_record, corpus_task, placed_phrases
-from recast.annotators.task import Annotation, Item
+from recast.tasks.task import Annotation, Item
 
 
 def annotate(item: Item) -> Annotation:

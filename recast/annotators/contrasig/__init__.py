@@ -9,7 +9,6 @@ import numpy as np
 from recast.annotation.examples import CONTRADICTION
 from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Sentence
-from recast.annotators.abilities import Drawing, Origins, Spelling
 from recast.annotators.alignment.asking import AlignerOptions, alignments, load_nli, too_long_to_align
 from recast.annotators.contrasig.chooser import chosen_clash, shipped_chooser, word_evidence
 from recast.annotators.contrasig.clash import Clash
@@ -23,11 +22,12 @@ from recast.annotators.models import (
     unavailable_advice,
     without_model,
 )
-from recast.annotators.task import Annotation, Annotator, Item, Task, raised, token_targets
 from recast.core.identity import Stage
 from recast.core.json_rows import Json
 from recast.models.checkpoints import ModelUnavailable
 from recast.schemas.task_schema import load_schema
+from recast.tasks.abilities import Drawing, Origins, Spelling
+from recast.tasks.task import Annotation, Annotator, Item, Task, raised, token_targets
 
 GRADIENTS = Stage("gradients", 2)
 # Outside the signature, how many words of one sentence the other may lack for a rule to be sure.

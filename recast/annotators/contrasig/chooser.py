@@ -17,11 +17,11 @@ from recast.annotators.alignment.words import is_content
 from recast.annotators.contrasig.clash import Clash, same_word, with_particle
 from recast.annotators.contrasig.mismatch import are_antonyms
 from recast.annotators.contrasig.negation import negated_word, negation_cues
-from recast.annotators.task import raised
 from recast.core.progress import Progress, silent
 from recast.models.learner import Learner
 from recast.models.linear import fit_logistic, logistic
 from recast.models.weights import Weights, named_weights, weights_by_name
+from recast.tasks.task import raised
 
 LEAST_CHANCE = 0.4
 UNSURE_BELOW = 0.5

@@ -2,8 +2,8 @@
 
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import Sentence, Word
-from recast.annotators import wordnet
 from recast.annotators.contrasig.clash import CUES, Clash, meaning, same_word, with_particle
+from recast.models import wordnet
 from recast.parsing.roles.rules import rule_roles
 
 MAX_DIFFERING_WORDS = 5

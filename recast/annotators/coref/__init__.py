@@ -11,13 +11,13 @@ from recast.annotation.given import Given, Place
 from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Phrase
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Balance, Drawing, Lookups, Origins
 from recast.annotators.corpus_tasks import CITATION
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Annotation, Annotator, Item, Task
 from recast.core.errors import MAX_SENTENCE_WORDS
 from recast.schemas.task_schema import load_schema
 from recast.sources.words import given_words
+from recast.tasks.abilities import Balance, Drawing, Lookups, Origins
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Annotation, Annotator, Item, Task
 
 
 class WindowOptions(CommonOptions):

@@ -1,25 +1,27 @@
 """A learned annotator as a task that `build` can run."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import create_model
 
 from recast.annotation.records import Record, Rejection
-from recast.annotators.abilities import Definition, Origins
-from recast.annotators.blank import blank_task
 from recast.annotators.learned.annotator import Answer, LearnedAnnotator, RuleNote
 from recast.annotators.learned.evidence import Evidence
 from recast.annotators.learned.reading import LEARNING, EvidenceReader
 from recast.annotators.learned.records import BROKE_SCHEMA, learned_record
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Annotation, Item, Task
 from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
 from recast.models.encoder import DeviceOptions
 from recast.storage.hashes import file_hash
+from recast.tasks.abilities import Definition, Origins
+from recast.tasks.blank import blank_task
+from recast.tasks.options import CommonOptions
+from recast.tasks.registry import TASKS, noted_task
+from recast.tasks.task import Annotation, Item, Task
+from recast.tasks.task_files import defined_task
 
 logger = logging.getLogger(__name__)
 
@@ -121,8 +123,20 @@ def _checked_rule(note: RuleNote, rule: Task | None, path: Path, *, named_by_use
     return rule
 
 
-def learned_task(path: Path, find_rule: Callable[[RuleNote], Task | None], rule: Task | None = None) -> Task:
-    """The task in a file that `learn` wrote. `rule` stands in for the one that `find_rule` would find."""
+def _rule_of(note: RuleNote) -> Task | None:
+    """The task that a learned annotator builds on: patterns, an installed task, or one that was built with before.
+
+    A model's file never says what code to run.
+    """
+    if note.definition:
+        return defined_task(note.definition, note.name)
+    if note.installed:
+        return TASKS.load(note.name) if note.name in TASKS else None
+    return noted_task(note.code)
+
+
+def learned_task(path: Path, rule: Task | None = None) -> Task:
+    """The task in a file that `learn` wrote. `rule` stands in for the one that it names."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     model = LearnedAnnotator.load(path)
@@ -130,7 +144,7 @@ def learned_task(path: Path, find_rule: Callable[[RuleNote], Task | None], rule:
     if note is None and rule:
         raise InputError(f"{path} learned from labels alone, so it reads no rule")
     if note:
-        base = _checked_rule(note, rule or find_rule(note), path, named_by_user=bool(rule))
+        base = _checked_rule(note, rule or _rule_of(note), path, named_by_user=bool(rule))
     else:
         base = blank_task(model.schema)
     annotating = _Annotating(model, base, path.name, file_hash(path))

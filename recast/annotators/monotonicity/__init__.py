@@ -8,18 +8,18 @@ from pydantic import Field, model_validator
 
 from recast.annotation.records import Record
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Drawing, Generator, Lookups, Origins, Spelling
 from recast.annotators.alignment.edits import changed_spans
-from recast.annotators.generation import GeneratedItems, GenerationOptions
 from recast.annotators.monotonicity.generation.dataset import generate_records
 from recast.annotators.monotonicity.generation.explaining import explain
 from recast.annotators.monotonicity.generation.pairs import pair_rows, summarise_pairs
 from recast.annotators.monotonicity.label_check import label_check
 from recast.annotators.monotonicity.operators import OperatorTable, operator_table, read_operators
 from recast.annotators.monotonicity.polarity import MARKS, Effect, compose, operator_chains
-from recast.annotators.options import CommonOptions, FileOption, FileText
-from recast.annotators.task import Annotator, Item, Task, raised
 from recast.schemas.task_schema import Constraints, load_schema
+from recast.tasks.abilities import Drawing, Generator, Lookups, Origins, Spelling
+from recast.tasks.generation import GeneratedItems, GenerationOptions
+from recast.tasks.options import CommonOptions, FileOption, FileText
+from recast.tasks.task import Annotator, Item, Task, raised
 
 _NAMED_OPERATORS = 8
 _ARROWS = {"down": "↓", "none": "="}

@@ -2,10 +2,10 @@
 
 from recast.annotation.examples import ENTAILMENT, NLI_LABELS
 from recast.annotation.sentence import Sentence
-from recast.annotators import wordnet
 from recast.annotators.alignment.edits import changed_spans
-from recast.annotators.task import Item
+from recast.models import wordnet
 from recast.storage.word_lists import word_lists
+from recast.tasks.task import Item
 
 _RESTRICTING = frozenset({"amod", "compound", "nmod", "obl", "acl", "advmod"})
 _NOT_NARROWING = word_lists(__file__)["modifiers"]["not_narrowing"]

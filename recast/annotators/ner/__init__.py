@@ -4,11 +4,11 @@ from pydantic import Field
 
 from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import corpus_record, corpus_task, placed_phrases
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Annotation, Item
 from recast.core.config import Name
 from recast.models.spacy_models import DEFAULT_MODEL
 from recast.parsing.names import add_names
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Annotation, Item
 
 
 class NameOptions(CommonOptions):

@@ -9,16 +9,16 @@ from recast.annotation.records import Rejection
 from recast.annotation.sentence import ROOT, Word
 from recast.annotation.spans import Span, Spans
 from recast.annotation.targets import NamedWord, Target
-from recast.annotators.negatives import Negatives
 from recast.annotators.pattern_tasks.definition import Rule, Rules, SpanRule, TargetRule
 from recast.annotators.pattern_tasks.layers import graphs_of
 from recast.annotators.pattern_tasks.spans import token_span, word_runs
-from recast.annotators.task import Annotation, Item
 from recast.core.errors import InputError
 from recast.patterns import Graph, Match, Pattern
 from recast.patterns.pattern import feature_of
 from recast.patterns.vocabulary import Term, suggestions, survey
 from recast.schemas.task_schema import TaskSchema
+from recast.tasks.negatives import Negatives
+from recast.tasks.task import Annotation, Item
 
 MAX_TARGETS = 100_000  # in one record
 NEGATIVE_RULE = "negative"

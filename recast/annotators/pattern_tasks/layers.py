@@ -10,11 +10,11 @@ from recast.annotation.records import Record
 from recast.annotation.sentence import Sentence
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Item, Task
 from recast.patterns import Graph, Pattern
 from recast.patterns.graph import COLUMN_FEATURES
 from recast.patterns.syntax import EDGE_FEATURES
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Item, Task
 
 ROLE = "role"
 GAP = "gap"

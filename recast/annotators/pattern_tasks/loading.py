@@ -7,9 +7,6 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from recast.annotators.abilities import Balance, Definition, Drawing, Layered, Origins, Surveying
-from recast.annotators.likeness import require_keys
-from recast.annotators.options import CommonOptions
 from recast.annotators.pattern_tasks.annotator import NEGATIVE_RULE, OTHERWISE_RULE, RuleAnnotator
 from recast.annotators.pattern_tasks.definition import Rule, Rules, TargetRule, with_lists_inlined
 from recast.annotators.pattern_tasks.layers import (
@@ -19,12 +16,17 @@ from recast.annotators.pattern_tasks.layers import (
     layer_needs,
     used_layers,
 )
-from recast.annotators.task import Annotator, Task
 from recast.core.errors import InputError, describe, unknown_name
 from recast.core.json_rows import Json
 from recast.patterns import MATCHING, Pattern
 from recast.patterns.vocabulary import Term, feature_term, terms_of
 from recast.schemas.task_schema import TaskSchema, parse_schema
+from recast.storage.reading import read_settings
+from recast.tasks.abilities import Balance, Definition, Drawing, Layered, Origins, Surveying
+from recast.tasks.blank import blank_task
+from recast.tasks.likeness import require_keys
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Annotator, Task
 
 VERSION = 1  # of the way in which rules give targets
 MATCHED_BY_DEFAULT = ("distance", "upos")
@@ -183,8 +185,11 @@ def has_rules(settings: Json) -> bool:
     return not settings.keys().isdisjoint(Rules.model_fields)
 
 
-def pattern_task_in(path: Path, settings: Json, *, is_tried: bool = False) -> Task:
-    """The task of a file that has these settings. Its word lists are read from beside it."""
+def task_in_settings(path: Path, *, is_tried: bool = False) -> Task:
+    """The task of a schema file. Without rules its records wait for labels. Word lists are read from beside it."""
+    settings = read_settings(path)
+    if not has_rules(settings):
+        return blank_task(parse_schema(settings, path))
     with _errors_in(path):
         inlined = with_lists_inlined(settings, path.parent)
     return pattern_task(inlined, path, is_tried=is_tried)

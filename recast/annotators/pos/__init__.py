@@ -7,10 +7,10 @@ from pydantic import Field
 
 from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import automatic_advice, corpus_record, corpus_task, one_label_each, placed_words
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Annotation, Item
 from recast.core.json_rows import Json
 from recast.dataset.manifest import Manifest
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Annotation, Item
 
 
 class TagOptions(CommonOptions):

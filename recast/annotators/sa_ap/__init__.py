@@ -9,13 +9,13 @@ from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Sentence, Word
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Origins, Spelling
 from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING
-from recast.annotators.task import Annotator, Item, Task, raised
 from recast.core.json_rows import Json
 from recast.core.text import letters
 from recast.schemas.task_schema import load_schema
 from recast.storage.word_lists import word_lists
+from recast.tasks.abilities import Origins, Spelling
+from recast.tasks.task import Annotator, Item, Task, raised
 
 _PRONOUNS = word_lists(__file__)["pronouns"]
 _INDEFINITES = word_lists(__file__)["candidates"]["indefinites"]

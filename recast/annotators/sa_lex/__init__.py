@@ -7,18 +7,18 @@ import numpy as np
 from recast.annotation.examples import Example
 from recast.annotation.records import Rejection
 from recast.annotation.spans import Span
-from recast.annotators.abilities import Origins
 from recast.annotators.alignment.aligner import Alignment
 from recast.annotators.alignment.asking import ATTENTION, AlignerOptions, alignments, nli_attention, too_long_to_align
 from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, DesignOptions, design_advice
 from recast.annotators.models import NO_MODEL, UNAVAILABLE, ask, unavailable_advice, without_model
 from recast.annotators.sa_lex.substitutions import LONG_EDIT, aligned_targets, note_replaceable_words, substitutions
 from recast.annotators.sa_lex.twins import annotate_twin, with_twins
-from recast.annotators.task import Annotation, Annotator, Item, Task, raised
 from recast.core.json_rows import Json
 from recast.dataset.manifest import Manifest
 from recast.models.checkpoints import ModelUnavailable
 from recast.schemas.task_schema import load_schema
+from recast.tasks.abilities import Origins
+from recast.tasks.task import Annotation, Annotator, Item, Task, raised
 
 LEAST_CONFIDENCE = 0.57
 _NOT_ONE_EDIT = Rejection("not-one-substitution", "the sentences are the same, or differ in more than one short phrase")

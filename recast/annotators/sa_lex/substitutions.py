@@ -12,18 +12,18 @@ from recast.annotation.records import Rejection
 from recast.annotation.sentence import Sentence, Word
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
-from recast.annotators import wordnet
 from recast.annotators.alignment.edits import changed_spans
 from recast.annotators.alignment.words import CONTENT_TAGS
-from recast.annotators.negatives import Negatives
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Item, raised
 from recast.annotators.windows import by_windows, same_premise
 from recast.core.json_rows import Json
 from recast.core.text import ARTICLES
+from recast.models import wordnet
 from recast.models.vectors import similarity
 from recast.parsing.learned.word_table import word_similarity
 from recast.storage.word_lists import word_lists
+from recast.tasks.negatives import Negatives
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Item, raised
 
 MAX_PHRASE_WORDS = 6
 RELATED_ABOVE = 0.4  # cosine of the word vectors

@@ -15,11 +15,11 @@ from recast.annotation.records import Rejection
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
 from recast.annotators.alignment.edits import changed_spans
-from recast.annotators.options import CommonOptions
 from recast.annotators.sa_lex.substitutions import substitutions, words_apart
-from recast.annotators.task import Annotation, Item
 from recast.annotators.windows import by_windows, same_premise
 from recast.core.identity import digest
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Annotation, Item
 
 PARTNERS_TRIED = 200
 _VOWELS = tuple("aeiou")

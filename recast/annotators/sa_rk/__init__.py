@@ -6,12 +6,12 @@ from functools import partial
 from recast.annotation.examples import ENTAILMENT, NLI_LABELS, Example
 from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Sentence
-from recast.annotators.abilities import Origins
 from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, ALIGNMENT_SPELLING, DesignOptions, design_advice
 from recast.annotators.sa_rk.distractors import distractor_tokens, lend_premises
 from recast.annotators.sa_rk.spans import relation_marks
-from recast.annotators.task import Annotator, Item, Task, token_targets
 from recast.schemas.task_schema import load_schema
+from recast.tasks.abilities import Origins
+from recast.tasks.task import Annotator, Item, Task, token_targets
 
 _DISTRACTOR_FIRST_SHARE = 0.5
 

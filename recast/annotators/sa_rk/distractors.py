@@ -8,12 +8,12 @@ from functools import cache, partial
 from typing import Any
 
 from recast.annotation.examples import ENTAILMENT, Example
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Item
 from recast.annotators.windows import by_windows, same_premise
 from recast.core.identity import digest, fraction
 from recast.core.text import letters
 from recast.storage.word_lists import word_lists
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Item
 
 PARTNERS_TRIED = 50
 BUCKET_PREMISES = 8

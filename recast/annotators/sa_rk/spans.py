@@ -6,8 +6,8 @@ from itertools import groupby, pairwise, product
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import Sentence, Word
 from recast.annotation.spans import Span
-from recast.annotators.task import raised
 from recast.storage.word_lists import word_lists
+from recast.tasks.task import raised
 
 MAX_MENTIONS = 6
 MAX_ENTITIES = 4

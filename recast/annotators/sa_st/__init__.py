@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NOT_ENTAILED, Example
 from recast.annotation.records import Record, Rejection
-from recast.annotators.abilities import Origins
 from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, ALIGNMENT_SPELLING
-from recast.annotators.options import CommonOptions
-from recast.annotators.task import Annotator, Item, Task, raised, token_targets
 from recast.annotators.windows import by_windows
 from recast.core.identity import digest, fraction
 from recast.core.text import letters
 from recast.dataset.groups import Groups
 from recast.schemas.task_schema import load_schema
 from recast.storage.word_lists import word_lists
+from recast.tasks.abilities import Origins
+from recast.tasks.options import CommonOptions
+from recast.tasks.task import Annotator, Item, Task, raised, token_targets
 
 BLOCK_FRAGMENTS = 8
 LENDERS_TRIED = 200

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import NOMINAL, RELATIVE_PRONOUNS, Role, Sentence, Word
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Drawing, Origins, Spelling
-from recast.annotators.negatives import Negatives
 from recast.annotators.role_options import RoleOptions, item_roles
-from recast.annotators.task import Annotation, Annotator, Item, Task
 from recast.parsing.roles import labeller_identity
 from recast.schemas.task_schema import load_schema
+from recast.tasks.abilities import Drawing, Origins, Spelling
+from recast.tasks.negatives import Negatives
+from recast.tasks.task import Annotation, Annotator, Item, Task
 
 CONCEPT = "concept"
 RELATION = "relation"

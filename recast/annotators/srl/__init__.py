@@ -3,13 +3,13 @@
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import Role
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Drawing, Origins
 from recast.annotators.role_options import RoleOptions, item_roles
-from recast.annotators.task import Annotation, Annotator, Item, Task
 from recast.core.json_rows import Json
 from recast.parsing.roles import labeller_identity
 from recast.parsing.roles.lexicon import role_name
 from recast.schemas.task_schema import load_schema
+from recast.tasks.abilities import Drawing, Origins
+from recast.tasks.task import Annotation, Annotator, Item, Task
 
 
 def _target(role: Role, start: int) -> Target:

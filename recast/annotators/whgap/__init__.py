@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 
-from recast.annotators.abilities import Checks, Drawing, Generator, Origins, Sidecars, Trainer
-from recast.annotators.generation import GeneratedItems, GenerationOptions
-from recast.annotators.task import Annotation, Annotator, Item, Task
 from recast.annotators.whgap.evaluation import evaluate_gap_model, summarise_scores
 from recast.annotators.whgap.finder import annotate_text
 from recast.annotators.whgap.from_trees import annotate_tree
@@ -15,6 +12,9 @@ from recast.annotators.whgap.paths import path_trees, paths
 from recast.annotators.whgap.revising import REVISING, check_records
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
+from recast.tasks.abilities import Checks, Drawing, Generator, Origins, Sidecars, Trainer
+from recast.tasks.generation import GeneratedItems, GenerationOptions
+from recast.tasks.task import Annotation, Annotator, Item, Task
 
 
 def annotate(item: Item) -> Annotation:

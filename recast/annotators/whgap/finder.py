@@ -10,7 +10,6 @@ from typing import Self
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.annotation.targets import Target
-from recast.annotators.task import Annotation, Item
 from recast.annotators.whgap.finder_training import Traced, fitted_weights, verb_frames
 from recast.annotators.whgap.sites import (
     TextSite,
@@ -28,6 +27,7 @@ from recast.models.weights import Weights, named_weights, weights_by_name
 from recast.parsing.doubts import heads_clause, is_finite
 from recast.parsing.roles.rules import is_passive
 from recast.storage.word_lists import word_lists
+from recast.tasks.task import Annotation, Item
 
 SHIPPED_FINDER = Path(__file__).with_name("finder.safetensors")
 _EVEN_CHANCE = 0.5

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from recast.annotation.records import Record, Rejection
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
-from recast.annotators.negatives import Negatives
-from recast.annotators.task import Item, raised
 from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies
 from recast.core.json_rows import Json
 from recast.sources.trees import Tree, parse_tree
+from recast.tasks.negatives import Negatives
+from recast.tasks.task import Item, raised
 
 
 def wh_span(site: Site) -> Span:

@@ -9,7 +9,6 @@ from dataclasses import replace
 from recast.annotation.records import Record
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
-from recast.annotators.abilities import Revising
 from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies
 from recast.annotators.whgap.from_trees import described_gaps, wh_span
 from recast.annotators.whgap.paths import replay_paths
@@ -18,6 +17,7 @@ from recast.core.findings import Finding
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.sources.trees import Tree, parse_tree
+from recast.tasks.abilities import Revising
 
 
 def _hosts(record: Record) -> dict[Span, set[int]]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from recast.annotators.registry import load_task
 from recast.building import BUILDING
 from recast.building.build import BUILD_CONFIGS, Build
 from recast.building.generate import generate, generator_identity, generator_of
@@ -22,6 +21,7 @@ from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep, ImportRequest
 from recast.sources.reader import source_identities
 from recast.storage.hashes import file_hash, folder_hash
+from recast.tasks.registry import load_task
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,5 @@
 """Validating and checking a recipe's datasets."""
 
-from recast.annotators.registry import task_of
 from recast.building import VALIDATING
 from recast.building.validate import require_valid
 from recast.core.identity import identity_of
@@ -9,6 +8,7 @@ from recast.dataset.folder import Dataset
 from recast.probes.settings import CheckOptions
 from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep
+from recast.tasks.registry import task_of
 
 
 def validate(run: Run, step: DatasetStep, dataset: Dataset) -> None:

@@ -1,13 +1,13 @@
 """Training and scoring the models that a task has of its own."""
 
-from recast.annotators.abilities import Trainer
-from recast.annotators.registry import load_task
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.recipes.context import Run
 from recast.recipes.recipe import TrainStep
 from recast.sources.reader import source_identities
 from recast.storage.hashes import file_hash
+from recast.tasks.abilities import Trainer
+from recast.tasks.registry import load_task
 
 
 def train(run: Run, step: TrainStep) -> Json:

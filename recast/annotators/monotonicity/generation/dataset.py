@@ -6,12 +6,12 @@ from functools import lru_cache, partial
 
 from recast.annotation.records import Record
 from recast.annotation.targets import Target
-from recast.annotators.generation import DISTRACTOR, UNSEEN_PAIRS, UNSEEN_WORDS, GenerationOptions, Place, places
 from recast.annotators.monotonicity.generation.grammar import Grammar, GrammarOperator, read_grammar
 from recast.annotators.monotonicity.generation.logic import Formula, predicates
 from recast.annotators.monotonicity.generation.prover import Prover
 from recast.annotators.monotonicity.generation.sentences import Draw, Token, Unusable
 from recast.core.text import letters
+from recast.tasks.generation import DISTRACTOR, UNSEEN_PAIRS, UNSEEN_WORDS, GenerationOptions, Place, places
 
 JUST_BEFORE = 2  # words
 LARGEST_SET = 4

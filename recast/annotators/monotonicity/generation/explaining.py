@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
 from recast.annotation.records import Record
-from recast.annotators.generation import GenerationOptions
 from recast.annotators.monotonicity.generation.dataset import redraw
 from recast.annotators.monotonicity.generation.prover import Individuals, Prover
+from recast.tasks.generation import GenerationOptions
 
 
 def _as_set(members: Sequence[Individuals]) -> str:

@@ -8,7 +8,6 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from recast.annotators.generation import LEAST_WORDS, GenerationOptions, held_out, read_grammar_file
 from recast.annotators.monotonicity.generation.logic import (
     PART_NAMES,
     Atom,
@@ -19,6 +18,7 @@ from recast.annotators.monotonicity.generation.logic import (
 )
 from recast.annotators.monotonicity.generation.prover import Prover
 from recast.core.config import StrictModel
+from recast.tasks.generation import LEAST_WORDS, GenerationOptions, held_out, read_grammar_file
 
 BUILTIN_GRAMMAR = Path(__file__).with_name("grammar.toml")
 # The search grows quickly with the size of the models.

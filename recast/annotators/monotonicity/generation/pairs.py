@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from recast.annotation.examples import ENTAILMENT, NOT_ENTAILED
 from recast.annotation.records import Record
 from recast.annotation.targets import Target
-from recast.annotators.generation import GenerationOptions, as_prose, spelt_out
 from recast.annotators.monotonicity.generation.dataset import redraw
 from recast.annotators.monotonicity.generation.grammar import Determiner, inflect
 from recast.annotators.monotonicity.generation.sentences import Draw, adjectives_for
 from recast.core.json_rows import Json
 from recast.evaluation.baselines import best_lookup_accuracy
+from recast.tasks.generation import GenerationOptions, as_prose, spelt_out
 
 # For each mark: what its inferences are called, and the edit from premise to hypothesis that keeps a sentence true.
 # A word that is marked none allows no edit, so its hypothesis would give the label away.

@@ -11,9 +11,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from recast.annotators.generation import spelt_out
 from recast.annotators.monotonicity.generation.grammar import Determiner, Grammar, GrammarOperator, inflect
 from recast.annotators.monotonicity.generation.logic import Atom, Compound, Formula
+from recast.tasks.generation import spelt_out
 
 ADJECTIVE_SHARE = 0.35
 SINGULAR_SHARE = 0.4

@@ -6,11 +6,11 @@ from functools import partial
 
 from recast.annotation.examples import Example
 from recast.annotation.records import Record
-from recast.annotators.generation import DISTRACTOR, UNSEEN_PAIRS, UNSEEN_WORDS, GenerationOptions, Place, places
-from recast.annotators.task import Item
 from recast.annotators.whgap.from_trees import annotate_tree
 from recast.annotators.whgap.generation.grammar import POSITIONS, SUBJECT, Grammar, read_grammar
 from recast.annotators.whgap.generation.sentences import Gap, Sentence, draw_sentence
+from recast.tasks.generation import DISTRACTOR, UNSEEN_PAIRS, UNSEEN_WORDS, GenerationOptions, Place, places
+from recast.tasks.task import Item
 
 
 def _belongs(grammar: Grammar, sentence: Sentence, gap: Gap, split: str) -> bool:

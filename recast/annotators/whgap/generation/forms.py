@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from recast.annotation.records import Record
-from recast.annotators.generation import GenerationOptions, as_prose
 from recast.annotators.whgap.generation.dataset import redraw
 from recast.annotators.whgap.generation.grammar import PREPOSITIONAL, read_grammar
 from recast.annotators.whgap.generation.sentences import Gap, Sentence
 from recast.core.json_rows import Json
+from recast.tasks.generation import GenerationOptions, as_prose
 
 _FILLER_PLACE = 2  # after the speaker and the opening verb
 

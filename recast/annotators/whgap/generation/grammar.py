@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from recast.annotators.generation import LEAST_WORDS, UNSEEN_EVERY, GenerationOptions, held_out, read_grammar_file
 from recast.core.config import StrictModel
+from recast.tasks.generation import LEAST_WORDS, UNSEEN_EVERY, GenerationOptions, held_out, read_grammar_file
 
 BUILTIN_GRAMMAR = Path(__file__).with_name("grammar.toml")
 SUBJECT = "subject"

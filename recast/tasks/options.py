@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
-from recast.annotators.wordnet import load_wordnet
 from recast.core.config import Usage
 from recast.core.json_rows import Json
+from recast.models.wordnet import load_wordnet
 from recast.parsing.parser import ParserOptions
 from recast.sources.text import read_lines
 from recast.storage.hashes import file_hash

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from recast.annotation.records import Record
-from recast.annotators.options import FileOption
 from recast.core.config import Config, Seed
 from recast.core.errors import DataError, InputError, describe
 from recast.core.json_rows import Json
+from recast.tasks.options import FileOption
 
 DEEPER = "deeper"
 UNSEEN_PAIRS = "unseen-pairs"

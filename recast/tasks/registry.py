@@ -8,25 +8,19 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
-from recast.annotators.abilities import Definition, Drawing
-from recast.annotators.blank import blank_task
-from recast.annotators.pattern_tasks.library import library_files, library_task
-from recast.annotators.task import Task
 from recast.core.errors import InputError, first_line, unknown_name
-from recast.core.json_rows import Json
 from recast.core.registry import Registry
 from recast.core.user_code import local_imports
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import AnnotatorNote
-from recast.schemas.task_schema import TaskSchema, builtin_schemas, load_schema, parse_schema
+from recast.schemas.task_schema import TaskSchema, builtin_schemas, load_schema
 from recast.storage.cache import cache_folder
 from recast.storage.files import write_text
-from recast.storage.reading import read_settings
-
-if TYPE_CHECKING:
-    from recast.annotators.learned.annotator import RuleNote
+from recast.tasks.abilities import Definition, Drawing
+from recast.tasks.library import library_files, library_task
+from recast.tasks.task import Task
+from recast.tasks.task_files import defined_task, learned_task, task_in_settings
 
 TASKS: Registry[Task] = Registry(
     "task",
@@ -62,45 +56,18 @@ def load_task(task: "str | Path | Task", *, rule: "str | Path | Task | None" = N
     name = str(task)
     suffix = Path(task).suffix.lower()
     if suffix == ".safetensors":
-        from recast.annotators.learned.task import learned_task
-
-        return learned_task(Path(name), _rule_of, load_task(rule) if rule else None)
+        return learned_task(Path(name), load_task(rule) if rule else None)
     if rule:
         raise InputError("--rule is for an annotator that `recast learn` wrote")
     if suffix == ".py":
         return _task_in_file(Path(name))
     if suffix in (".toml", ".json"):
-        return _task_in_settings(Path(name))
+        return task_in_settings(Path(name))
     if name not in TASKS and name in library_files():
         return library_task(name)
     if name not in TASKS:
         raise unknown_name("task", name, [*task_names(), "or a .py, .toml or .safetensors file"])
     return TASKS.load(name)
-
-
-def _task_in_settings(path: Path) -> Task:
-    from recast.annotators.pattern_tasks.loading import has_rules, pattern_task_in
-
-    settings = read_settings(path)
-    return pattern_task_in(path, settings) if has_rules(settings) else blank_task(parse_schema(settings, path))
-
-
-def _defined_task(definition: Json, where: object) -> Task:
-    from recast.annotators.pattern_tasks.loading import pattern_task
-
-    return pattern_task(definition, where, is_tried=True)
-
-
-def _rule_of(note: "RuleNote") -> Task | None:
-    """The task that a learned annotator builds on: patterns, an installed task, or one that was built with before.
-
-    A model's file never says what code to run.
-    """
-    if note.definition:
-        return _defined_task(note.definition, note.name)
-    if note.installed:
-        return TASKS.load(note.name) if note.name in TASKS else None
-    return _noted_task(note.code)
 
 
 def note_task(task: Task, named: "str | Path | Task") -> AnnotatorNote:
@@ -139,10 +106,10 @@ def task_of(dataset: Dataset) -> Task | None:
         return installed_task(dataset.schema)
     if noted.patterns and noted.code not in _BUILT_WITH:
         with suppress(InputError):  # A learned annotator keeps the patterns that it builds on, but is another task.
-            task = _defined_task(noted.patterns, dataset.path)
+            task = defined_task(noted.patterns, dataset.path)
             if task.code_identity() == noted.code:
                 return task
-    return _noted_task(noted.code)
+    return noted_task(noted.code)
 
 
 def noted_place(code: str) -> str | None:
@@ -153,7 +120,8 @@ def noted_place(code: str) -> str | None:
         return None
 
 
-def _noted_task(code: str) -> Task | None:
+def noted_task(code: str) -> Task | None:
+    """The task with this hash, if the user has built with it on this machine."""
     if code in _BUILT_WITH:
         return _BUILT_WITH[code]
     place = noted_place(code)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from recast.annotation.records import WAITING, Record
-from recast.annotators.task import Annotator, Item, Task
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import TaskSchema
+from recast.tasks.task import Annotator, Item, Task
 
 
 def _without_labels(item: Item) -> Record:

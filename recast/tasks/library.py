@@ -3,12 +3,12 @@
 from functools import cache
 from pathlib import Path
 
-from recast.annotators.task import Task
 from recast.core.errors import InputError, unknown_name
 from recast.storage.files import write_text
-from recast.storage.reading import read_settings
+from recast.tasks.task import Task
+from recast.tasks.task_files import task_in_settings
 
-LIBRARY_FOLDER = Path(__file__).parent.parent / "library"
+LIBRARY_FOLDER = Path(__file__).parent.parent / "annotators" / "library"
 
 
 def library_files() -> dict[str, Path]:
@@ -19,10 +19,7 @@ def library_files() -> dict[str, Path]:
 @cache
 def library_task(name: str) -> Task:
     """The task of this name."""
-    from recast.annotators.pattern_tasks.loading import pattern_task_in
-
-    file = library_files()[name]
-    return pattern_task_in(file, read_settings(file), is_tried=True)
+    return task_in_settings(library_files()[name], is_tried=True)
 
 
 def copy_task(name: str, out: str | Path | None = None) -> Path:

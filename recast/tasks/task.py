@@ -12,20 +12,6 @@ from recast.annotation.given import FOUND_BY_MODELS, Layer
 from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Sentence
 from recast.annotation.targets import Target
-from recast.annotators.abilities import (
-    Checks,
-    Definition,
-    Drawing,
-    Generator,
-    Layered,
-    Lookups,
-    Origins,
-    Revising,
-    Sidecars,
-    Spelling,
-)
-from recast.annotators.documents import Document
-from recast.annotators.options import CommonOptions, TaskOptions
 from recast.core.errors import InputError
 from recast.core.findings import Finding
 from recast.core.identity import digest, identity_of
@@ -37,6 +23,20 @@ from recast.parsing.doubts import parse_doubts
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.languages import ENGLISH
 from recast.sources.layouts import names_nli_label
+from recast.tasks.abilities import (
+    Checks,
+    Definition,
+    Drawing,
+    Generator,
+    Layered,
+    Lookups,
+    Origins,
+    Revising,
+    Sidecars,
+    Spelling,
+)
+from recast.tasks.documents import Document
+from recast.tasks.options import CommonOptions, TaskOptions
 
 
 @dataclass
