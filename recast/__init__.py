@@ -34,8 +34,8 @@ if TYPE_CHECKING:
     from recast.formats import export
     from recast.formats.importing import draft_schema, import_dataset
     from recast.formats.release import Release
-    from recast.learning.figures import Learned
     from recast.learning.learn import learn
+    from recast.learning.results import Learned
     from recast.models.encoder import Encoded, Encoder, EncoderOptions
     from recast.parsing.parser import Parser, ParserOptions
     from recast.parsing.roles import semantic_roles
@@ -98,7 +98,7 @@ _MODULES = {
     "dataset.folder": "Dataset",
     "scoring.score": "Score score",
     "learning.learn": "learn",
-    "learning.figures": "Learned",
+    "learning.results": "Learned",
     "tasks.documents": "Document",
     "dataset.origins": "origin_shares OriginShares",
     "behaviour.behaving": "behave Behaved",

@@ -17,13 +17,13 @@ import recast
 from recast.annotation.records import Record
 from recast.annotators.alignment.scorer import LinkExamples, LinkScorer
 from recast.annotators.contrasig.chooser import Chooser
-from recast.annotators.learned.annotator import LearnedAnnotator, Lessons
-from recast.annotators.learned.reading import EvidenceReader
 from recast.annotators.whgap.corpus import read_treebank
 from recast.annotators.whgap.dependencies import find_dependencies
 from recast.annotators.whgap.finder import GapFinder
 from recast.annotators.whgap.higgins import HigginsModel
 from recast.annotators.whgap.ranker import PathRanker
+from recast.learning.annotator import LearnedAnnotator, Lessons
+from recast.learning.reading import EvidenceReader
 from recast.models.encoder import DeviceOptions
 from recast.models.learner import Learner
 from recast.models.weights import Weights, write_weights

@@ -13,10 +13,10 @@ from staging import check_stage
 from teaching import ENCODER, SENTENCES, f1, rows, teach
 
 import recast
-from recast.annotators.learned.annotator import Calibration, LearnedAnnotator
-from recast.annotators.learned.chains import Chains
-from recast.annotators.learned.features import edge_features, word_features
-from recast.annotators.learned.reading import LEARNING, EvidenceReader
+from recast.learning.annotator import Calibration, LearnedAnnotator
+from recast.learning.crf import Chains
+from recast.learning.features import edge_features, word_features
+from recast.learning.reading import LEARNING, EvidenceReader
 from recast.parsing.from_conllu import sentence_from_conllu
 
 TOKEN_SCHEMA = 'kind = "vertex"\nlabels = ["place", "none"]\nconstraints = { every_token = true, max_width = 1 }'

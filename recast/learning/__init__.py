@@ -1,1 +1,1 @@
-"""Learning an annotator from reviews: fitting it, measuring it, and choosing what to review next."""
+"""Learning an annotator from decisions: its evidence and its model, cross-validation, and active learning."""

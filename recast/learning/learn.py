@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from recast.annotators.learned.annotator import About, LearnedAnnotator
-from recast.annotators.learned.records import sentence_hashes
 from recast.core.errors import DataError, InputError
 from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset, open_dataset
-from recast.learning.figures import Learned
-from recast.learning.measuring import CrossValidation, count_groups
+from recast.learning.annotator import About, LearnedAnnotator
+from recast.learning.cross_validation import CrossValidation, count_groups
+from recast.learning.records import sentence_hashes
+from recast.learning.results import Learned
 from recast.learning.teaching import Taught, Teaching
 from recast.models.encoder import DeviceOptions
 from recast.scoring.gold import gold_set

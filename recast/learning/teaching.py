@@ -7,16 +7,16 @@ from pathlib import Path
 from recast.annotation.records import UNKNOWN, Record
 from recast.annotation.spans import Spans
 from recast.annotation.targets import Labelled
-from recast.annotators.learned.annotator import Lessons, RuleNote
-from recast.annotators.learned.evidence import Evidence
-from recast.annotators.learned.reading import EvidenceReader
-from recast.annotators.learned.records import rules_record, whole_targets
-from recast.annotators.learned.task import BuiltOn
 from recast.core.errors import InputError
 from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset
 from recast.dataset.groups import Groups, sharing_keys
 from recast.evaluation.matching import Match
+from recast.learning.annotator import Lessons, RuleNote
+from recast.learning.evidence import Evidence
+from recast.learning.reading import EvidenceReader
+from recast.learning.records import rules_record, whole_targets
+from recast.learning.task import BuiltOn
 from recast.models import pinned
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import ENCODERS, DeviceOptions

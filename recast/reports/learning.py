@@ -1,6 +1,6 @@
 """What `learn` found, as tables."""
 
-from recast.learning.figures import Learned
+from recast.learning.results import Learned
 from recast.reports.table import Number, ResultTable
 
 

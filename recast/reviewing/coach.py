@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from recast.annotation.records import Record
-from recast.annotators.learned.annotator import LearnedAnnotator
-from recast.annotators.learned.evidence import Evidence
-from recast.annotators.learned.task import best_record
 from recast.core.errors import RecastError, first_line
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
-from recast.learning.choosing import most_useful
-from recast.learning.figures import Learned
+from recast.learning.active_learning import most_useful
+from recast.learning.annotator import LearnedAnnotator
+from recast.learning.evidence import Evidence
 from recast.learning.learn import fit_and_measure, shortfall
+from recast.learning.results import Learned
+from recast.learning.task import best_record
 from recast.learning.teaching import Teaching
 from recast.scoring.gold import Reviewed
 

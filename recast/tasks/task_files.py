@@ -15,7 +15,7 @@ _READERS: Registry[Callable[..., Task]] = Registry(
     {
         "settings": "recast.annotators.pattern_tasks.loading:task_in_settings",
         "patterns": "recast.annotators.pattern_tasks.loading:pattern_task",
-        "learned": "recast.annotators.learned.task:learned_task",
+        "learned": "recast.learning.task:learned_task",
     },
     callable,
 )

@@ -10,8 +10,8 @@ from recast.storage.hashes import file_hash
 
 def learn_annotator(run: Run, step: DatasetStep, dataset: Dataset) -> None:
     """Write `models/NAME.safetensors`, which a later dataset can name as its task."""
-    from recast.annotators.learned.reading import LEARNING
     from recast.learning.learn import learn
+    from recast.learning.reading import LEARNING
 
     if step.learn is None:
         return

@@ -8,10 +8,10 @@ import numpy as np
 
 from recast.annotation.records import Record
 from recast.annotation.sentence import Sentence
-from recast.annotators.learned.evidence import Evidence, tokens_of
 from recast.core.errors import InputError
 from recast.core.identity import Stage, identity_of
 from recast.core.progress import Progress, silent
+from recast.learning.evidence import Evidence, tokens_of
 from recast.models.encoder import DeviceOptions, Encoder, load_encoder
 from recast.models.threads import one_thread
 from recast.models.word_vectors import word_vectors

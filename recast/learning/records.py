@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from recast.annotation.records import TRAINED_ON, WAITING, Record
 from recast.annotation.spans import Spans
 from recast.annotation.targets import Labelled, Target
-from recast.annotators.learned.annotator import Answer, LearnedAnnotator
-from recast.annotators.learned.evidence import Evidence
 from recast.core.findings import ERRORS
 from recast.core.identity import digest
 from recast.core.json_rows import Json
 from recast.core.text import letters
+from recast.learning.annotator import Answer, LearnedAnnotator
+from recast.learning.evidence import Evidence
 from recast.schemas.marks import with_fitting_attributes
 from recast.schemas.rules import ONLY_OF_THE_WHOLE, record_problems
 from recast.schemas.task_schema import TaskSchema

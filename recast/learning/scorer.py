@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from recast.annotators.learned.features import Hashed
+from recast.learning.features import Hashed
 from recast.models.linear import solve
 
 ITERATIONS = 60

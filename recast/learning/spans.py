@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recast.annotation.spans import Span
-from recast.annotators.learned.chains import NEVER, Chains
-from recast.annotators.learned.evidence import Evidence
-from recast.annotators.learned.features import word_features
-from recast.annotators.learned.scorer import Rows, Scorer
 from recast.core.config import StrictModel
+from recast.learning.crf import NEVER, Chains
+from recast.learning.evidence import Evidence
+from recast.learning.features import word_features
+from recast.learning.scorer import Rows, Scorer
 
 LabelledSpan = tuple[Span, str]
 MAX_LEVELS = 6

@@ -15,7 +15,7 @@ import numpy as np
 from recast.annotation.sentence import ROOT
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
-from recast.annotators.learned.evidence import Evidence, Token
+from recast.learning.evidence import Evidence, Token
 from recast.parsing.learned.word_table import word_table
 
 Feature = tuple[object, ...]

@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from recast.annotation.targets import Labelled
-from recast.annotators.learned.edges import EdgeCase, EdgeFinder, FoundEdges, Linking
-from recast.annotators.learned.evidence import Evidence
-from recast.annotators.learned.shapes import linking_for, tagging_for, trigger_among
-from recast.annotators.learned.spans import FoundSpans, SpanCase, SpanFinder, Tagging
 from recast.core.config import Figures
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
+from recast.learning.edges import EdgeCase, EdgeFinder, FoundEdges, Linking
+from recast.learning.evidence import Evidence
+from recast.learning.shapes import linking_for, tagging_for, trigger_among
+from recast.learning.spans import FoundSpans, SpanCase, SpanFinder, Tagging
 from recast.models.learner import Learner
 from recast.models.linear import fit_logistic, logistic
 from recast.models.weights import Weights

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from recast.annotators.learned.annotator import LearnedAnnotator
-from recast.annotators.learned.evidence import Evidence
+from recast.learning.annotator import LearnedAnnotator
+from recast.learning.evidence import Evidence
 from recast.parsing.learned.word_table import word_table
 
 WORDS_A_RECORD = 12  # Only a record's most doubtful words count, lest the longest always win.

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from statistics import fmean
 
 from recast.annotation.targets import Labelled
-from recast.annotators.learned.edges import END, Linking
-from recast.annotators.learned.spans import Tagging
+from recast.learning.edges import END, Linking
+from recast.learning.spans import Tagging
 from recast.schemas.task_schema import TaskSchema
 
 TRIGGER_WORDS = 2.5  # the most that a trigger has in a record, on average

@@ -8,12 +8,12 @@ from pathlib import Path
 from pydantic import create_model
 
 from recast.annotation.records import Record, Rejection
-from recast.annotators.learned.annotator import Answer, LearnedAnnotator, RuleNote
-from recast.annotators.learned.evidence import Evidence
-from recast.annotators.learned.reading import LEARNING, EvidenceReader
-from recast.annotators.learned.records import BROKE_SCHEMA, learned_record
 from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
+from recast.learning.annotator import Answer, LearnedAnnotator, RuleNote
+from recast.learning.evidence import Evidence
+from recast.learning.reading import LEARNING, EvidenceReader
+from recast.learning.records import BROKE_SCHEMA, learned_record
 from recast.models.encoder import DeviceOptions
 from recast.storage.hashes import file_hash
 from recast.tasks.abilities import Definition, Origins

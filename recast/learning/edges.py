@@ -7,11 +7,11 @@ import numpy as np
 
 from recast.annotation.spans import Span
 from recast.annotation.targets import Labelled
-from recast.annotators.learned.evidence import Evidence
-from recast.annotators.learned.features import edge_features
-from recast.annotators.learned.scorer import Rows, Scorer
-from recast.annotators.learned.spans import PENALTY, TRUST, FoundSpans, SpanCase, SpanFinder, Tagging
 from recast.core.config import StrictModel
+from recast.learning.evidence import Evidence
+from recast.learning.features import edge_features
+from recast.learning.scorer import Rows, Scorer
+from recast.learning.spans import PENALTY, TRUST, FoundSpans, SpanCase, SpanFinder, Tagging
 
 END = "end"  # The one label of the span finders.
 NO_EDGE = 0

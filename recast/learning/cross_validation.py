@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from recast.annotation.targets import Labelled
-from recast.annotators.learned.annotator import Answer, Calibration, LearnedAnnotator
-from recast.annotators.learned.records import obeying, record_chance
 from recast.core.identity import digest
 from recast.core.progress import Progress, silent
 from recast.evaluation.intervals import Interval, Measure, accuracy_interval, ratio, share_interval
 from recast.evaluation.matching import Counts, Match, counted, marking
-from recast.learning.figures import CurvePoint, Marks, Trade
+from recast.learning.annotator import Answer, Calibration, LearnedAnnotator
+from recast.learning.records import obeying, record_chance
+from recast.learning.results import CurvePoint, Marks, Trade
 from recast.learning.teaching import Taught
 
 FOLDS = 5
