@@ -11,7 +11,7 @@ from common import corpora, seconds
 
 import recast
 from recast.core.json_rows import json_line
-from recast.probes.doubts import disagreements
+from recast.probes.label_errors import disagreements
 from recast.reviewing.edits import Edit, Refused, edited
 from recast.reviewing.index import Filter
 from recast.reviewing.session import Session

@@ -14,8 +14,8 @@ from planted import CASES, NOUNS, OTHER, PLANTED, VERBS, model_using, pairs
 from small_models import SMALL, small_bert
 
 import recast
-from recast.behaviour.crossing import cross
 from recast.behaviour.formulas import Region, chance_of, evaluate, read_formula
+from recast.behaviour.probe_against_behaviour import cross
 from recast.behaviour.settings import PROMPTS
 
 GPT2 = "distilbert/distilgpt2"

@@ -109,7 +109,7 @@ def test_flags_and_doubts_come_first_and_filters_apply(built):
 
 
 def test_a_probe_on_other_folds_finds_a_wrong_label(copy_of):
-    from recast.probes.doubts import disagreements
+    from recast.probes.label_errors import disagreements
 
     path = copy_of("sa-ap")
     first, *rest = (path / "train.jsonl").read_text().splitlines(keepends=True)

@@ -13,11 +13,11 @@ from planted import CASES, NOUNS, OTHER, PLANTED, VERBS, decoder_using, model_us
 from small_models import NLI_LABELS, SMALL, small_bert, word_tokenizer
 
 import recast
-from recast.behaviour.chains import Chains
 from recast.behaviour.concept import Concept
 from recast.behaviour.erasers import random_directions
 from recast.behaviour.erasure import ErasurePlan
 from recast.behaviour.judging import Yardstick, erased_minus, judge_use
+from recast.behaviour.layer_erasure import Chains
 from recast.behaviour.scorers import scorer_for
 from recast.core.progress import silent
 
@@ -141,7 +141,7 @@ def test_an_eraser_that_fails_is_found_out(dataset, user, monkeypatch):
     def useless(vectors, rows, labels):
         return random_directions(vectors, 1, np.random.default_rng(0))
 
-    monkeypatch.setattr("recast.behaviour.chains.leace", useless)
+    monkeypatch.setattr("recast.behaviour.layer_erasure.leace", useless)
     result = recast.erase(dataset, model=user, on=pairs(CASES[600:], PLANTED), layers="0", save=False).result
     assert result.verdict == "inconclusive" and "still finds the labels at layer 0" in result.reason
 

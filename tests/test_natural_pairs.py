@@ -13,7 +13,7 @@ from recast.annotators.models import find_model
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions
 from recast.models.nli import NliModel
-from recast.models.quickening import quickened
+from recast.models.speed_ups import quickened
 from recast.probes.lookups import lookup_chances
 from recast.probes.table import load_table
 

@@ -12,7 +12,7 @@ from recast.formats import EXPORTING
 from recast.parsing import GIVEN_TREES
 from recast.parsing.from_conllu import sentence_from_conllu
 from recast.probes import DOUBTING, FEATURE_FILES, PROBING
-from recast.probes.doubts import disagreements
+from recast.probes.label_errors import disagreements
 from recast.sources import READING
 
 

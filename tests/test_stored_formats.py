@@ -6,8 +6,8 @@ import pytest
 from helpers import ROOT, codes, labelled, read_jsonl, records
 
 import recast
-from recast.dataset.figures import CheckResult, StudyResult
-from recast.dataset.results import load_results
+from recast.dataset.probe_results import CheckResult, StudyResult
+from recast.dataset.saved_results import load_results
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from scipy import stats
 
 from recast.behaviour.items import PairItem
 from recast.behaviour.judging import Exam, Yardstick, erased_minus, judge_use
-from recast.dataset.figures import Evidence
+from recast.dataset.probe_results import Evidence
 from recast.evaluation.intervals import Interval
 from recast.evaluation.scores import mean_of
 from recast.probes.breakdown import Pairing, paired_differences

@@ -14,10 +14,10 @@ import numpy as np
 
 from recast.behaviour import BEHAVING
 from recast.behaviour.baselines import Baselines
-from recast.behaviour.crossing import SavedProbe, cross, saved_probe
-from recast.behaviour.figures import BehaviourResult, BehaviourSlice, ModelBehaviour, ModelDifference, PromptScore
 from recast.behaviour.items import MAX_SLICES, ContrastItem, Item, PairItem, group_numbers, sample_items, slices_by
+from recast.behaviour.probe_against_behaviour import SavedProbe, cross, saved_probe
 from recast.behaviour.reading import read_items
+from recast.behaviour.results import BehaviourResult, BehaviourSlice, ModelBehaviour, ModelDifference, PromptScore
 from recast.behaviour.scorers import in_common_labels, scorer_for
 from recast.behaviour.scorers.base import Responses
 from recast.behaviour.settings import BehaveKeywords, BehaveOptions
@@ -29,8 +29,8 @@ from recast.core.json_rows import Json
 from recast.core.keywords import NameOrPath
 from recast.core.progress import Progress, silent
 from recast.core.text import listed_counts
-from recast.dataset.figures import Contrast
-from recast.dataset.results import save_result
+from recast.dataset.probe_results import Contrast
+from recast.dataset.saved_results import save_result
 from recast.evaluation.intervals import MIN_GROUPS, Interval, holm
 from recast.evaluation.scores import grouped_accuracy, mean_of
 from recast.models.checkpoints import Checkpoint

@@ -9,14 +9,14 @@ import numpy as np
 
 from recast.annotation.examples import NLI_LABELS
 from recast.behaviour import BEHAVING, ERASING
-from recast.behaviour.chains import REAL, Chains
 from recast.behaviour.concept import Concept
-from recast.behaviour.crossing import cross
-from recast.behaviour.figures import ERASURE_CONTROLS, Crossing, Erasure, ErasureSlice, LabelChange, LayerErasure
 from recast.behaviour.items import Item, PairItem, sample_items, slices_by
 from recast.behaviour.judging import INCONCLUSIVE, Exam, Yardstick, erased_minus, judge_use
+from recast.behaviour.layer_erasure import REAL, Chains
 from recast.behaviour.passes import Edits
+from recast.behaviour.probe_against_behaviour import cross
 from recast.behaviour.reading import read_items
+from recast.behaviour.results import ERASURE_CONTROLS, Crossing, Erasure, ErasureSlice, LabelChange, LayerErasure
 from recast.behaviour.scorers import in_common_labels, scorer_for
 from recast.behaviour.settings import EraseKeywords, EraseOptions
 from recast.core.config import refuse_unknown, takes
@@ -28,7 +28,7 @@ from recast.core.progress import Progress, silent
 from recast.core.split_names import TRAINABLE
 from recast.core.text import letters, listed_counts
 from recast.dataset.folder import Dataset, open_dataset
-from recast.dataset.results import save_result
+from recast.dataset.saved_results import save_result
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
 from recast.probes.cautions import made_labels

@@ -13,7 +13,7 @@ import numpy as np
 from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
 from recast.behaviour import FINETUNING
 from recast.behaviour.settings import FinetuneKeywords, FinetuneOptions
-from recast.core.config import Figures, refuse_unknown, takes
+from recast.core.config import Results, refuse_unknown, takes
 from recast.core.errors import DataError, InputError
 from recast.core.identity import fraction, identity_of
 from recast.core.json_rows import Json
@@ -43,7 +43,7 @@ _TRAINED_SPLITS = (None, "train", UNSPLIT)
 _USUAL_ORDER = (ENTAILMENT, NEUTRAL, CONTRADICTION, NOT_ENTAILED)
 
 
-class Finetuned(Figures):
+class Finetuned(Results):
     """The result of `finetune`: what the model was trained on, and how well it does.
 
     Attributes:

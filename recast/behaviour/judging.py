@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recast.behaviour.baselines import CHANCE, baseline_score, simplest_baseline
-from recast.behaviour.figures import ERASURE_CONTROLS
 from recast.behaviour.items import Item, PairItem, group_numbers
+from recast.behaviour.results import ERASURE_CONTROLS
 from recast.evaluation.intervals import MIN_GROUPS, Estimate, Interval, Measure, ratio, unseen_share
 from recast.evaluation.scores import percentage
 

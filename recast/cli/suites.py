@@ -11,7 +11,7 @@ from recast.building.build import Work
 from recast.cli import common
 from recast.cli.common import PATH, progress_display, show, strict_option
 from recast.cli.options import command, key_values
-from recast.dataset.figures import passes
+from recast.dataset.probe_results import passes
 from recast.models.encoder import DeviceOptions
 
 

@@ -21,7 +21,7 @@ class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Figures(BaseModel):
+class Results(BaseModel):
     """A result. Keys that a later release adds to its stored form are passed over."""
 
     model_config = ConfigDict(frozen=True)

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from pydantic import ConfigDict, Field, ValidationError
 
 from recast.annotation.targets import Target
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.core.errors import InputError, describe, require_version
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
@@ -27,7 +27,7 @@ USUAL_BACKGROUND = ("none", "other", "O")
 _NOT_OF_THE_ANNOTATOR = ("split", "limit", "balance", "holdout", "keep", "device", "dtype", *Selection.model_fields)
 
 
-class Counts(Figures):
+class Counts(Results):
     """What a build counted. `notes` counts what annotators left out. A task's own tallies are further keys."""
 
     model_config = ConfigDict(extra="allow")
@@ -45,7 +45,7 @@ class Counts(Figures):
     notes: dict[str, int] = {}
 
 
-class OriginNote(Figures):
+class OriginNote(Results):
     """The origin of the targets that do not state their own: by their rule, or else the `default`.
 
     A key of `by_rule` may hold * for any text.
@@ -68,7 +68,7 @@ class OriginNote(Figures):
         return self.default
 
 
-class AnnotatorNote(Figures):
+class AnnotatorNote(Results):
     """What made a dataset's labels.
 
     `code` is a hash of the task's code. `models` describes each model that had a hand in the labels, by name.
@@ -85,7 +85,7 @@ class AnnotatorNote(Figures):
     patterns: Json | None = None
 
 
-class Manifest(Figures):
+class Manifest(Results):
     """What `manifest.json` holds.
 
     given_splits: those that recast did not deal, because the source or --holdout made them.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.core.errors import InputError, describe, require_version
 from recast.core.json_rows import Json
 from recast.decisions.decision import Sight
@@ -28,7 +28,7 @@ class HandedOut(Sight):
     revision: tuple[str, ...] = ()
 
 
-class _Stored(Figures):
+class _Stored(Results):
     format_version: int = SAMPLES_VERSION
     records: list[HandedOut] = []
 

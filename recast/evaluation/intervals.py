@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from recast.core.config import Figures
+from recast.core.config import Results
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,7 +20,7 @@ _NO_VARIANCE = 1e-18  # Less is an error of rounding.
 _LEAST_FREEDOM = 2  # What the formula tends to when one group makes all of the variance.
 
 
-class Interval(Figures):
+class Interval(Results):
     """A figure, with the ends of its 95% confidence interval."""
 
     value: float
@@ -193,7 +193,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
-class LabelScore(Figures):
+class LabelScore(Results):
     """One label's scores in percent. `support` is how many targets truly have it."""
 
     precision: float

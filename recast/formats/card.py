@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from recast.core.findings import ERRORS, WARNINGS
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
-from recast.dataset.figures import CheckResult
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, Manifest
 from recast.dataset.origins import AUTOMATIC, OriginShares, origin_shares
-from recast.dataset.results import load_results
+from recast.dataset.probe_results import CheckResult
+from recast.dataset.saved_results import load_results
 from recast.formats.licences import terms_of
 from recast.formats.rebuilding import SCHEMA_FILE, Rebuilding
 from recast.formats.release import Release

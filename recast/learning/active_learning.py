@@ -1,4 +1,4 @@
-"""Choosing the records whose review would teach most."""
+"""Active learning: choosing the records whose review would teach most."""
 
 from collections.abc import Iterator, Sequence
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from recast.annotation.targets import Labelled
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
 from recast.learning.edges import EdgeCase, EdgeFinder, FoundEdges, Linking
@@ -32,7 +32,7 @@ def _log_odds(chances: np.ndarray) -> np.ndarray:
     return np.log(bounded / (1 - bounded))
 
 
-class Calibration(Figures):
+class Calibration(Results):
     """A line through the log-odds, which turns the model's chances into how often it was right (Platt 1999)."""
 
     slope: float = 1.0
@@ -55,7 +55,7 @@ class Calibration(Figures):
         return min(0.999, max(0.001, round(calibrated, 3)))
 
 
-class RuleNote(Figures):
+class RuleNote(Results):
     """The task whose labels the annotator reads: its name or its file's, a hash of its code, and its own options.
 
     `definition` holds the whole of a task that is only patterns.
@@ -68,7 +68,7 @@ class RuleNote(Figures):
     definition: Json | None = None
 
 
-class About(Figures):
+class About(Results):
     """What a learned annotator needs besides its weights, and what it achieved.
 
     encoder, revision: the model whose vectors it reads.

@@ -1,26 +1,26 @@
 """What `learn` reports."""
 
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.evaluation.intervals import Interval
 
 _WORTHWHILE_GAIN = 2.0  # points of F1
 
 
-class Marks(Figures):
+class Marks(Results):
     """One system's F1 on the targets that mark something, and its percentage of wholly right records."""
 
     f1: Interval
     flawless: Interval
 
 
-class CurvePoint(Figures):
+class CurvePoint(Results):
     """The F1 of models that learned from about so many `records`."""
 
     records: int
     f1: Interval
 
 
-class Trade(Figures):
+class Trade(Results):
     """What `--min-confidence` at this value keeps, in percent, and the percentage of errors among the kept targets."""
 
     confidence: float
@@ -29,7 +29,7 @@ class Trade(Figures):
     error: float | None = None
 
 
-class Learned(Figures):
+class Learned(Results):
     """The result of `learn`: what the annotator achieved, by cross-validation over groups of the reviewed records.
 
     Attributes:

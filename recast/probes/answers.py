@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from recast.dataset.figures import Scores
+from recast.dataset.probe_results import Scores
 from recast.evaluation import label_sets
 from recast.evaluation.intervals import Interval, LabelScore, Measure
 from recast.evaluation.scores import (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recast.dataset.figures import Contrast, Difference, Part, SystemScores
+from recast.dataset.probe_results import Contrast, Difference, Part, SystemScores
 from recast.evaluation.intervals import Measure, holm
 from recast.probes.answers import Answers
 from recast.probes.table import Table

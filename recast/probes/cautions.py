@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from recast.dataset.figures import ProbeResult
 from recast.dataset.folder import Dataset
+from recast.dataset.probe_results import ProbeResult
 from recast.evaluation.intervals import MIN_GROUPS
 from recast.models.encoder import Encoder
 from recast.probes.defaults import language_cautions

@@ -15,9 +15,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from recast.core.identity import Stage, identity_of
-from recast.dataset.figures import Scores
 from recast.dataset.folder import Dataset
-from recast.dataset.results import RESULTS_FOLDER
+from recast.dataset.probe_results import Scores
+from recast.dataset.saved_results import RESULTS_FOLDER
 from recast.evaluation.intervals import Measure
 from recast.probes.answers import Answers
 from recast.probes.table import Table

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from recast.annotation.records import Record
-from recast.dataset.figures import AgainstPeople, StudyResult
 from recast.dataset.folder import Dataset
+from recast.dataset.probe_results import AgainstPeople, StudyResult
 from recast.dataset.stored import Stored
 from recast.evaluation.intervals import MIN_GROUPS
 from recast.evaluation.powered import Tallies, powered_accuracy, powered_difference, reviews_to_halve

@@ -11,7 +11,7 @@ import numpy as np
 
 from recast.annotation.records import Record
 from recast.annotation.targets import Target
-from recast.core.config import Figures, takes
+from recast.core.config import Results, takes
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.core.keywords import DeviceKeywords
@@ -26,7 +26,7 @@ PROBE_VERSION = 1
 Text = str | Sequence[str]
 
 
-class ProbeDescription(Figures):
+class ProbeDescription(Results):
     """What a saved probe records of itself. `pair` is true if it reads a premise and a hypothesis."""
 
     format_version: int = PROBE_VERSION

@@ -19,10 +19,10 @@ from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
 from recast.core.split_names import SPLITS
-from recast.dataset.figures import Part, ProbeResult, StudyResult
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.manifest import MANIFEST_FILE
-from recast.dataset.results import save_result
+from recast.dataset.probe_results import Part, ProbeResult, StudyResult
+from recast.dataset.saved_results import save_result
 from recast.dataset.selection import Selection
 from recast.models.encoder import DeviceOptions, Encoder, EncoderOptions, load_encoder
 from recast.probes import PROBING

@@ -19,7 +19,7 @@ from recast.core.identity import digest
 from recast.core.split_names import SPLITS, TRAINABLE, UNSPLIT
 from recast.dataset.folder import Dataset
 from recast.dataset.groups import Groups, sharing_keys
-from recast.probes.dealing import deal_evenly
+from recast.evaluation.folds import deal_evenly
 from recast.probes.slices import Slicer
 from recast.storage.first_seen import FirstSeen
 from recast.tasks.registry import task_of

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from recast.dataset.figures import Mistake, ProbeResult
+from recast.dataset.probe_results import Mistake, ProbeResult
 from recast.evaluation.intervals import Interval, Measure
 from recast.evaluation.scores import grouped_accuracy, mean_of
 from recast.probes.answers import Answers, SetAnswers

@@ -17,9 +17,9 @@ from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
 from recast.core.split_names import SPLITS, UNSPLIT
-from recast.dataset.figures import CheckResult, Evidence, Scores, Tested, passes
 from recast.dataset.folder import Dataset, open_dataset
-from recast.dataset.results import save_result
+from recast.dataset.probe_results import CheckResult, Evidence, Scores, Tested, passes
+from recast.dataset.saved_results import save_result
 from recast.dataset.selection import Selection
 from recast.evaluation.intervals import MIN_GROUPS, Interval, Measure
 from recast.evaluation.scores import percentage
@@ -27,11 +27,11 @@ from recast.models.encoder import EncoderOptions, load_encoder
 from recast.probes import PROBING
 from recast.probes.answers import Answers
 from recast.probes.cautions import encoder_cautions, label_set_cautions, split_cautions
-from recast.probes.cures import shortcut_cure
 from recast.probes.defaults import default_encoder
 from recast.probes.features import Features, extract, middle_layer
 from recast.probes.lookups import LOOKUPS, lookup_chances
 from recast.probes.settings import CheckKeywords, CheckOptions, Settings
+from recast.probes.shortcut_advice import shortcut_cure
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
 from recast.tasks.registry import task_of

@@ -12,7 +12,7 @@ from recast.core.config import Config
 from recast.core.json_rows import Json
 from recast.core.progress import Progress
 from recast.dataset.folder import Dataset
-from recast.dataset.results import R, load_results
+from recast.dataset.saved_results import R, load_results
 from recast.recipes.recipe import Recipe
 from recast.recipes.state import State
 

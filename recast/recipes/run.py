@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
 
-from recast.behaviour.figures import BehaviourResult, Erasure
+from recast.behaviour.results import BehaviourResult, Erasure
 from recast.building.build import Work
 from recast.core.config import refuse_unknown, takes
 from recast.core.errors import InputError
@@ -12,8 +12,8 @@ from recast.core.findings import Finding
 from recast.core.json_rows import Json
 from recast.core.keywords import DeviceKeywords, WorkKeywords
 from recast.core.progress import Progress, silent
-from recast.dataset.figures import StudyResult
 from recast.dataset.folder import Dataset
+from recast.dataset.probe_results import StudyResult
 from recast.models.encoder import DeviceOptions
 from recast.recipes.context import NOT_FILES, OnStep, Run
 from recast.recipes.recipe import load_recipe

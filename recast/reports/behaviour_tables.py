@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from recast.behaviour.baselines import CHANCE
-from recast.behaviour.figures import ERASURE_CONTROLS, BehaviourResult, Erasure, ErasureSlice
+from recast.behaviour.results import ERASURE_CONTROLS, BehaviourResult, Erasure, ErasureSlice
 from recast.evaluation.intervals import Interval
 from recast.reports.gathering import ModelNames
 from recast.reports.pairing import star_note

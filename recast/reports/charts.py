@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from recast.behaviour.figures import BehaviourResult, Erasure
-from recast.dataset.figures import Part, ProbeResult
+from recast.behaviour.results import BehaviourResult, Erasure
+from recast.dataset.probe_results import Part, ProbeResult
 from recast.evaluation.intervals import MIN_GROUPS, Interval
 from recast.reports.behaviour_tables import describe_items
 from recast.reports.gathering import Column, ModelNames

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from recast.annotation.records import Record
-from recast.dataset.figures import Mistake
 from recast.dataset.folder import Dataset
+from recast.dataset.probe_results import Mistake
 
 EXAMPLES = 2
 MISTAKES = 3

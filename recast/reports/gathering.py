@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from recast.behaviour.figures import BehaviourResult, Erasure
+from recast.behaviour.results import BehaviourResult, Erasure
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
-from recast.dataset.figures import CheckResult, ProbeResult, StudyResult
 from recast.dataset.folder import Dataset
-from recast.dataset.results import R, count_outdated, load_results
+from recast.dataset.probe_results import CheckResult, ProbeResult, StudyResult
+from recast.dataset.saved_results import R, count_outdated, load_results
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from recast.behaviour.figures import BehaviourResult
+from recast.behaviour.results import BehaviourResult
 from recast.building.validate import require_valid
 from recast.core.errors import InputError
 from recast.core.json_rows import Json

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from recast.behaviour.figures import BehaviourResult, Erasure
+from recast.behaviour.results import BehaviourResult, Erasure
 from recast.dataset.origins import origin_shares
 from recast.reports.gathering import Column, Gathered, ModelNames
 from recast.reports.pairing import comparisons

@@ -5,10 +5,10 @@ from html import escape
 from typing import Any
 
 from recast.annotation.records import Record
-from recast.behaviour.figures import BehaviourResult, Erasure
+from recast.behaviour.results import BehaviourResult, Erasure
 from recast.building.validate import Validation
 from recast.core.findings import Finding
-from recast.dataset.figures import CheckResult, StudyResult
+from recast.dataset.probe_results import CheckResult, StudyResult
 from recast.reports.behaviour_tables import behaviour_tables, describe_erasure, single_erasure_tables
 from recast.reports.gathering import short_names
 from recast.reports.probe_tables import check_table, study_tables

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, combinations
 
-from recast.dataset.figures import Difference, ProbeResult
 from recast.dataset.folder import Dataset
+from recast.dataset.probe_results import Difference, ProbeResult
 from recast.evaluation.intervals import ALPHA
 from recast.probes.breakdown import Pairing, paired_differences
 from recast.probes.kept import KeptAnswers, System, kept_answers

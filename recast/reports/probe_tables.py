@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from recast.dataset.figures import CheckResult, Difference, Part, ProbeResult, StudyResult
+from recast.dataset.probe_results import CheckResult, Difference, Part, ProbeResult, StudyResult
 from recast.reports.gathering import Column, ModelNames, short_names
 from recast.reports.pairing import comparisons, star_note
 from recast.reports.scoring import people_table

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from recast.core.text import listed_counts
-from recast.dataset.figures import StudyResult
+from recast.dataset.probe_results import StudyResult
 from recast.reports.table import Number, ResultTable, with_rows
 from recast.scoring.score import Change, Score
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from recast.behaviour.figures import BehaviourResult, Crossing, ModelBehaviour
-from recast.dataset.figures import Contrast, ProbeResult, StudyResult
+from recast.behaviour.results import BehaviourResult, Crossing, ModelBehaviour
+from recast.dataset.probe_results import Contrast, ProbeResult, StudyResult
 from recast.evaluation.intervals import MIN_GROUPS, Interval
 from recast.reports.behaviour_tables import describe_items
 from recast.reports.gathering import Column, Gathered, ModelNames

@@ -11,10 +11,10 @@ from rich.tree import Tree
 
 from recast.annotation.records import Record
 from recast.annotation.targets import Target
-from recast.behaviour.figures import BehaviourResult, Erasure
+from recast.behaviour.results import BehaviourResult, Erasure
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
-from recast.dataset.figures import CheckResult, StudyResult
+from recast.dataset.probe_results import CheckResult, StudyResult
 from recast.reports.behaviour_tables import behaviour_tables, describe_erasure, single_erasure_tables
 from recast.reports.gathering import short_names
 from recast.reports.probe_tables import check_table, study_tables

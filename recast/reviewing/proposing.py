@@ -10,13 +10,13 @@ from recast.reviewing.queues import Queues
 from recast.reviewing.tally import Tally
 
 if TYPE_CHECKING:
-    from recast.reviewing.coach import Coach
+    from recast.reviewing.active_learning import BackgroundLearner
 
 POOL = 2000  # records among which the learner chooses
 
 
 class Proposing:
-    """Starts a coach when the queue `useful` is first opened, and keeps it told of the decisions.
+    """Starts a learner when the queue `useful` is first opened, and keeps it told of the decisions.
 
     A proposal is fixed when its record comes into sight, so nothing changes under the reviewer's hands.
     """
@@ -27,14 +27,14 @@ class Proposing:
         queues: Queues,
         tally: Tally,
         automatic: Callable[[int], Record],
-        start: Callable[[], "Coach"],
+        start: Callable[[], "BackgroundLearner"],
     ) -> None:
         self._index = index
         self._queues = queues
         self._tally = tally
         self._automatic = automatic
         self._start = start
-        self._coach: Coach | None = None
+        self._learner: BackgroundLearner | None = None
         self._pool: dict[str, Record] = {}
         self._told: list[str] | None = None
         self._in_sight: dict[str, Record | None] = {}
@@ -46,23 +46,23 @@ class Proposing:
         return self._pool
 
     def catch_up(self, *, reorder: bool = False) -> None:
-        """Tell the coach of any new decisions. With `reorder`, the queue takes the order of its latest round."""
-        self._coach = self._coach or self._start()
+        """Tell the learner of any new decisions. With `reorder`, the queue takes the order of its latest round."""
+        self._learner = self._learner or self._start()
         settled = self._tally.settled()
         decisions = [record.decision.id for record in settled]
         if decisions != self._told:
             self._told = decisions
-            self._coach.update(settled, self.pool())
+            self._learner.update(settled, self.pool())
         if reorder:
             # What was opened before stays at the front, so that one can go back to it.
             opened = [key for key in self._in_sight if key not in self._pool]
-            keys = dict.fromkeys([*opened, *self._coach.latest.order])
+            keys = dict.fromkeys([*opened, *self._learner.latest.order])
             self._queues.useful = [self._index.number_of[key] for key in keys]
 
     def show(self, number: int) -> None:
         """Fix the latest proposal for a record that comes into sight."""
         key = self._index.entries[number].key
-        latest = self._coach.latest.proposals.get(key) if self._coach else None
+        latest = self._learner.latest.proposals.get(key) if self._learner else None
         self._in_sight[key] = latest or self._in_sight.get(key)
 
     def shown(self, key: str) -> Record | None:
@@ -71,14 +71,14 @@ class Proposing:
 
     @property
     def rounds(self) -> int:
-        """How many rounds the coach has finished."""
-        return self._coach.rounds if self._coach else 0
+        """How many rounds the learner has finished."""
+        return self._learner.rounds if self._learner else 0
 
     def status(self) -> Json | None:
         """What the page shows of the learner."""
-        return self._coach.status() if self._coach else None
+        return self._learner.status() if self._learner else None
 
     def close(self) -> None:
-        """Stop the coach."""
-        if self._coach:
-            self._coach.close()
+        """Stop the learner."""
+        if self._learner:
+            self._learner.close()

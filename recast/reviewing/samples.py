@@ -167,12 +167,12 @@ def _most_useful(
 ) -> tuple[list[int], dict[str, Record]]:
     """The records that would teach most, and the learner's proposals for them."""
     from recast.learning.teaching import Teaching
-    from recast.reviewing.coach import Tutor
+    from recast.reviewing.active_learning import ActiveLearner
 
-    tutor = Tutor(Teaching(session.dataset, encoder, progress=progress))
+    learner = ActiveLearner(Teaching(session.dataset, encoder, progress=progress))
     pool = session.proposing.pool(within)
-    tutor.read(pool, list(pool))
-    chosen = tutor.round(session.tally.settled(), pool, size)
+    learner.read(pool, list(pool))
+    chosen = learner.round(session.tally.settled(), pool, size)
     return [session.index.number_of[key] for key in chosen.order], chosen.proposals
 
 

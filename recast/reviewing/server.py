@@ -113,7 +113,7 @@ def review(
     doubts = {}
     if encoder and WAITING not in dataset.left_out():  # Records without labels have nothing to doubt.
         from recast.probes.defaults import default_encoder
-        from recast.probes.doubts import disagreements
+        from recast.probes.label_errors import disagreements
 
         # The default knows only English.
         encoder = default_encoder(dataset) if encoder == DEFAULT_ENCODER else encoder

@@ -24,17 +24,17 @@ from recast.tasks.registry import drawing_of, task_of
 from recast.tasks.task import token_targets
 
 if TYPE_CHECKING:
-    from recast.reviewing.coach import Coach
+    from recast.reviewing.active_learning import BackgroundLearner
 
 LISTED = 40
 NUMBER_KEYS = 9
 _PREVIEW_CHARACTERS = 120
 
 
-def _coach(dataset: Dataset, encoder: str | None) -> "Coach":
-    from recast.reviewing.coach import Coach
+def _learner(dataset: Dataset, encoder: str | None) -> "BackgroundLearner":
+    from recast.reviewing.active_learning import BackgroundLearner
 
-    return Coach(dataset, encoder)
+    return BackgroundLearner(dataset, encoder)
 
 
 def _details(record: Record) -> list[Json]:
@@ -74,7 +74,7 @@ class Session:
         self._drawing = drawing_of(dataset)
         self._labels = self._labels_for_keys()
         self.proposing = Proposing(
-            self.index, self.queues, self.tally, self.automatic, partial(_coach, dataset, learn_with)
+            self.index, self.queues, self.tally, self.automatic, partial(_learner, dataset, learn_with)
         )
 
     def _labels_for_keys(self) -> list[str]:

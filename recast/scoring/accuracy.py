@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest
 from recast.evaluation.intervals import MIN_GROUPS, Interval, accuracy_interval
@@ -18,7 +18,7 @@ def _percent(figure: Interval) -> str:
     return f"{figure.value:.1f}% ({figure.low:.1f} to {figure.high:.1f})"
 
 
-class LabelAccuracy(Figures):
+class LabelAccuracy(Results):
     """What the random sample shows, in percent.
 
     Attributes:

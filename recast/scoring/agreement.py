@@ -6,7 +6,7 @@ from itertools import combinations
 
 from recast.annotation.records import Record
 from recast.annotation.targets import Target, in_order
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.dataset.manifest import Manifest
 from recast.decisions.decision import Decision, comparable
 from recast.decisions.log import Corrections, are_alike
@@ -18,7 +18,7 @@ from recast.schemas.task_schema import TaskSchema
 Outcomes = Mapping[str, Record | None]  # What each person left of one record; None if they rejected it.
 
 
-class PairAgreement(Figures):
+class PairAgreement(Results):
     """Of two people. `agreement` is the percentage of records that they left exactly alike."""
 
     reviewers: list[str]
@@ -26,7 +26,7 @@ class PairAgreement(Figures):
     agreement: Interval
 
 
-class Conflict(Figures):
+class Conflict(Results):
     """A record on which reviewers disagree, and each one's action."""
 
     id: str
@@ -34,7 +34,7 @@ class Conflict(Figures):
     decisions: dict[str, str]
 
 
-class Agreement(Figures):
+class Agreement(Results):
     """From first, independent decisions only. The measures leave out the records that someone rejected."""
 
     pairs: list[PairAgreement]

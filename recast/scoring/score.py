@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.core.display import Drawn
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset, open_dataset
@@ -19,7 +19,7 @@ from recast.scoring.gold import GoldSet, Reviewed, gold_set, rule_of
 from recast.scoring.sampling import measuring
 
 
-class LabelAgreement(Figures):
+class LabelAgreement(Results):
     """One label's precision and recall, and how many targets the annotator and the reviewers gave it."""
 
     precision: Interval | None
@@ -28,7 +28,7 @@ class LabelAgreement(Figures):
     gold: int
 
 
-class RuleScore(Figures):
+class RuleScore(Results):
     """One rule's `targets` in the whole dataset, and their share (`coverage`); and its precision on the `reviewed`."""
 
     targets: int
@@ -37,7 +37,7 @@ class RuleScore(Figures):
     precision: Interval | None
 
 
-class Change(Figures):
+class Change(Results):
     """A target whose automatic label has changed since its review. An empty list stands for no target."""
 
     id: str
@@ -49,7 +49,7 @@ class Change(Figures):
     note: str = ""
 
 
-class Score(Figures, Drawn):
+class Score(Results, Drawn):
     """How the present annotator does on the reviewed records.
 
     accuracy: the percentage of right targets in the random sample; None if there is no such sample.

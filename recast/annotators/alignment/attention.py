@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from recast.models.nli import EncodedPair, NliModel, Pair
-from recast.models.quickening import quickened
+from recast.models.speed_ups import quickened
 from recast.models.stack import StopPass
 
 VECTOR_DEPTH = 1 / 2  # of the model's layers

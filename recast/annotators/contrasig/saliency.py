@@ -11,7 +11,7 @@ from recast.annotators.alignment.attention import VECTOR_DEPTH, membership, word
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.models.nli import NliModel, Pair
-from recast.models.quickening import quickened
+from recast.models.speed_ups import quickened
 
 # Shares of the model's layers, so that any model gives the same columns. Lower layers cost more and add nothing.
 DEPTHS = (2 / 3, 5 / 6)

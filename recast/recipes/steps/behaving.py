@@ -1,6 +1,6 @@
 """Scoring a recipe's models on test items."""
 
-from recast.behaviour.figures import BehaviourResult
+from recast.behaviour.results import BehaviourResult
 from recast.behaviour.settings import BehaveOptions
 from recast.core.identity import identity_of
 from recast.recipes.context import Run

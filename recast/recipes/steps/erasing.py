@@ -1,6 +1,6 @@
 """Erasing a recipe's datasets from its models."""
 
-from recast.behaviour.figures import Erasure
+from recast.behaviour.results import Erasure
 from recast.behaviour.settings import EraseOptions
 from recast.dataset.folder import Dataset
 from recast.recipes.context import Run

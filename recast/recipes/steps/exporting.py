@@ -3,9 +3,9 @@
 from collections import ChainMap
 
 from recast.core.identity import identity_of
-from recast.dataset.figures import CheckResult
 from recast.dataset.folder import Dataset
-from recast.dataset.results import load_results
+from recast.dataset.probe_results import CheckResult
+from recast.dataset.saved_results import load_results
 from recast.formats import EXPORTING, export
 from recast.formats.release import Release, load_release
 from recast.recipes.context import Run

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.dataset.figures import StudyResult
 from recast.dataset.folder import Dataset
+from recast.dataset.probe_results import StudyResult
 from recast.probes.settings import ProbeOptions
 from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep

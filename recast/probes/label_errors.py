@@ -1,4 +1,4 @@
-"""How strongly probes that never saw a record disagree with its labels."""
+"""Finding probable label errors: how strongly probes that never saw a record disagree with its labels."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -6,11 +6,11 @@ from math import ceil
 import numpy as np
 
 from recast.annotation.spans import Span
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.core.identity import identity_of
 from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset
-from recast.dataset.results import load_results, save_result
+from recast.dataset.saved_results import load_results, save_result
 from recast.models.encoder import DEFAULT_ENCODER, load_encoder
 from recast.probes import DOUBTING
 from recast.probes.answers import LEAST_CHANCE
@@ -23,7 +23,7 @@ FOLDS = 4
 MAX_TRAINING_TARGETS = 60_000
 
 
-class Doubts(Figures):
+class Doubts(Results):
     """The saved result of `disagreements`."""
 
     by_id: dict[str, tuple[float, list[Span]]]

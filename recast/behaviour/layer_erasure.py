@@ -11,8 +11,8 @@ from torch import Tensor
 
 from recast.behaviour.concept import Concept, Probed, Vectors
 from recast.behaviour.erasers import Eraser, leace, random_directions, shuffled
-from recast.behaviour.figures import ERASURE_CONTROLS, Remainder
 from recast.behaviour.judging import Yardstick
+from recast.behaviour.results import ERASURE_CONTROLS, Remainder
 from recast.core.progress import Progress
 
 LEFT_OVER = 0.2  # of the bits that a linear probe saves before erasure, above which erasure has failed

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from recast.annotation.spans import Span
-from recast.behaviour.figures import Crossing
 from recast.behaviour.items import Item
-from recast.dataset.figures import StudyResult
+from recast.behaviour.results import Crossing
 from recast.dataset.folder import Dataset
-from recast.dataset.results import load_results
+from recast.dataset.probe_results import StudyResult
+from recast.dataset.saved_results import load_results
 from recast.evaluation.intervals import Measure, ratio
 from recast.evaluation.scores import grouped_accuracy
 from recast.probes.kept import kept_answers

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.core.errors import InputError, require_version
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
@@ -22,10 +22,10 @@ logger = logging.getLogger(__name__)
 
 RESULT_VERSION = 1
 RESULTS_FOLDER = "results"
-R = TypeVar("R", bound=Figures)
+R = TypeVar("R", bound=Results)
 
 
-class _Stored(Figures):
+class _Stored(Results):
     format_version: int = RESULT_VERSION
     fingerprint: str
     identity: str = ""
@@ -43,7 +43,7 @@ def _read(file: Path, kind: str) -> _Stored | None:
     return stored
 
 
-def save_result(dataset: Dataset, kind: str, identity: str, result: Figures, *, fingerprint: str | None = None) -> None:
+def save_result(dataset: Dataset, kind: str, identity: str, result: Results, *, fingerprint: str | None = None) -> None:
     """Save a result in the dataset's folder. `fingerprint` is the dataset's at the time when it was measured."""
     if not dataset.path.is_dir():
         return

@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.core.json_rows import Json
-from recast.dataset.figures import Contrast
+from recast.dataset.probe_results import Contrast
 from recast.evaluation.intervals import Interval
 
 ERASURE_CONTROLS = ("random", "shuffled")
 
 
-class Crossing(Figures):
+class Crossing(Results):
     """A model's accuracy on the items whose targets a probe of it gets right, and on those that the probe gets wrong.
 
     Attributes:
@@ -28,7 +28,7 @@ class Crossing(Figures):
     probe: str = "a probe"
 
 
-class PromptScore(Figures):
+class PromptScore(Results):
     """A model under one prompt. `on_answers` is the mean probability of all the allowed answers, in percent."""
 
     prompt: str
@@ -36,7 +36,7 @@ class PromptScore(Figures):
     on_answers: float
 
 
-class ModelBehaviour(Figures):
+class ModelBehaviour(Results):
     """What one model does with the items.
 
     Attributes:
@@ -55,7 +55,7 @@ class ModelBehaviour(Figures):
     crossing: Crossing | None = None
 
 
-class BehaviourSlice(Figures):
+class BehaviourSlice(Results):
     """The items in which `key` has `value`. `baselines` is by name, and `accuracy` and `effect` by model."""
 
     key: str
@@ -67,7 +67,7 @@ class BehaviourSlice(Figures):
     effect: dict[str, Interval] = {}
 
 
-class ModelDifference(Figures):
+class ModelDifference(Results):
     """The second model's accuracy minus the first's: on all items, or on those in which `key` has `value`."""
 
     first: str
@@ -78,7 +78,7 @@ class ModelDifference(Figures):
     contrast: Contrast
 
 
-class BehaviourResult(Figures):
+class BehaviourResult(Results):
     """What `behave` found. `accuracy` repeats that of the first of the `results`. `credits` are for the items."""
 
     source: str
@@ -96,7 +96,7 @@ class BehaviourResult(Figures):
     warnings: list[str]
 
 
-class LabelChange(Figures):
+class LabelChange(Results):
     """The model's accuracy on the pairs of one NLI label."""
 
     pairs: int
@@ -106,7 +106,7 @@ class LabelChange(Figures):
     erased_minus_intact: Interval
 
 
-class LayerErasure(Figures):
+class LayerErasure(Results):
     """The model's score with this layer alone erased, and under its controls."""
 
     layer: int
@@ -114,7 +114,7 @@ class LayerErasure(Figures):
     control: Interval
 
 
-class Remainder(Figures):
+class Remainder(Results):
     """Held-out scores of probes of the erased labels at one layer: `before` erasure, and fresh ones after it.
 
     Those after it are absent where an earlier gate ended the run.
@@ -127,7 +127,7 @@ class Remainder(Figures):
     mlp: Interval | None = None
 
 
-class ErasureSlice(Figures):
+class ErasureSlice(Results):
     """The finding on the items in which `key` has `value`. The fields are those of `Erasure`."""
 
     key: str
@@ -142,7 +142,7 @@ class ErasureSlice(Figures):
     erased_minus: dict[str, Interval]
 
 
-class Erasure(Figures):
+class Erasure(Results):
     """What `erase` found.
 
     Attributes:

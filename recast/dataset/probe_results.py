@@ -1,6 +1,6 @@
 """What `check` and `probe` save. A field with a default may be absent from what an earlier release saved."""
 
-from recast.core.config import Figures
+from recast.core.config import Results
 from recast.core.json_rows import Json
 from recast.dataset.selection import Selection
 from recast.evaluation.intervals import ALPHA, Interval, LabelScore
@@ -11,7 +11,7 @@ def passes(verdict: str, *, strict: bool) -> bool:
     return verdict == "learnable" or (verdict == "shortcut" and not strict)
 
 
-class Tested(Figures):
+class Tested(Results):
     """The size of the part that a check was scored on."""
 
     records: int
@@ -19,7 +19,7 @@ class Tested(Figures):
     targets: int
 
 
-class Evidence(Figures):
+class Evidence(Results):
     """What a verdict rests on, in points of `measure`. `lookup_share` is each lookup's part of the probe's gain."""
 
     measure: str
@@ -30,7 +30,7 @@ class Evidence(Figures):
     lookup_share: dict[str, float] = {}
 
 
-class CheckResult(Figures):
+class CheckResult(Results):
     """The result of `check`: its verdict, and the figures behind it.
 
     `accuracy`, the two gains and `margin` are in accuracy; `judged` repeats them in the measure that decided.
@@ -60,7 +60,7 @@ class CheckResult(Figures):
     warnings: list[str] = []
 
 
-class Scores(Figures):
+class Scores(Results):
     """The three measures that every probe and lookup is scored in."""
 
     accuracy: Interval
@@ -68,7 +68,7 @@ class Scores(Figures):
     cross_entropy_bits: Interval
 
 
-class Mistake(Figures):
+class Mistake(Results):
     """A target that a probe got wrong, with the probe's confidence in its answer."""
 
     id: str
@@ -78,7 +78,7 @@ class Mistake(Figures):
     confidence: float
 
 
-class ProbeResult(Figures):
+class ProbeResult(Results):
     """One head on one encoder, on the main test part. `layer_curve` is accuracy on the validation part."""
 
     encoder: str
@@ -118,7 +118,7 @@ class ProbeResult(Figures):
         return super().to_json() | ({} if self.unseen_word_accuracy else {"unseen_word_accuracy": None})
 
 
-class Contrast(Figures):
+class Contrast(Results):
     """A paired difference. `p` has Holm's correction for `tests` tests; without that, for those in the same measure."""
 
     difference: Interval
@@ -131,7 +131,7 @@ class Contrast(Figures):
         return self.p < ALPHA
 
 
-class Difference(Figures):
+class Difference(Results):
     """Second minus first. `second_minus_first` is in accuracy, and `measures` has every measure."""
 
     head: str
@@ -150,7 +150,7 @@ class SystemScores(Scores):
     head: str
 
 
-class Part(Figures):
+class Part(Results):
     """A tested split, or the slice of it in which `key` has `value`.
 
     `shared` counts records that share text with training.
@@ -166,7 +166,7 @@ class Part(Figures):
     systems: list[SystemScores]
 
 
-class AgainstPeople(Figures):
+class AgainstPeople(Results):
     """What the estimates on people's labels rest on: `reviewed` of the test part's `records`.
 
     `reviews_to_halve` is about how many more would halve the best probe's interval; None if not even all would.
@@ -188,7 +188,7 @@ class AgainstPeople(Figures):
         return f"{basis} About {self.reviews_to_halve} more reviews would halve the best probe's interval."
 
 
-class StudyResult(Figures):
+class StudyResult(Results):
     """The result of `probe`: every encoder and head on one dataset, with the lookups and the differences."""
 
     task: str

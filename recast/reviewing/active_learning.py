@@ -1,4 +1,4 @@
-"""Learning in the background of a review: it proposes labels, and orders the queue `useful`."""
+"""Active learning in the background of a review: it proposes labels, and orders the queue `useful`."""
 
 import logging
 import threading
@@ -41,7 +41,7 @@ class Round:
     state: str = "The learner is reading the records."
 
 
-class Tutor:
+class ActiveLearner:
     """Turns the reviewed records and a pool of others into a round. It remembers the evidence that it has read."""
 
     def __init__(self, teaching: Teaching) -> None:
@@ -93,8 +93,8 @@ class Tutor:
         return Round(order, proposals, tuple(self._history), state)
 
 
-class Coach:
-    """Runs a Tutor on a thread of its own. `latest` is always a whole round, and is replaced, never changed."""
+class BackgroundLearner:
+    """Runs an ActiveLearner on a thread of its own. `latest` is always a whole round, and is replaced, never changed."""
 
     def __init__(self, dataset: Dataset, encoder: str | None) -> None:
         self._dataset = dataset
@@ -129,14 +129,14 @@ class Coach:
 
     def _run(self) -> None:
         try:
-            tutor = Tutor(Teaching(self._dataset, self._encoder))
+            learner = ActiveLearner(Teaching(self._dataset, self._encoder))
             unfinished = None
             while request := self._next_request(unfinished):
                 reviewed, pool = request
-                tutor.read(pool, tutor.unread(pool)[:POOL_STEP])
-                self.latest = tutor.round(reviewed, pool, QUEUED)
+                learner.read(pool, learner.unread(pool)[:POOL_STEP])
+                self.latest = learner.round(reviewed, pool, QUEUED)
                 self.rounds += 1
-                unfinished = request if tutor.unread(pool) else None
+                unfinished = request if learner.unread(pool) else None
         except Exception as error:  # The review goes on without the learner, and the page says why.
             logger.warning(
                 "the learner has stopped: %s", first_line(error), exc_info=not isinstance(error, RecastError)
