@@ -21,8 +21,9 @@ from recast.dataset.repeats import LabelledSentence, sentences_of
 from recast.parsing.language import is_english
 from recast.parsing.normalising import parse_normalised
 from recast.parsing.parser import Parser
+from recast.schemas.definition import Label
 from recast.schemas.rules import encoding_problem, record_problems, shape_problem
-from recast.schemas.task_schema import Label, TaskSchema
+from recast.schemas.task_schema import TaskSchema
 from recast.sources.languages import ENGLISH
 from recast.tasks.likeness import Tags, tags_of
 from recast.tasks.options import CommonOptions

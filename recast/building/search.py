@@ -34,7 +34,8 @@ from recast.core.text import listed_counts
 from recast.patterns import Graph, Match, Pattern
 from recast.patterns.pattern import feature_of
 from recast.patterns.vocabulary import Seen, feature_term, suggestions, survey, terms_of
-from recast.schemas.task_schema import Label, TaskSchema
+from recast.schemas.definition import Label
+from recast.schemas.task_schema import TaskSchema
 from recast.sources.options import ReadOptions
 from recast.sources.trees import parse_tree
 from recast.tasks.options import CommonOptions

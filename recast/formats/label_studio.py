@@ -11,7 +11,8 @@ from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
 from recast.dataset.folder import Dataset
 from recast.formats.for_tools import Shown, shown_record, span_label_names
-from recast.schemas.task_schema import Attribute, TaskSchema
+from recast.schemas.definition import Attribute
+from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.label_studio import KNOWN_KEY, NOTE_CONTROL
 from recast.sources.tools.texts import REJECT_LABEL
 from recast.storage.files import whole_file, write_text

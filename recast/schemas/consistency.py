@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from recast.patterns.request import EdgeClause, NodeClause
+from recast.schemas.definition import Label
 from recast.schemas.forbidden import compiled
 from recast.schemas.guidelines import may_overlap
-from recast.schemas.task_schema import Label, TaskSchema
+from recast.schemas.task_schema import TaskSchema
 
 _UNLIMITED = float("inf")
 _LEAST_CROSSING_WIDTH = 2  # A span needs one token inside the other, and one outside.

@@ -3,17 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.annotation.spans import Parts, width_of, words_in
 from recast.annotation.targets import Target
 from recast.core.errors import InputError, unknown_name
 from recast.patterns import Graph, Match, Pattern
+from recast.schemas.definition import SchemaDefinition
 from recast.schemas.marks import Breach, Marked, meeting_pairs
-
-if TYPE_CHECKING:
-    from recast.schemas.task_schema import TaskSchema
 
 _LAYERS = ("edge", "span")
 CONTAINS = "span:contains"
@@ -27,7 +24,7 @@ def compiled(request: str) -> Pattern:
     return Pattern(request, layers=_LAYERS)
 
 
-def pattern_mistakes(request: str, schema: "TaskSchema") -> Iterator[str]:
+def pattern_mistakes(request: str, schema: SchemaDefinition) -> Iterator[str]:
     """What is wrong with a request. A misspelt name would never match, and so would forbid nothing."""
     try:
         pattern = compiled(request)
@@ -117,7 +114,7 @@ class SpanGraph:
 
 
 def pattern_breaches(
-    spans: Sequence[Marked], edges: Sequence[Marked], tokens: Sequence[str], schema: "TaskSchema", *, is_whole: bool
+    spans: Sequence[Marked], edges: Sequence[Marked], tokens: Sequence[str], schema: SchemaDefinition, *, is_whole: bool
 ) -> Iterator[Breach]:
     """The matches of the schema's forbidden patterns. One that asks what is absent needs a record that `is_whole`."""
     record = SpanGraph(spans, edges, tokens)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from recast.annotation.spans import Parts, width_of
 from recast.annotation.targets import ATTRIBUTES
+from recast.schemas.definition import Label
 from recast.schemas.marks import Breach, Marked, meeting_pairs
-from recast.schemas.task_schema import Label, TaskSchema
+from recast.schemas.task_schema import TaskSchema
 
 
 def _listed(names: Sequence[str]) -> str:

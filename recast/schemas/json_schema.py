@@ -1,14 +1,11 @@
 """A task's schema as JSON Schema, for tools in other languages."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from recast.annotation.records import END_SPANS
 from recast.annotation.targets import ATTRIBUTES, PARTS
 from recast.core.json_rows import Json
-
-if TYPE_CHECKING:
-    from recast.schemas.task_schema import Label, TaskSchema
+from recast.schemas.definition import Label, SchemaDefinition
 
 _SPAN = {"type": "array", "items": {"type": "integer", "minimum": 0}, "minItems": 2, "maxItems": 2}
 
@@ -17,7 +14,7 @@ def _labelled(label: str) -> Json:
     return {"properties": {"label": {"const": label}}}
 
 
-def _info_rules(name: str, label: "Label", schema: "TaskSchema") -> Json:
+def _info_rules(name: str, label: Label, schema: SchemaDefinition) -> Json:
     """What the info of a target with this label may hold."""
     parts = {"type": "array", "items": _SPAN, "minItems": 2} if schema.may_be_broken(label) else False
     info: Json = {"properties": dict.fromkeys(PARTS, parts)}
@@ -38,7 +35,7 @@ def _info_rules(name: str, label: "Label", schema: "TaskSchema") -> Json:
     return {"properties": {"info": info}}
 
 
-def _targets(labels: Mapping[str, "Label"], keys: list[str], schema: "TaskSchema") -> Json:
+def _targets(labels: Mapping[str, Label], keys: list[str], schema: SchemaDefinition) -> Json:
     """A list of targets, each with the spans that `keys` names."""
     spans = {"span2": False} | dict.fromkeys(keys, _SPAN)
     target: Json = {
@@ -60,7 +57,7 @@ def _targets(labels: Mapping[str, "Label"], keys: list[str], schema: "TaskSchema
     return listed
 
 
-def record_schema(schema: "TaskSchema") -> Json:
+def record_schema(schema: SchemaDefinition) -> Json:
     """A JSON Schema for one record."""
     keys = ["span1", "span2"] if schema.kind == "edge" else ["span1"]
     info: Json = {"type": "object"}

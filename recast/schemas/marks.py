@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from recast.annotation.spans import Parts
 from recast.annotation.targets import Target
-
-if TYPE_CHECKING:
-    from recast.schemas.task_schema import TaskSchema
+from recast.schemas.definition import SchemaDefinition
 
 
 class Where(NamedTuple):
@@ -31,7 +29,7 @@ class Breach(NamedTuple):
     attribute: str = ""
 
 
-def with_fitting_attributes(target: Target, schema: "TaskSchema") -> Target:
+def with_fitting_attributes(target: Target, schema: SchemaDefinition) -> Target:
     """The target without the attributes that its label may not have, and with the defaults of those that it lacks."""
     if not schema.attributes:
         return target

@@ -1,10 +1,8 @@
 """The mistakes for which a schema is refused as soon as it is read."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from recast.schemas.task_schema import Label, TaskSchema
+from recast.schemas.definition import Label, SchemaDefinition
 
 _FOR_EDGES = ("span1_labels", "span2_labels", "max_leaving", "max_entering", "acyclic")
 _FOR_SPANS = ("contains", "overlaps")
@@ -15,7 +13,7 @@ def is_label_name(name: str) -> bool:
     return bool(name) and name == name.strip() and name.isprintable()
 
 
-def _reference_mistakes(name: str, label: "Label", schema: "TaskSchema") -> Iterator[str]:
+def _reference_mistakes(name: str, label: Label, schema: SchemaDefinition) -> Iterator[str]:
     siblings = schema.labels if name in schema.labels else schema.span_labels
     for other in filter(None, (label.inverse, *label.requires)):
         if other not in siblings:
@@ -28,7 +26,7 @@ def _reference_mistakes(name: str, label: "Label", schema: "TaskSchema") -> Iter
         yield f"the inverse of {name!r} is {label.inverse!r}, but not the other way round"
 
 
-def _label_mistakes(name: str, label: "Label", schema: "TaskSchema") -> Iterator[str]:
+def _label_mistakes(name: str, label: Label, schema: SchemaDefinition) -> Iterator[str]:
     is_edge = schema.kind == "edge" and name in schema.labels
     if not is_label_name(name):
         yield f"label {name!r} is empty, padded or holds a control character"
@@ -44,7 +42,7 @@ def _label_mistakes(name: str, label: "Label", schema: "TaskSchema") -> Iterator
             yield f"label {name!r} has {key}, which only {'a span' if is_edge else 'an edge'} can have"
 
 
-def _constraint_mistakes(schema: "TaskSchema") -> Iterator[str]:
+def _constraint_mistakes(schema: SchemaDefinition) -> Iterator[str]:
     rules = schema.constraints
     if rules.max_width and rules.max_width < rules.min_width:
         yield "max_width is below min_width"
@@ -62,7 +60,7 @@ def _constraint_mistakes(schema: "TaskSchema") -> Iterator[str]:
         yield "a span's side needs constraints.pair = true"
 
 
-def _attribute_mistakes(schema: "TaskSchema") -> Iterator[str]:
+def _attribute_mistakes(schema: SchemaDefinition) -> Iterator[str]:
     for name, attribute in schema.attributes.items():
         for label in attribute.labels:
             if label not in schema.all_labels:
@@ -71,7 +69,7 @@ def _attribute_mistakes(schema: "TaskSchema") -> Iterator[str]:
             yield f"the default of attribute {name!r} is not one of its values"
 
 
-def schema_mistakes(schema: "TaskSchema") -> Iterator[str]:
+def schema_mistakes(schema: SchemaDefinition) -> Iterator[str]:
     """Names that refer to nothing, and keys where they have no meaning."""
     labels = schema.all_labels
     for name in schema.labels.keys() & schema.span_labels.keys():
@@ -85,6 +83,6 @@ def schema_mistakes(schema: "TaskSchema") -> Iterator[str]:
     yield from _constraint_mistakes(schema)
     yield from _attribute_mistakes(schema)
     for number, rule in enumerate(schema.forbidden, 1):
-        from recast.schemas.forbidden import pattern_mistakes
+        from recast.schemas.forbidden import pattern_mistakes  # It loads the parser of patterns, which few need.
 
         yield from (f"forbidden pattern {number}: {mistake}" for mistake in pattern_mistakes(rule.match, schema))

@@ -11,9 +11,10 @@ from recast.annotation.targets import PARTS, Target
 from recast.annotation.unknown import Unknown
 from recast.core.json_rows import Json
 from recast.core.text import is_text
+from recast.schemas.definition import Label
 from recast.schemas.guidelines import guideline_breaches
 from recast.schemas.marks import Breach, Marked, Where
-from recast.schemas.task_schema import Label, TaskSchema
+from recast.schemas.task_schema import TaskSchema
 
 Problem = tuple[str, str]  # a finding's code, and its message
 # The codes that say what a record lacks. A part of a record, such as an example, may have them.

@@ -15,7 +15,8 @@ from recast.annotators.monotonicity.generation.pairs import pair_rows, summarise
 from recast.annotators.monotonicity.label_check import label_check
 from recast.annotators.monotonicity.operators import OperatorTable, operator_table, read_operators
 from recast.annotators.monotonicity.polarity import MARKS, Effect, compose, operator_chains
-from recast.schemas.task_schema import Constraints, load_schema
+from recast.schemas.definition import Constraints
+from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import Drawing, Generator, Lookups, Origins, Spelling
 from recast.tasks.generation import GeneratedItems, GenerationOptions
 from recast.tasks.options import CommonOptions, FileOption, FileText
