@@ -2,8 +2,7 @@ import re
 import shutil
 
 import pytest
-from browsing import DirectReviewer as Reviewer
-from browsing import label
+from browsing import DirectReviewer as Reviewer, label
 from helpers import FIXTURES, cli, codes, labelled, read_jsonl, records, write
 
 import recast

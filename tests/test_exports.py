@@ -4,8 +4,7 @@ import json
 import datasets
 import pytest
 from helpers import cli, read_jsonl, records, write, write_jsonl
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import recast
 from recast.formats import huggingface

@@ -1,7 +1,6 @@
 """Sentences nested at random, with known trees. Each expected mark is passed down as the sentence is generated."""
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import recast
 from recast.annotators.monotonicity import annotate

@@ -15,8 +15,7 @@ from unittest import mock
 import pytest
 from browsing import DirectReviewer, label
 from helpers import read_jsonl, write, write_jsonl
-from hypothesis import Phase, seed, settings
-from hypothesis import strategies as st
+from hypothesis import Phase, seed, settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from reference import Reference, Said
 from treebanks import sentence

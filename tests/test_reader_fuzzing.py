@@ -4,8 +4,7 @@ import json
 
 import pytest
 from helpers import conllu, write
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import recast
 

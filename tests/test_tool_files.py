@@ -5,8 +5,7 @@ import shutil
 
 import pytest
 from helpers import FIXTURES, cli, edges, read_jsonl, records, words, write, write_jsonl
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from staging import check_stage
 
 import recast

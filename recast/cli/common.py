@@ -75,8 +75,14 @@ def progress_display(*, name_stages: bool = True) -> Iterator[Progress]:
 
     Elsewhere, as in a log, `name_stages` gives each stage's name once, and its time left every few minutes.
     """
-    from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
-    from rich.progress import Progress as Display
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress as Display,
+        SpinnerColumn,
+        TextColumn,
+        TimeElapsedColumn,
+    )
 
     console = Console(stderr=True)
     columns = (
