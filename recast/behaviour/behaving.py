@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,13 +20,12 @@ from recast.behaviour.reading import read_items
 from recast.behaviour.results import BehaviourResult, BehaviourSlice, ModelBehaviour, ModelDifference, PromptScore
 from recast.behaviour.scorers import in_common_labels, scorer_for
 from recast.behaviour.scorers.base import Responses
-from recast.behaviour.settings import BehaveKeywords, BehaveOptions
+from recast.behaviour.settings import BehaveOptions
 from recast.core.config import refuse_unknown, takes
 from recast.core.display import Drawn
 from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.core.keywords import NameOrPath
 from recast.core.progress import Progress, silent
 from recast.core.text import listed_counts
 from recast.dataset.probe_results import Contrast
@@ -309,7 +308,7 @@ def behave(
     predictions: str | Path | None = None,
     save: bool = True,
     progress: Progress = silent,
-    **options: Unpack[BehaveKeywords],
+    **options: Any,
 ) -> Behaved:
     """Score what models do with test items: NLI pairs, or sentences whose probabilities are compared.
 

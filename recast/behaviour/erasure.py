@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from recast.behaviour.probe_against_behaviour import cross
 from recast.behaviour.reading import read_items
 from recast.behaviour.results import ERASURE_CONTROLS, Crossing, Erasure, ErasureSlice, LabelChange, LayerErasure
 from recast.behaviour.scorers import in_common_labels, scorer_for
-from recast.behaviour.settings import EraseKeywords, EraseOptions
+from recast.behaviour.settings import EraseOptions
 from recast.core.config import refuse_unknown, takes
 from recast.core.display import Drawn
 from recast.core.errors import InputError
@@ -298,7 +298,7 @@ def erase(
     on: Any = None,
     save: bool = True,
     progress: Progress = silent,
-    **options: Unpack[EraseKeywords],
+    **options: Any,
 ) -> Erased:
     """Erase a dataset's labels inside a model, and see whether the model then does worse on some test items.
 

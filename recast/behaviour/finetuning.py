@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
 from recast.behaviour import FINETUNING
-from recast.behaviour.settings import FinetuneKeywords, FinetuneOptions
+from recast.behaviour.settings import FinetuneOptions
 from recast.core.config import Results, refuse_unknown, takes
 from recast.core.errors import DataError, InputError
 from recast.core.identity import fraction, identity_of
@@ -291,7 +291,7 @@ def finetune(
     *,
     force: bool = False,
     progress: Progress = silent,
-    **options: Unpack[FinetuneKeywords],
+    **options: Any,
 ) -> Finetuned:
     """Train an encoder to classify NLI pairs, and write it as an ordinary model folder.
 

@@ -1,12 +1,10 @@
 """The options of `finetune`, `behave` and `erase`. Importing this loads no heavy library."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from recast.core.config import Name, Names, Seed, Usage
-from recast.core.keywords import DeviceKeywords, NameOrPath, ReadKeywords
 from recast.models.encoder import DeviceOptions
 
 # Each is followed by "Answer Yes or No.", or for three labels by "Answer Yes, No or Maybe."
@@ -52,20 +50,6 @@ class FinetuneOptions(DeviceOptions):
     seed: Seed = 0
 
 
-class FinetuneKeywords(DeviceKeywords, ReadKeywords, total=False):
-    """The same options, as the keywords of the call."""
-
-    epochs: float | None
-    learning_rate: float | None
-    batch_size: int | None
-    held_out: NameOrPath | Sequence[NameOrPath] | None
-    all_splits: bool | None
-    max_pairs: int | None
-    save_steps: int | None
-    keep_checkpoints: bool | None
-    seed: int | None
-
-
 class ScoringOptions(DeviceOptions):
     """What `behave` and `erase` share: which items count, and how a model is asked."""
 
@@ -84,16 +68,6 @@ class ScoringOptions(DeviceOptions):
     seed: Seed = 0
 
 
-class ScoringKeywords(DeviceKeywords, ReadKeywords, total=False):
-    """The same options, as the keywords of a call."""
-
-    only: str | Sequence[str] | None
-    by: str | Sequence[str] | None
-    prompts: str | Sequence[str] | None
-    within_word: bool | None
-    seed: int | None
-
-
 class BehaveOptions(ScoringOptions):
     """The options of `behave`."""
 
@@ -101,12 +75,6 @@ class BehaveOptions(ScoringOptions):
         default=(), description="An NLI classifier or a language model, as NAME[@REVISION] or a folder."
     )
     max_items: int | None = Field(default=None, ge=1, description="Score a sample of at most this many items.")
-
-
-class BehaveKeywords(ScoringKeywords, total=False):
-    """The same options, as the keywords of the call. The models are an argument of their own."""
-
-    max_items: int | None
 
 
 class EraseOptions(ScoringOptions):
@@ -128,16 +96,3 @@ class EraseOptions(ScoringOptions):
     despite_gates: bool = Field(
         default=False, description="Score the erased model even where a gate has already made the result inconclusive."
     )
-
-
-class EraseKeywords(ScoringKeywords, total=False):
-    """The same options, as the keywords of the call."""
-
-    model: NameOrPath | None
-    layers: str | Sequence[int] | None
-    curve: bool | None
-    draws: int | None
-    max_pairs: int | None
-    max_records: int | None
-    reduce: Literal["span1", "span2"] | None
-    despite_gates: bool | None

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import chain, islice, repeat, takewhile
 from pathlib import Path
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -20,7 +20,6 @@ from recast.building.crashes import watch_crashes
 from recast.building.executors import Workers, is_recasts_own, start_workers
 from recast.building.forecast import Forecast
 from recast.building.items import in_known_languages, texts_to_parse
-from recast.building.keywords import AnnotateKeywords, BuildKeywords
 from recast.building.outcomes import Outcome, Parses, annotate_chunk, parse_chunk
 from recast.building.parses import ParseSupply
 from recast.building.validate import iter_findings
@@ -266,7 +265,7 @@ def build(
     *,
     force: bool = False,
     progress: Progress = silent,
-    **options: Unpack[BuildKeywords],
+    **options: Any,
 ) -> BuildResult:
     """Make a dataset folder from a corpus. The folder appears whole or not at all.
 
@@ -317,7 +316,7 @@ def annotate(
     *,
     fields: Mapping[str, str] | None = None,
     progress: Progress = silent,
-    **options: Unpack[AnnotateKeywords],
+    **options: Any,
 ) -> Record | Rejection:
     """Label one text, or one pair, and write nothing.
 

@@ -4,10 +4,9 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from recast.annotation.records import Record, Rejection
-from recast.building.keywords import GenerateKeywords
 from recast.building.outcomes import Outcome, checked_line
 from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.config import Config
@@ -63,7 +62,7 @@ def generate(
     *,
     force: bool = False,
     progress: Progress = silent,
-    **options: Unpack[GenerateKeywords],
+    **options: Any,
 ) -> BuildResult:
     """Make a dataset whose labels follow from how it was made, and the test items that go with it.
 

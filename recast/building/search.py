@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Protocol, Unpack
+from typing import Annotated, Any, Protocol
 
 from pydantic import Field
 
@@ -21,7 +21,6 @@ from recast.annotators.pattern_tasks.layers import EDGE_LAYERS, asked_features, 
 from recast.building.build import Build, ParserChoice, Work
 from recast.building.executors import start_workers
 from recast.building.forecast import Forecast
-from recast.building.keywords import SearchKeywords
 from recast.building.outcomes import ONE_CHUNK_AT_A_TIME, Parses, prepared_item
 from recast.building.parses import ParseSupply
 from recast.building.tgrep import TreePattern
@@ -255,9 +254,7 @@ def _run(finder: _Finder, build: Build, sources: Any, examples: int, progress: P
 
 
 @takes(SearchOptions, ParserChoice, Work, ReadOptions, CommonOptions)
-def search(
-    request: str, sources: Any, *, progress: Progress = silent, **options: Unpack[SearchKeywords]
-) -> SearchResult:
+def search(request: str, sources: Any, *, progress: Progress = silent, **options: Any) -> SearchResult:
     """Find a pattern in a source's own trees, or in parses of its text.
 
     Args:

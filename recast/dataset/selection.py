@@ -1,19 +1,10 @@
 """The last step in making a dataset: leaving out the records that are in doubt, and the targets that are too many."""
 
-from typing import TypedDict
-
 from pydantic import Field
 
 from recast.annotation.records import Record, Rejection
 from recast.annotation.unknown import Unknown
 from recast.core.config import Config
-
-
-class SelectionKeywords(TypedDict, total=False):
-    """The options of `Selection`, as `recast.core.keywords` describes them."""
-
-    drop_flagged: bool | None
-    min_confidence: float | None
 
 
 class Selection(Config):

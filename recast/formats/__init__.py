@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from recast.building.validate import require_valid
 from recast.core.config import takes
@@ -61,7 +61,7 @@ def export(
     to: str,
     release: ReleaseLike | None = None,
     force: bool = False,
-    **options: Unpack[SelectionKeywords],
+    **options: Any,
 ) -> Path:
     """Write a dataset, with its corrections, for another tool or for publication. An invalid one is refused.
 

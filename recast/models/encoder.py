@@ -3,13 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
 from recast.core.component import Component, make_component
 from recast.core.config import Config, Usage, takes
-from recast.core.keywords import DeviceKeywords
 from recast.core.registry import Registry, subclass_of
 from recast.models import ENCODING
 
@@ -97,14 +96,8 @@ ENCODERS: Registry[type[Encoder]] = Registry(
 )
 
 
-class EncoderKeywords(DeviceKeywords, total=False):
-    """The options of `EncoderOptions`."""
-
-    twice: bool | None
-
-
 @takes(EncoderOptions)
-def load_encoder(name: str, **options: Unpack[EncoderKeywords]) -> Encoder:
+def load_encoder(name: str, **options: Any) -> Encoder:
     """An encoder, which gives a vector for each subword of a text. Its weights are loaded when it first encodes.
 
     Args:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any, ClassVar, Self, Unpack
+from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -12,7 +12,6 @@ from recast.core.component import Component, make_component
 from recast.core.config import takes
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
-from recast.core.keywords import DeviceKeywords
 from recast.core.progress import Progress
 from recast.core.registry import Registry, subclass_of
 from recast.models.encoder import DeviceOptions
@@ -41,14 +40,6 @@ class SpacyOptions(ParserOptions):
         if self.accurate and not self.correct_trees:
             raise ValueError("--accurate works by correcting the trees, so it cannot go with --no-correct-trees")
         return self
-
-
-class ParserKeywords(DeviceKeywords, total=False):
-    """The options of `SpacyOptions`."""
-
-    pretokenized: bool | None
-    accurate: bool | None
-    correct_trees: bool | None
 
 
 class Parser(Component):
@@ -85,7 +76,7 @@ PARSERS: Registry[type[Parser]] = Registry(
 
 
 @takes(SpacyOptions)
-def load_parser(name: str = DEFAULT_MODEL, **options: Unpack[ParserKeywords]) -> Parser:
+def load_parser(name: str = DEFAULT_MODEL, **options: Any) -> Parser:
     """A parser, which turns texts into Universal Dependencies sentences. Its model is loaded when it first parses.
 
     Args:

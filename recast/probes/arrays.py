@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from recast.models.encoder import EncoderOptions, load_encoder
 from recast.probes.defaults import default_encoder
 from recast.probes.features import extract, resolve_layers
 from recast.probes.predictions import target_frame
-from recast.probes.settings import FeatureKeywords
 from recast.probes.table import load_table
 from recast.storage.files import refuse_other_kind, whole_file
 
@@ -72,7 +71,7 @@ def features(
     *,
     layers: str | Sequence[int] = "last",
     progress: Progress = silent,
-    **options: Unpack[FeatureKeywords],
+    **options: Any,
 ) -> PooledFeatures:
     """Compute a vector for each span of each target, which is the mean of the vectors of its subwords.
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from recast.annotation.targets import Target
 from recast.core.config import Results, takes
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
-from recast.core.keywords import DeviceKeywords
 from recast.evaluation.label_sets import likely_labels
 from recast.models.encoder import DeviceOptions, Encoder, load_encoder
 from recast.models.learner import reading_model
@@ -137,7 +136,7 @@ class Probe:
 
 
 @takes(DeviceOptions)
-def load_probe(path: str | Path, *, encoder: str | Path | None = None, **options: Unpack[DeviceKeywords]) -> Probe:
+def load_probe(path: str | Path, *, encoder: str | Path | None = None, **options: Any) -> Probe:
     """Open a probe that `Probe.save`, or `probe` with `save_probes`, wrote.
 
     Args:

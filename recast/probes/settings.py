@@ -1,15 +1,13 @@
 """The options of `check` and `probe`, and how a probe is built and trained. Importing this loads no heavy library."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from recast.core.config import AS_NAMES, Name, Names, Seed, Usage
-from recast.core.keywords import NameOrPath
 from recast.dataset.selection import Selection
-from recast.models.encoder import DEFAULT_ENCODER, EncoderKeywords
+from recast.models.encoder import DEFAULT_ENCODER
 
 Head = Literal["linear", "mlp", "bilinear", "match"]
 _MODELS = Usage(path=True)
@@ -40,13 +38,6 @@ PRESETS = {
 }
 
 
-class FeatureKeywords(EncoderKeywords, total=False):
-    """The options of `EncoderOptions` and `Selection`, as the keywords of `features`, `check` and `probe`."""
-
-    drop_flagged: bool | None
-    min_confidence: float | None
-
-
 class CheckOptions(Selection):
     """The options of `check`."""
 
@@ -56,14 +47,6 @@ class CheckOptions(Selection):
     )
     sample_size: int = Field(default=200_000, ge=1, description="The most tokens plus targets to use.")
     seed: Seed = 0
-
-
-class CheckKeywords(FeatureKeywords, total=False):
-    """The same options, as the keywords of the call."""
-
-    encoder: NameOrPath | None
-    sample_size: int | None
-    seed: int | None
 
 
 class ProbeOptions(Selection):
@@ -101,21 +84,3 @@ class ProbeOptions(Selection):
         default=(),
         description="Results for each value of a kept column, a key of info, flag, label, distance or shared.",
     )
-
-
-class ProbeKeywords(FeatureKeywords, total=False):
-    """The same options, as the keywords of the call. The encoders are an argument of their own."""
-
-    heads: Head | Sequence[Head] | None
-    layers: str | Sequence[int] | None
-    baselines: str | Sequence[str] | None
-    control: Literal["type", "target", "none"] | None
-    mdl: bool | None
-    mdl_blocks: Literal["doubling", "voita-titov"] | None
-    pooling: Literal["attention", "mean"] | None
-    preset: Literal["default", "paper"] | None
-    seed: int | None
-    seeds: int | None
-    max_records: int | None
-    test: NameOrPath | Sequence[NameOrPath] | None
-    by: str | Sequence[str] | None

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from importlib.metadata import version
 from itertools import combinations
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +36,7 @@ from recast.probes.lookups import lookup_chances
 from recast.probes.people import AutomaticLabels, PeopleEstimates
 from recast.probes.predictions import check_prediction_file, prediction_frame, write_predictions
 from recast.probes.saved import Probe, ProbeDescription
-from recast.probes.settings import PRESETS, ProbeKeywords, ProbeOptions
+from recast.probes.settings import PRESETS, ProbeOptions
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.trial import Trial
 
@@ -288,7 +288,7 @@ def probe(
     save_probes: str | Path | None = None,
     save: bool = True,
     progress: Progress = silent,
-    **options: Unpack[ProbeKeywords],
+    **options: Any,
 ) -> Study:
     """Train small classifiers on frozen encoders' vectors, to measure how much of the dataset's labels they hold.
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from importlib.metadata import version
 from math import ceil
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from recast.probes.cautions import encoder_cautions, label_set_cautions, split_c
 from recast.probes.defaults import default_encoder
 from recast.probes.features import Features, extract, middle_layer
 from recast.probes.lookups import LOOKUPS, lookup_chances
-from recast.probes.settings import CheckKeywords, CheckOptions, Settings
+from recast.probes.settings import CheckOptions, Settings
 from recast.probes.shortcut_advice import shortcut_cure
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
@@ -291,9 +291,7 @@ class CheckPlan:
 
 
 @takes(CheckOptions, EncoderOptions)
-def check(
-    dataset: str | Path | Dataset, *, save: bool = True, progress: Progress = silent, **options: Unpack[CheckKeywords]
-) -> Check:
+def check(dataset: str | Path | Dataset, *, save: bool = True, progress: Progress = silent, **options: Any) -> Check:
     """Test whether a dataset's labels can be learned, and whether a shortcut gives them away.
 
     A small probe is compared with the prior, which is the commonest label, and with two lookups. One lookup knows only

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from recast.behaviour.results import BehaviourResult, Erasure
 from recast.building.build import Work
@@ -10,7 +10,6 @@ from recast.core.config import refuse_unknown, takes
 from recast.core.errors import InputError
 from recast.core.findings import Finding
 from recast.core.json_rows import Json
-from recast.core.keywords import DeviceKeywords, WorkKeywords
 from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset
 from recast.dataset.probe_results import StudyResult
@@ -35,10 +34,6 @@ from recast.reports.html import write_report
 from recast.scoring.score import Score
 
 MIN_PROBED_GROUPS = 3  # Fewer cannot fill three parts, and the verdict says so.
-
-
-class RunKeywords(WorkKeywords, DeviceKeywords):
-    """The options of `run`. They belong to the machine, and so are no part of a recipe."""
 
 
 @dataclass(frozen=True)
@@ -151,7 +146,7 @@ def run(
     force: bool = False,
     progress: Progress = silent,
     on_step: OnStep | None = None,
-    **options: Unpack[RunKeywords],
+    **options: Any,
 ) -> RunResult:
     """Do every step of a recipe that is not up to date, and write its report.
 
