@@ -92,7 +92,7 @@ def negation(as_edges: bool) -> Case:
         "constraints": {"every_token": True, "max_width": 1},
     }
     schema = recast.TaskSchema(name="negation", **({"kind": "edge", "labels": ["scope"]} if as_edges else by_token))
-    return Case(recast.Task(schema, annotate), rows("train"), rows("test"))
+    return Case(recast.Task.of(schema, recast.Annotator(annotate=annotate)), rows("train"), rows("test"))
 
 
 def names(folder: Path) -> Case:

@@ -23,7 +23,9 @@ def listed_words(name: str, folder: Path) -> Path:
         marked = {place: ("listed", name) for place, word in enumerate(words) if word in WORD_LISTS[name]}
         return item.record(recast.token_targets(len(words), marked, otherwise="other"))
 
-    task = recast.Task(recast.TaskSchema(name=name, kind="vertex", labels=["listed", "other"]), annotate)
+    task = recast.Task.of(
+        recast.TaskSchema(name=name, kind="vertex", labels=["listed", "other"]), recast.Annotator(annotate=annotate)
+    )
     return recast.build(task, corpora() / "sick/SICK_train.txt", folder / name, limit=1500, jobs=1, force=True).path
 
 

@@ -83,7 +83,10 @@ with tempfile.TemporaryDirectory() as folder:
         | {request: lambda request=request: search(request, source, jobs=1) for request in REQUESTS}
         | {
             name: lambda task=task: recast.build(task, source, out, force=True, jobs=1)
-            for name, task in (("Python task", recast.Task(by_rules.schema, annotate)), ("pattern task", by_rules))
+            for name, task in (
+                ("Python task", recast.Task.of(by_rules.schema, recast.Annotator(annotate=annotate))),
+                ("pattern task", by_rules),
+            )
         }
     )
 for name, spent in times.items():

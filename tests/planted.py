@@ -93,4 +93,4 @@ def planted_dataset(folder):
 
     schema = recast.TaskSchema(name="planted", kind="vertex", labels=["even", "odd"])
     rows = [row | {"hypothesis": f"{row['premise']} v0"} for row in pairs(CASES[:600], PLANTED)]
-    return recast.build(recast.Task(schema, annotate, reads="text"), rows, folder).path
+    return recast.build(recast.Task.of(schema, recast.Annotator(annotate=annotate, reads="text")), rows, folder).path

@@ -61,7 +61,10 @@ def by_people(text):
 
 
 def test_a_study_tells_its_accuracy_on_labels_that_people_changed_removed_and_added(tmp_path):
-    task = recast.Task(recast.TaskSchema(name="sizes", kind="vertex", labels=["long", "short"]), annotate, reads="text")
+    task = recast.Task.of(
+        recast.TaskSchema(name="sizes", kind="vertex", labels=["long", "short"]),
+        recast.Annotator(annotate=annotate, reads="text"),
+    )
     data = recast.build(task, FIXTURES / "sentences.txt", tmp_path / "data", split="50/10/40", jobs=1).path
 
     def study_after(size):

@@ -148,7 +148,9 @@ def test_a_users_task_sees_all_of_it_and_the_document(tmp_path):
         seen.append(item)
         return item.record([recast.Target((0, 1), "x")])
 
-    task = recast.Task(recast.TaskSchema(name="mine", kind="vertex", labels=["x"]), annotate)
+    task = recast.Task.of(
+        recast.TaskSchema(name="mine", kind="vertex", labels=["x"]), recast.Annotator(annotate=annotate)
+    )
     built(tmp_path, task, write(tmp_path / "a.conllu", GERMAN), language="German")
     (sentence,) = seen.pop().sentences
     assert [(w.form, w.span) for w in sentence.syntactic][2:6] == [

@@ -62,7 +62,9 @@ def test_a_row_that_breaks_the_annotator_is_rejected_and_the_build_goes_on(tmp_p
     def annotate(item):
         return item.record([recast.Target((0, 3 // (len(item.sentences[0]) - 1)), "x")])
 
-    task = recast.Task(recast.TaskSchema(name="odd", kind="vertex", labels=["x"]), annotate)
+    task = recast.Task.of(
+        recast.TaskSchema(name="odd", kind="vertex", labels=["x"]), recast.Annotator(annotate=annotate)
+    )
     result = recast.build(task, write(tmp_path / "a.txt", "One\nTwo words\nHere are three\n"), tmp_path / "out")
     assert [record.id for record in records(result.path)] == ["3"]
     first, second = read_jsonl(result.path / "rejects.jsonl")
@@ -74,7 +76,9 @@ def test_info_that_cannot_be_stored_costs_only_its_own_row(tmp_path, note, why):
     def annotate(item):
         return item.record([recast.Target((0, 1), "x")], note=note if item.example.texts == ("One",) else "")
 
-    task = recast.Task(recast.TaskSchema(name="odd", kind="vertex", labels=["x"]), annotate)
+    task = recast.Task.of(
+        recast.TaskSchema(name="odd", kind="vertex", labels=["x"]), recast.Annotator(annotate=annotate)
+    )
     result = recast.build(task, write(tmp_path / "a.txt", "One\nTwo\n"), tmp_path / "out")
     (reject,) = read_jsonl(result.path / "rejects.jsonl")
     assert [record.text for record in records(result.path)] == ["Two"] and why in reject["detail"]

@@ -42,8 +42,8 @@ def annotate(item):
     return item.record(recast.token_targets(len(item.sentences[0]), long, otherwise="short"))
 
 
-TASK = recast.Task(recast.TaskSchema(name="lengths", kind="vertex", labels=["long", "short"]), annotate,
-options=Options)
+TASK = recast.Task.of(recast.TaskSchema(name="lengths", kind="vertex", labels=["long", "short"]),
+recast.Annotator(annotate=annotate, options=Options))
 
 
 class Chain(recast.Parser):
@@ -90,7 +90,8 @@ def check(dataset):
 
 schema = recast.TaskSchema(name="firsts", kind="vertex", labels=["first"])
 sidecars = {"lengths": lambda record: [{"id": record.id, "length": len(record.tokens)}]}
-TASK = recast.Task(schema, annotate, reads="parse", check=check, sidecars=sidecars, findings={"bad-start": "so it is"})
+checks = recast.Checks(check, {"bad-start": "so it is"})
+TASK = recast.Task.of(schema, recast.Annotator(annotate=annotate), checks, recast.Sidecars(sidecars))
 """
 
 
@@ -203,16 +204,16 @@ def test_a_task_made_of_parts_has_the_fields_of_one_made_whole():
     schema, sidecars = recast.load_schema("srl"), {"lengths": len}
     annotator = recast.Annotator(annotate_batch=lambda items: [item * 2 for item in items], reads="text")
     task = recast.Task.of(schema, annotator, recast.Sidecars(sidecars), recast.Checks(list, {"odd": "so"}))
-    assert (task.annotate(4), task.reads, task.sidecars, task.check) == (8, "text", sidecars, list)
+    assert (task.annotator.annotate(4), task.annotator.reads, task.sidecars, task.check) == (8, "text", sidecars, list)
     assert task.ability(recast.Checks).findings == task.findings == {"odd": "so"}
     assert task.ability(recast.Revising) is None
 
 
-def test_only_the_task_that_reads_operators_has_the_option(tmp_path, caplog):
+def test_only_the_task_that_reads_operators_has_the_option(tmp_path):
     having = [name for name in recast.task_names() if "operators" in recast.load_task(name).options.model_fields]
     assert having == ["monotonicity"]
-    assert recast.annotate("srl", "Dogs chase cats.", operators=write(tmp_path / "o.toml", "")).targets
-    assert "operators does nothing for the task srl" in caplog.text
+    with pytest.raises(recast.InputError, match="unknown option 'operators'"):
+        recast.annotate("srl", "Dogs chase cats.", operators=write(tmp_path / "o.toml", ""))
 
 
 def test_roles_with_different_spans_differ():

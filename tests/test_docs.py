@@ -45,7 +45,7 @@ def test_the_own_task_example_labels_subjects_from_a_file_and_from_a_package(tmp
     assert [labelled(record, "subject") for record in records(built.path)] == ["The old dog"]
     assert built.counts["rejections"] == {"no-subject": 1}
 
-    task = "recast.Task(recast.load_schema('subjects.toml'), subjects.annotate)"
+    task = "recast.Task.of(recast.load_schema('subjects.toml'), recast.Annotator(annotate=subjects.annotate))"
     write(tmp_path / "my_package.py", f"import recast, subjects\nTASK = {task}\n")
     write(tmp_path / "mine-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: mine\nVersion: 1\n")
     write(tmp_path / "mine-1.dist-info/entry_points.txt", "[recast.tasks]\nsubjects = my_package:TASK\n")
@@ -64,9 +64,14 @@ def test_links_lead_to_files(page):
         assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
+def own_findings(name):
+    checks = recast.load_task(name).ability(recast.Checks)
+    return checks.findings if checks else {}
+
+
 def test_every_finding_is_described():
     page = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
-    own = {code: meaning for name in SOURCES for code, meaning in recast.load_task(name).findings.items()}
+    own = {code: meaning for name in SOURCES for code, meaning in own_findings(name).items()}
     assert [
         code for code, meaning in (ERRORS | WARNINGS | own).items() if f"| `{code}` | {meaning} |" not in page
     ] == []

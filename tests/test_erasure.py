@@ -130,7 +130,9 @@ def test_a_rare_label_passes_the_gates(user, tmp_path):
     shares = np.array([{"n1": 1.6, "n3": 0.3}.get(word, 1) for word in NOUNS + VERBS])
     rows = [{"text": " ".join(rng.choice(NOUNS + VERBS, 8, p=shares / shares.sum()))} for _ in range(500)]
     schema = recast.TaskSchema(name="rare", kind="vertex", labels=["cue", "other"])
-    rare = recast.build(recast.Task(schema, annotate, reads="text"), rows, tmp_path / "out").path
+    rare = recast.build(
+        recast.Task.of(schema, recast.Annotator(annotate=annotate, reads="text")), rows, tmp_path / "out"
+    ).path
     result = recast.erase(rare, model=user, on=pairs(CASES[600:], PLANTED), layers="0", draws=2, save=False).result
     (probes,) = result.remainders
     assert (result.probe_measure, probes.prior.value) == ("balanced accuracy", 50) and probes.before.value > 90

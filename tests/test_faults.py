@@ -100,7 +100,9 @@ def test_an_annotator_that_mostly_crashes_fails_the_build_and_shows_where(tmp_pa
     def annotate(item):
         return item.record([recast.Target((0, 1), {"0": "x"}[item.sentences[0].tokens[3]])])
 
-    task = recast.Task(recast.TaskSchema(name="odd", kind="vertex", labels=["x"]), annotate)
+    task = recast.Task.of(
+        recast.TaskSchema(name="odd", kind="vertex", labels=["x"]), recast.Annotator(annotate=annotate)
+    )
     with pytest.raises(recast.DataError, match="49 of 50 rows crashed"):
         recast.build(task, many_sentences(tmp_path, 50), tmp_path / "out")
     assert 'test_faults.py", line' in caplog.text and not (tmp_path / "out").exists()

@@ -144,7 +144,9 @@ def test_a_users_task_can_generate(tmp_path):
         return [(split, recast.Record(split, split, [recast.Target((0, 1), "x")])) for split in ("train", "hard")]
 
     schema = recast.TaskSchema(name="own", kind="vertex", labels=["x"])
-    task = recast.Task(schema, lambda item: recast.Rejection("unused"), generator=recast.Generator(generate))
+    task = recast.Task.of(
+        schema, recast.Annotator(annotate=lambda item: recast.Rejection("unused")), recast.Generator(generate)
+    )
     assert recast.generate(task, tmp_path / "out").counts["splits"] == {"train": 1, "hard": 1}
 
 

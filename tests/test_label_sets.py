@@ -33,7 +33,12 @@ def letters(tmp_path_factory):
         for n in range(40)
         for word in SETS
     ]
-    built = recast.build(recast.Task(SCHEMA, annotate, reads="text"), rows, folder / "out", columns={"split": "part"})
+    built = recast.build(
+        recast.Task.of(SCHEMA, recast.Annotator(annotate=annotate, reads="text")),
+        rows,
+        folder / "out",
+        columns={"split": "part"},
+    )
     return built.path, f"glove:{write(folder / 'vectors.txt', vectors)}"
 
 

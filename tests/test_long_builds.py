@@ -52,7 +52,7 @@ def test_a_users_task_stays_in_the_users_process(tmp_path, pools):
 
     schema = recast.load_schema(write(tmp_path / "t.toml", 'name = "t"\nkind = "vertex"\nlabels = ["first", "b"]\n'))
     schema = schema.model_copy(update={"constraints": type(schema.constraints)()})
-    recast.build(recast.Task(schema, annotate, reads="text"), ROWS, tmp_path / "out")
+    recast.build(recast.Task.of(schema, recast.Annotator(annotate=annotate, reads="text")), ROWS, tmp_path / "out")
     assert len(seen) == len(records(tmp_path / "out")) == len(ROWS)
     assert {process for process, _ in seen} == {os.getpid()}
 

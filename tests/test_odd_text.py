@@ -55,7 +55,7 @@ def test_a_record_grows_only_as_its_text_does():
 
 def test_a_schemas_description_stays_text_on_the_card(tmp_path):
     schema = recast.TaskSchema(name="odd", kind="vertex", labels=["x"], description="<script>a</script>\x1b[2J")
-    task = recast.Task(schema, lambda item: item.record([recast.Target((0, 1), "x")]))
+    task = recast.Task.of(schema, recast.Annotator(annotate=lambda item: item.record([recast.Target((0, 1), "x")])))
     path = recast.build(task, [{"text": "Dogs bark."}], tmp_path / "out").path
     card = (recast.export(path, tmp_path / "hf", to="hf") / "README.md").read_text()
     page = MarkdownIt().render(card)

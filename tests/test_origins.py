@@ -74,7 +74,7 @@ def test_a_task_states_origins_for_all_its_targets_by_rule_or_one_by_one(tmp_pat
 
 
 def test_a_task_that_says_nothing_is_called_automatic_only_where_it_must_be(tmp_path):
-    task = recast.Task(SCHEMA, lambda item: item.record([recast.Target((0, 1), "x")]))
+    task = recast.Task.of(SCHEMA, recast.Annotator(annotate=lambda item: item.record([recast.Target((0, 1), "x")])))
     assert shares(recast.build(task, [{"text": "Dogs bark"}], tmp_path / "a").path) == {"rule": 1}
     copied = recast.build(task, write(tmp_path / "a.conllu", GERMAN), tmp_path / "b", language="de").path
     assert recast.Dataset(copied).about.counts.origins == {"unstated": 1}

@@ -124,7 +124,9 @@ def test_a_kept_column_wins_over_a_computed_key_of_its_name(tmp_path, key):
     def annotate(item):
         return item.record([recast.Target((0, 1), "x", (2, 3))], sides=[item.example.texts[0].split()])
 
-    task = recast.Task(recast.TaskSchema(name="ends", kind="edge", labels=["x"]), annotate, reads="text")
+    task = recast.Task.of(
+        recast.TaskSchema(name="ends", kind="edge", labels=["x"]), recast.Annotator(annotate=annotate, reads="text")
+    )
     rows = [{"text": f"row number {n}", key: value} for n, value in enumerate(["near", "far", "far", ""])]
     dataset = recast.Dataset(recast.build(task, rows, tmp_path / "out", keep=key, split="none").path)
     slices = load_table(dataset, by=[key, "recast.distance"]).slices

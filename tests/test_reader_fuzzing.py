@@ -35,10 +35,12 @@ PIECES = [
     b"",
 ]
 DAMAGE = st.lists(st.tuples(st.integers(0, 400), st.integers(0, 6), st.sampled_from(PIECES)), min_size=1, max_size=4)
-WHOLE_TEXT = recast.Task(
+WHOLE_TEXT = recast.Task.of(
     recast.TaskSchema(name="whole", kind="vertex", labels=["x"]),
-    lambda item: item.record([recast.Target((0, 1), "x")], sides=[" ".join(item.example.texts).split()]),
-    reads="text",
+    recast.Annotator(
+        annotate=lambda item: item.record([recast.Target((0, 1), "x")], sides=[" ".join(item.example.texts).split()]),
+        reads="text",
+    ),
 )
 
 

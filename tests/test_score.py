@@ -25,7 +25,7 @@ def length_task(longer_than, long="long", short="short", **schema):
     constraints = {"every_token": True, "max_width": 1}
     labels = sorted([long, short])
     described = recast.TaskSchema(name="lengths", kind="vertex", labels=labels, constraints=constraints, **schema)
-    return recast.Task(described, annotate, reads="text")
+    return recast.Task.of(described, recast.Annotator(annotate=annotate, reads="text"))
 
 
 def build(path, task, source=SENTENCES, **options):

@@ -22,7 +22,10 @@ def annotate(item):
     return item.record(recast.token_targets(len(words), marked, otherwise="short"), sides=[words])
 
 
-TASK = recast.Task(recast.TaskSchema(name="lengths", kind="vertex", labels=["long", "short"]), annotate, reads="text")
+TASK = recast.Task.of(
+    recast.TaskSchema(name="lengths", kind="vertex", labels=["long", "short"]),
+    recast.Annotator(annotate=annotate, reads="text"),
+)
 
 
 @pytest.fixture(scope="module")

@@ -7,13 +7,13 @@ from pydantic import Field
 
 from recast.dataset.manifest import Manifest
 from recast.tasks.abilities import Drawing, Spelling
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 
 ALIGNMENT_DRAWING = Drawing(background=("unaligned",))
 ALIGNMENT_SPELLING = Spelling(lambda label: "unaligned" if label == "unalign_word" else label, unlabelled="unaligned")
 
 
-class DesignOptions(CommonOptions):
+class DesignOptions(TaskOptions):
     """The options of a task that has a released design and a controlled one."""
 
     design: Literal["released", "controlled"] = Field(

@@ -12,7 +12,7 @@ from recast.core.json_rows import Json
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import Drawing, Layered
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotation, Annotator, Item, Task
 
 CITATION = "Tenney et al. 2019"
@@ -65,7 +65,7 @@ def corpus_task(
     takes: Layer,
     annotate: Callable[[Item], Annotation] | None,
     *abilities: object,
-    options: type[CommonOptions] = CommonOptions,
+    options: type[TaskOptions] = TaskOptions,
     layer: Callable[[Json], Json | None] = lambda options: None,
     **more: object,
 ) -> Task:

@@ -16,7 +16,7 @@ from recast.models.checkpoints import Checkpoint, ModelUnavailable
 from recast.models.encoder import DeviceOptions
 from recast.models.pinned import pinned
 from recast.storage.cache import remembered
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item
 
 NO_MODEL = "none"
@@ -86,7 +86,7 @@ def ask(
     return [found[key] for key in keys]
 
 
-def without_model(error: ModelUnavailable, options: CommonOptions, *names: str) -> Rejection:
+def without_model(error: ModelUnavailable, options: TaskOptions, *names: str) -> Rejection:
     """A default model that cannot be had costs the rows that need it. One that the user named is an error."""
     chosen = (
         getattr(options, name) for name in names if getattr(options, name) != type(options).model_fields[name].default

@@ -11,11 +11,11 @@ from recast.core.config import Name, Usage
 from recast.core.json_rows import Json
 from recast.models.encoder import DeviceOptions
 from recast.parsing.roles import ENCODER, LEARNED, RULES, SHIPPED, labeller_encoder, labeller_identity, roles_of
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item
 
 
-class RoleOptions(CommonOptions):
+class RoleOptions(TaskOptions):
     """The options of the tasks that stand on semantic roles."""
 
     roles: Annotated[Name, Usage(metavar="learned|encoder|rules|FILE", path=True)] = Field(

@@ -303,7 +303,7 @@ class BehaviourPlan:
 @takes(BehaveOptions, ReadOptions)
 def behave(
     sources: Any,
-    models: NameOrPath | Sequence[NameOrPath],
+    models: str | Path | Sequence[str | Path],
     *,
     predictions: str | Path | None = None,
     save: bool = True,

@@ -22,7 +22,7 @@ def balance_keys(task: Task, asked: Sequence[str]) -> tuple[str, ...]:
     ability = task.ability(Balance)
     keys = tuple(key for key in asked if key != NO_BALANCE) if asked or not ability else ability.keys
     require_keys(keys, task.schema.kind)
-    if keys and (task.check or task.sidecars):
+    if keys and task.needs_every_target:
         raise InputError(f"{task.schema.name} cannot be balanced, because its own checks or files need every target")
     return keys
 

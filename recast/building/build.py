@@ -47,7 +47,7 @@ from recast.sources.reader import ANNOTATED_LAYOUTS, TREE_START, SourceReader, u
 from recast.sources.treebanks import tree_example
 from recast.sources.trees import parse_tree
 from recast.tasks.abilities import Surveying
-from recast.tasks.options import CommonOptions, TaskOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.registry import load_task, note_task
 from recast.tasks.task import Task
 
@@ -93,26 +93,12 @@ class BuildOptions(ParserChoice, Work, Selection):
     )
 
 
-BUILD_CONFIGS = (BuildOptions, BuildReadOptions, CommonOptions)
-
-
-def _without_unread(options: Mapping[str, Any], task: Task) -> dict[str, Any]:
-    """The options, less those of TaskOptions that this task lacks. Scripts pass them to every task, so they warn."""
-    unread = TaskOptions.model_fields.keys() - task.options.model_fields.keys()
-    for name in unread:
-        if options.get(name):
-            logger.warning("the option %s does nothing for the task %s", name, task.schema.name)
-    return {name: value for name, value in options.items() if name not in unread}
+BUILD_CONFIGS = (BuildOptions, BuildReadOptions, TaskOptions)
 
 
 def _parser_for(task: Task, options: Mapping[str, Any]) -> Parser:
     """The parser that the options name. If the task declares a `device` or the like, it keeps that to itself."""
-    declared = task.options.model_fields
-    redeclared = {
-        name
-        for name, field in ParserOptions.model_fields.items()
-        if name != "pretokenized" and declared[name].description != field.description
-    }
+    redeclared = {name for name in ParserOptions.model_fields if task.options.redeclares(name)} - {"pretokenized"}
     shared = {name: value for name, value in options.items() if name not in redeclared}
     return load_parser(ParserChoice.pick(options).parser, **shared)
 
@@ -127,7 +113,6 @@ class Build:
     def __init__(self, task: str | Path | Task, options: Mapping[str, Any]) -> None:
         self._named = task
         self.task = load_task(task)
-        options = _without_unread(options, self.task)
         self.options = BuildOptions.pick(options)
         self.reading = BuildReadOptions.pick(options)
         self.parser = _parser_for(self.task, options)
@@ -160,9 +145,9 @@ class Build:
     def reader(self, sources: Any) -> SourceReader:
         """A reader of the sources for this task."""
         task = self.task
-        any_relations = task.takes is not None and task.language is None
+        any_relations = task.annotator.takes is not None and task.annotator.language is None
         pairs = task.schema.constraints.pair
-        return SourceReader(sources, self.reading, pairs, wanted=task.takes, any_relations=any_relations)
+        return SourceReader(sources, self.reading, pairs, wanted=task.annotator.takes, any_relations=any_relations)
 
     def chunks(
         self, examples: Iterable[Example], parses: ParseSupply, workers: Workers
@@ -170,8 +155,8 @@ class Build:
         """The examples a few hundred at a time, each time with the parses that the task needs."""
         task = self.task
         stream = in_known_languages(examples, task, ENGLISH if is_recasts_own(self.parser) else None)
-        if task.prepare:
-            stream = iter(task.prepare(stream, self.annotating))
+        if task.annotator.prepare:
+            stream = iter(task.annotator.prepare(stream, self.annotating))
         sizes = chain(FIRST_CHUNKS, repeat(CHUNK_ROWS))
         chunks = takewhile(bool, (list(islice(stream, size)) for size in sizes))
         return parses.attach(task, chunks, workers)
@@ -180,7 +165,7 @@ class Build:
         """Whether the sources are a corpus's own splits, which the task keeps unless the user says otherwise."""
         if "split" in self.reading.columns and self._names_split and not self.splitter.follows_source:
             logger.warning("the column %s gives every split, so --split does nothing", self.reading.columns["split"])
-        if not self.task.keeps_splits or self._names_split or "split" in self.reading.columns:
+        if not self.task.annotator.keeps_splits or self._names_split or "split" in self.reading.columns:
             return False
         named = reader.named_splits()
         splits = set(named.values()) - {None, UNSPLIT}
@@ -193,7 +178,7 @@ class Build:
         self, chunks: Iterable[tuple[list[Example], Parses]], workers: Workers, forecast: Forecast, progress: Progress
     ) -> Iterator[Outcome]:
         task = self.task
-        is_built_in = is_recasts_own(task.annotate, task.annotate_batch, task.options)
+        is_built_in = is_recasts_own(task.annotator.annotate, task.annotator.annotate_batch, task.options)
         annotators = workers if is_built_in else workers.for_users_code()
         work = partial(
             annotate_chunk, task, self.annotating, balance=self._balance, is_default_parser=_is_default(self.parser)
@@ -247,7 +232,7 @@ class Build:
 
 
 def _advise(task: Task, about: Manifest) -> None:
-    for advice in task.advice(about) if task.advice else ():
+    for advice in task.annotator.advice(about) if task.annotator.advice else ():
         logger.warning("%s", advice)
     if foreign := about.counts.flags.get("not-english"):
         cure = "--drop-flagged leaves them out" if about.is_english else "name their language with --language"
@@ -302,13 +287,13 @@ def with_leaks(result: BuildResult) -> BuildResult:
 
 
 def _lone_example(task: Task, texts: list[str]) -> Example:
-    may_be_tree = task.reads == "tree-or-parse" or task.takes in ("tags", "constituents")
-    if task.reads == "tree" or (may_be_tree and TREE_START.match(texts[0])):
+    may_be_tree = task.annotator.reads == "tree-or-parse" or task.annotator.takes in ("tags", "constituents")
+    if task.annotator.reads == "tree" or (may_be_tree and TREE_START.match(texts[0])):
         return tree_example(parse_tree(texts[0]), "1", "")
     return Example("1", tuple(" ".join(text.split()) for text in texts))
 
 
-@takes(ParserChoice, LabelOption, CommonOptions)
+@takes(ParserChoice, LabelOption, TaskOptions)
 def annotate(
     task: str | Path | Task,
     text: str,
@@ -338,11 +323,10 @@ def annotate(
     task = load_task(task)
     parser = _parser_for(task, options)
     place(DeviceOptions.among(parser.options))  # Refuses a device that is not there.
-    usable = _without_unread(options, task)
-    refuse_unknown(usable, ParserChoice, LabelOption, task.options, parser.Options)
+    refuse_unknown(options, ParserChoice, LabelOption, task.options, parser.Options)
     example = _lone_example(task, [text] if hypothesis is None else [text, hypothesis])
-    label = LabelOption.pick(usable).label
-    example.label = read_label(label, ()) if label else next(iter(task.labels), None)
+    label = LabelOption.pick(options).label
+    example.label = read_label(label, ()) if label else next(iter(task.annotator.labels), None)
     example.fields = dict(fields or {})
     example.rejection = example.rejection or unusable(example)
     wanted = list(texts_to_parse(task, example))
@@ -350,7 +334,7 @@ def annotate(
         parser.prepare(progress)
         parser.describe()  # Says what is wrong with a model before loading it does.
     chunk = ([example], parse_chunk(parser, wanted))
-    (outcome,) = annotate_chunk(task, task.options.pick(usable), chunk, is_default_parser=_is_default(parser))
+    (outcome,) = annotate_chunk(task, task.options.pick(options), chunk, is_default_parser=_is_default(parser))
     if outcome.trace:
         logger.warning("%s", outcome.trace.rstrip())
     return outcome.rejection or outcome.record()

@@ -27,10 +27,11 @@ from recast.tasks.task import Task
 
 def generator_of(task: Task) -> Generator:
     """The task's generator. A task without one is refused."""
-    if not task.generator:
-        able = " and ".join(other.schema.name for other in builtin_tasks() if other.generator)
+    generator = task.ability(Generator)
+    if not generator:
+        able = " and ".join(other.schema.name for other in builtin_tasks() if other.ability(Generator))
         raise InputError(f"{task.schema.name} has no generator; of the built-in tasks, {able} have one")
-    return task.generator
+    return generator
 
 
 def generator_identity(task: Task) -> str:

@@ -10,34 +10,35 @@ from recast.parsing.english_features import add_english_features
 from recast.parsing.from_conllu import given_sentence, sentence_from_conllu
 from recast.parsing.given_roles import add_given_phrases, with_given_roles
 from recast.sources.languages import language_name
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item, Task
 
 
 def _is_given(task: Task, example: Example) -> bool:
     """Whether the source's own annotation is all the analysis that the task needs."""
-    return bool(example.conllu) if task.takes in (None, "roles") else task.finds_in_source(example)
+    return bool(example.conllu) if task.annotator.takes in (None, "roles") else task.finds_in_source(example)
 
 
 def texts_to_parse(task: Task, example: Example) -> tuple[str, ...]:
     """The row's texts, if the task needs the parser for them."""
-    parsed = task.reads == "parse" or (task.reads == "tree-or-parse" and not example.tree)
+    parsed = task.annotator.reads == "parse" or (task.annotator.reads == "tree-or-parse" and not example.tree)
     return example.texts if parsed and not _is_given(task, example) and not task.screen(example) else ()
 
 
 def in_known_languages(examples: Iterable[Example], task: Task, parser_language: str | None) -> Iterator[Example]:
     """The examples, up to one in a language that the task's rules or the parser are not made for. That is an error."""
     name = task.schema.name
+    annotator = task.annotator
     for example in examples:
         language = example.language
-        if language and task.language not in (None, language) and not task.finds_in_source(example):
+        if language and annotator.language not in (None, language) and not task.finds_in_source(example):
             raise InputError(
                 f"{example.source}: is in {language_name(language)}, and {name} rests on rules for "
-                f"{language_name(task.language or '')}; `recast tasks` shows which tasks take any language"
+                f"{language_name(annotator.language or '')}; `recast tasks` shows which tasks take any language"
             )
         if language and parser_language not in (None, language) and texts_to_parse(task, example):
             raise InputError(
-                f"{example.source}: is in {language_name(language)}, and gives no {task.takes or 'dependencies'} for "
+                f"{example.source}: is in {language_name(language)}, and gives no {annotator.takes or 'dependencies'} for "
                 f"{name}; the parser knows only {language_name(parser_language or '')}"
             )
         yield example
@@ -64,20 +65,25 @@ def _lacks_lemmas(sentence: Sentence) -> bool:
     return all(word.given_lemma == "_" for word in sentence)
 
 
-def make_item(task: Task, options: CommonOptions, example: Example, parses: Sequence[str]) -> Item | Rejection:
+def make_item(task: Task, options: TaskOptions, example: Example, parses: Sequence[str]) -> Item | Rejection:
     """The item of a row that passed the task's screen. `parses` has one for each of its `texts_to_parse`."""
     if _is_given(task, example):
         try:
             item = Item(example, [_source_sentence(example)], options)
         except InputError as error:
             return Rejection("bad-tree", str(error))
-        if task.language and not task.finds_in_source(example) and _lacks_lemmas(item.sentences[0]):
+        if task.annotator.language and not task.finds_in_source(example) and _lacks_lemmas(item.sentences[0]):
             item.note("tree(s) have no lemmas, so the rules read each word's form and miss its other forms")
     else:
-        item = Item(example, _parsed_sentences(example, parses, features=task.features), options, parsed=bool(parses))
-    if example.given and task.takes:
-        item.note(f"{task.takes} that no span of tokens can hold were left out", example.given.unread.count(task.takes))
-    if example.roles and item.sentences and task.takes == "roles":
+        item = Item(
+            example, _parsed_sentences(example, parses, features=task.annotator.features), options, parsed=bool(parses)
+        )
+    if example.given and task.annotator.takes:
+        item.note(
+            f"{task.annotator.takes} that no span of tokens can hold were left out",
+            example.given.unread.count(task.annotator.takes),
+        )
+    if example.roles and item.sentences and task.annotator.takes == "roles":
         lost = len(example.roles) - len(item.sentences[0].roles or ())
         item.note("roles were left out, because the predicate has another on the same word", lost)
     return item

@@ -26,7 +26,7 @@ from recast.schemas.rules import encoding_problem, record_problems, shape_proble
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.languages import ENGLISH
 from recast.tasks.likeness import Tags, tags_of
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item, Task
 
 _PLAIN_LABEL = Label()
@@ -130,7 +130,7 @@ def parse_chunk(parser: Parser, texts: list[str]) -> Parses:
         return dict(zip(texts, _each_or_crash(lambda some: [s.dumps() for s in parse_normalised(parser, some)], texts)))
 
 
-def prepared_item(task: Task, options: CommonOptions, example: Example, parses: Parses) -> Item | Rejection | Crash:
+def prepared_item(task: Task, options: TaskOptions, example: Example, parses: Parses) -> Item | Rejection | Crash:
     """A row as its annotator receives it, or why it cannot."""
     if rejection := task.screen(example):
         return rejection
@@ -178,7 +178,9 @@ def _record_outcome(task: Task, item: Item, record: Record) -> Outcome:
     try:
         if _looks_foreign(task, item):
             record.info["flags"] = [*record.flags, "not-english"]
-        schema = with_labels(task.schema, {t.label for t in record.targets}) if task.open_labels else task.schema
+        schema = (
+            with_labels(task.schema, {t.label for t in record.targets}) if task.annotator.open_labels else task.schema
+        )
         line = checked_line(record, schema, item.example.texts)
     except (AttributeError, TypeError) as error:
         line = Rejection("invalid-record", f"its targets must be recast.Target objects ({first_line(error)})")
@@ -211,7 +213,7 @@ def _outcome(task: Task, item: Item, result: object, balance: Sequence[str]) -> 
 
 def annotate_chunk(
     task: Task,
-    options: CommonOptions,
+    options: TaskOptions,
     chunk: tuple[list[Example], Parses],
     *,
     balance: Sequence[str] = (),
@@ -224,10 +226,10 @@ def annotate_chunk(
         items = [item for item in prepared if isinstance(item, Item)]
         for item in items:
             item.has_default_trees = item.parsed and is_default_parser
-        if task.annotate_batch:
-            results = iter(_each_or_crash(task.annotate_batch, items))
+        if task.annotator.annotate_batch:
+            results = iter(_each_or_crash(task.annotator.annotate_batch, items))
         else:
-            results = (_each_or_crash(lambda one: [task.annotate(*one)], [item])[0] for item in items)
+            results = (_each_or_crash(task.annotator.annotate_all, [item])[0] for item in items)
         return [
             _outcome(task, item, next(results), balance)
             if isinstance(item, Item)

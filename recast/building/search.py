@@ -37,7 +37,7 @@ from recast.schemas.definition import Label
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.options import ReadOptions
 from recast.sources.trees import parse_tree
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotator, Item, Task
 
 NO_VALUE = "(none)"
@@ -219,7 +219,7 @@ def _words(given: Any) -> Collection[str]:
 
 
 def _search_chunk(
-    finder: _Finder, task: Task, options: CommonOptions, examples: int, chunk: tuple[list[Example], Parses]
+    finder: _Finder, task: Task, options: TaskOptions, examples: int, chunk: tuple[list[Example], Parses]
 ) -> _Found:
     rows, parses = chunk
     found = _Found(examples)
@@ -253,7 +253,7 @@ def _run(finder: _Finder, build: Build, sources: Any, examples: int, progress: P
     return found
 
 
-@takes(SearchOptions, ParserChoice, Work, ReadOptions, CommonOptions)
+@takes(SearchOptions, ParserChoice, Work, ReadOptions, TaskOptions)
 def search(request: str, sources: Any, *, progress: Progress = silent, **options: Any) -> SearchResult:
     """Find a pattern in a source's own trees, or in parses of its text.
 

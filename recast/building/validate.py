@@ -16,6 +16,7 @@ from recast.dataset.folder import Dataset
 from recast.dataset.validation import dataset_findings
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.finding import tool_files
+from recast.tasks.abilities import Checks
 from recast.tasks.registry import builtin_tasks, load_task, task_of
 from recast.tasks.task import Task
 
@@ -37,8 +38,9 @@ class Validation(Drawn):
 
 
 def _task_findings(dataset: Dataset, task: Task | None) -> Iterator[Finding]:
-    if task and task.check:
-        yield from task.check(dataset)
+    checks = task and task.ability(Checks)
+    if checks:
+        yield from checks.check(dataset)
     elif not task and dataset.about.annotator and dataset.about.annotator.checks:
         cure = "install it, or pass its file with --task"
         yield Finding(
@@ -48,8 +50,10 @@ def _task_findings(dataset: Dataset, task: Task | None) -> Iterator[Finding]:
 
 def _refuse_unknown_codes(codes: Collection[str], task: Task | None) -> None:
     for code in set(codes) - (ERRORS | WARNINGS).keys():
-        tasks = filter(None, (*builtin_tasks(), task))
-        known = [*ERRORS, *WARNINGS, *(name for one in tasks for name in one.findings)]
+        known = [*ERRORS, *WARNINGS]
+        for one in filter(None, (*builtin_tasks(), task)):
+            checks = one.ability(Checks)
+            known += checks.findings if checks else ()
         if code not in known:
             raise unknown_name("finding", code, dict.fromkeys(known))
 

@@ -141,7 +141,7 @@ class DatasetWriter:
         self._labelling = labelling
         self._schema = labelling.schema
         self._sidecars = task.sidecars if task else {}
-        self._has_open_labels = bool(task and task.open_labels)
+        self._has_open_labels = bool(task and task.annotator.open_labels)
         self._origins = labelling.origins or (task.origin_note() if task else None)
         drawing = task.drawing if task else Drawing()
         self._background = list(drawing.background if labelling.background is None else labelling.background)
@@ -155,7 +155,7 @@ class DatasetWriter:
         self._handed_out: list[Sight] = []
         with suppress(InputError):  # A merge reports a damaged ledger.
             self._handed_out += Ledger(final, older.ledger).read()
-        self._tallies = Tallies(task.tallies if task else (), self._origins)
+        self._tallies = Tallies(task.annotator.tallies if task else (), self._origins)
         self._given: dict[str, str] = {}  # The splits that the source gives, and the name of each one's file.
         self._files: dict[str, IO[str]] = {}
         self._stack = ExitStack()

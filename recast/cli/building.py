@@ -23,6 +23,7 @@ from recast.reports.terminal import draw_record, draw_summary, table
 from recast.sources.options import LabelOption, ReadOptions
 from recast.storage.cache import CACHE_PARTS, cache_folder
 from recast.storage.eviction import cache_limit
+from recast.tasks.abilities import Generator
 from recast.tasks.library import copy_task, library_files
 from recast.tasks.registry import builtin_tasks
 
@@ -40,6 +41,11 @@ def _task_options() -> list[type[Config]]:
 _rule_option = click.option(
     "--rule", metavar="FILE", help="For an annotator that `learn` wrote: its rule, if that has moved or changed."
 )
+
+
+def _generator_options() -> list[type[Config]]:
+    generators = (task.ability(Generator) for task in builtin_tasks())
+    return [generator.options for generator in generators if generator]
 
 
 def _search_options() -> list[type[Config]]:
@@ -60,7 +66,7 @@ def build(task: str, sources: tuple[str, ...], out: Path, rule: str | None, **op
     _show_result(result)
 
 
-@command(more=lambda: [task.generator.options for task in builtin_tasks() if task.generator], settable=True)
+@command(more=_generator_options, settable=True)
 @click.argument("task")
 @common.out_option
 @click.option("--explain", is_flag=True, help="Show why the first record of each split has its labels.")
@@ -107,7 +113,7 @@ def annotate(
         common.show_json(result.to_json())
     else:
         labels = sorted({target.label for target in result.targets})
-        schema = with_labels(loaded.schema, labels) if loaded.open_labels else loaded.schema
+        schema = with_labels(loaded.schema, labels) if loaded.annotator.open_labels else loaded.schema
         show(draw_record(result, schema, loaded.drawing, explain=explain))
 
 
@@ -124,8 +130,8 @@ def search(request: str, sources: tuple[str, ...], as_json: bool, **options: Any
 
 def _task_row(name: str) -> list[object]:
     task = recast.load_task(name)
-    labels = "from the data" if task.open_labels else len(task.schema.labels)
-    return [name, task.schema.kind, labels, task.language or "any", task.schema.description]
+    labels = "from the data" if task.annotator.open_labels else len(task.schema.labels)
+    return [name, task.schema.kind, labels, task.annotator.language or "any", task.schema.description]
 
 
 @click.command()

@@ -85,6 +85,11 @@ class Config(StrictModel):
         """The `Usage` that one option was declared with."""
         return next((note for note in cls.model_fields[name].metadata if isinstance(note, Usage)), Usage())
 
+    @classmethod
+    def redeclares(cls, name: str) -> bool:
+        """Whether this config, or one of its bases, declares anew an option that it had inherited."""
+        return sum(name in inspect.get_annotations(base) for base in cls.__mro__) > 1
+
     def recorded(self) -> Json:
         """The options that can change a result."""
         incidental = {name for name in type(self).model_fields if self.usage(name).incidental}

@@ -3,7 +3,7 @@
 import logging
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 from recast.building.validate import require_valid
 from recast.core.config import takes
@@ -13,7 +13,7 @@ from recast.core.split_names import SPLITS
 from recast.core.text import listed_counts
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.origins import origin_note
-from recast.dataset.selection import Selection, SelectionKeywords
+from recast.dataset.selection import Selection
 from recast.formats import brat, conllu, huggingface, jiant, label_studio, spreadsheet
 from recast.formats.croissant import CROISSANT_FILE
 from recast.formats.importing import EXPORT_FILE, EXPORT_VERSION

@@ -108,12 +108,14 @@ def _column_of(dataset: Dataset) -> str:
     schema = dataset.schema
     if schema.kind == "edge" and schema.constraints.max_width == 1 and all("ARG" in name for name in schema.labels):
         return "roles"
-    is_whole_layer = task and task.keeps_splits and not (dataset.about.annotator and dataset.about.annotator.balance)
+    is_whole_layer = (
+        task and task.annotator.keeps_splits and not (dataset.about.annotator and dataset.about.annotator.balance)
+    )
     if not task or not is_whole_layer:
         return "MISC"
-    if task.takes == "tags":
+    if task.annotator.takes == "tags":
         return str(dataset.about.options.get("tags") or "upos").upper()
-    return "HEAD and DEPREL" if task.takes == "dependencies" else "MISC"
+    return "HEAD and DEPREL" if task.annotator.takes == "dependencies" else "MISC"
 
 
 class _Writer:

@@ -238,7 +238,7 @@ def import_dataset(
         _refuse_layer(layer, path)
         material = _from_edge_files(path, exported, schema, encoding)
     task = installed_task(material.schema)
-    outcomes = _outcomes(material, (task and task.spelling) or Spelling(), keeps_splits=not split)
+    outcomes = _outcomes(material, (task and task.ability(Spelling)) or Spelling(), keeps_splits=not split)
     languages = [language_code(language)] if language else _languages(exported, material.sample)
     chosen_layer = {"layer": layer or ""} if files else None
     labelling = Labelling(material.schema, task, chosen_layer, material.origins, exported.get("background"))

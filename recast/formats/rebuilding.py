@@ -19,6 +19,7 @@ from recast.dataset.selection import Selection
 from recast.decisions.decision import Decision
 from recast.decisions.log_file import CORRECTIONS_FILE
 from recast.parsing.spacy_parser import SpacyOptions
+from recast.tasks.abilities import Generator
 from recast.tasks.registry import load_task, noted_place, task_of
 
 REBUILD_FOLDER = "rebuild"
@@ -120,12 +121,13 @@ def _making_command(rebuilding: Rebuilding, dataset: Dataset, *, is_release: boo
     named = _add_task(rebuilding, dataset, is_release=is_release)
     task = task_of(dataset)
     if about.generated is not None:
-        configs = [task.generator.options] if task and task.generator else []
+        generator = task and task.ability(Generator)
+        configs = [generator.options] if generator else []
         return ["generate", named, "-o", _OUT, *_flags(about.generated, configs)]
     is_built_in = task is not None and not rebuilding.task_file
     configs = [*BUILD_CONFIGS, SpacyOptions, *([task.options] if task and is_built_in else [])]
     flags = list(_flags(about.options | {"seed": about.seed}, configs, task.options if task else None))
-    if task and task.keeps_splits and "--split" not in flags:
+    if task and task.annotator.keeps_splits and "--split" not in flags:
         flags += ["--split", str(about.options.get("split"))]  # Without it, this task would keep the sources' splits.
     return ["build", named, *_source_words(rebuilding, about.sources), "-o", _OUT, *flags]
 

@@ -16,12 +16,16 @@ def _our_label(label: str, schema: TaskSchema, spelling: Spelling) -> str:
 
 def recognise_task(labels: set[str], kind: str) -> TaskSchema | None:
     """The built-in task with the fewest labels that has all of these, once they are respelt."""
-    fitting = [
-        task.schema
-        for task in builtin_tasks()
-        if task.spelling and task.schema.kind == kind and len(labels) > 1
-        if all(_our_label(label, task.schema, task.spelling) in task.schema.labels for label in labels)
-    ]
+    fitting = []
+    for task in builtin_tasks() if len(labels) > 1 else ():
+        schema = task.schema
+        spelling = task.ability(Spelling)
+        if (
+            spelling
+            and schema.kind == kind
+            and all(_our_label(one, schema, spelling) in schema.labels for one in labels)
+        ):
+            fitting.append(schema)
     return min(fitting, key=lambda schema: len(schema.labels), default=None)
 
 

@@ -16,9 +16,9 @@ from recast.learning.reading import LEARNING, EvidenceReader
 from recast.learning.records import BROKE_SCHEMA, learned_record
 from recast.models.encoder import DeviceOptions
 from recast.storage.hashes import file_hash
-from recast.tasks.abilities import Definition, Origins
+from recast.tasks.abilities import Definition, Generator, Origins
 from recast.tasks.blank import blank_task
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.registry import TASKS, noted_task
 from recast.tasks.task import Annotation, Item, Task
 from recast.tasks.task_files import defined_task
@@ -35,10 +35,10 @@ class BuiltOn:
 
 def _revised(record: Record | None, rule: Task) -> Record | None:
     """The record with the info that must follow from its targets, or None if the task refuses them."""
-    if record is None or not rule.revise:
-        return record
+    if record is None:
+        return None
     try:
-        return replace(record, info=record.info | rule.revise(record))
+        return record.with_info(rule.revised_info(record))
     except DataError:
         return None
 
@@ -64,14 +64,11 @@ class _Annotating:
     file_name: str
     file_hash: str
 
-    def one(self, item: Item) -> Annotation:
-        return self.batch([item])[0]
-
     def batch(self, items: list[Item]) -> Sequence[Annotation]:
         rule = self.rule
         about = self.model.about
         options = items[0].options
-        results = list(rule.annotate_batch(items) if rule.annotate_batch else map(rule.annotate, items))
+        results = list(rule.annotator.annotate_all(items))
         # A row that the rule rejects stays rejected: no reviewer has seen such a row.
         kept = {number: result for number, result in enumerate(results) if isinstance(result, Record)}
         reader = EvidenceReader(
@@ -92,11 +89,15 @@ class _Annotating:
             items[number].models[about.encoder.partition("@")[0]] = {"revision": about.revision}
         return results
 
-    def depends_on(self, options: CommonOptions) -> object:
-        return LEARNING, self.rule.code_identity(), self.rule.depends_on and self.rule.depends_on(options)
+    def depends_on(self, options: TaskOptions) -> object:
+        return (
+            LEARNING,
+            self.rule.code_identity(),
+            self.rule.annotator.depends_on and self.rule.annotator.depends_on(options),
+        )
 
 
-def _options_as_learned(rule: Task, note: RuleNote | None) -> type[CommonOptions]:
+def _options_as_learned(rule: Task, note: RuleNote | None) -> type[TaskOptions]:
     """The rule's options, with the values that they had in the reviewed dataset as their defaults."""
     fields = rule.options.model_fields
     changed: dict = {
@@ -148,17 +149,15 @@ def learned_task(path: Path, rule: Task | None = None) -> Task:
     else:
         base = blank_task(model.schema)
     annotating = _Annotating(model, base, path.name, file_hash(path))
-    abilities = [ability for ability in base.abilities if not isinstance(ability, Origins | Definition)]
+    abilities = [ability for ability in base.abilities if not isinstance(ability, Origins | Definition | Generator)]
     origins = base.ability(Origins) if model.about.keeps_rule else Origins("model")
-    return replace(
-        base,
-        schema=model.schema,
-        annotate=annotating.one,
+    annotator = replace(
+        base.annotator,
+        annotate=None,
         annotate_batch=annotating.batch,
         options=_options_as_learned(base, note),
         depends_on=annotating.depends_on,
-        generator=None,
         # Its code is the same for every model, so the file tells one task from another.
         version=int(identity_of(annotating.file_hash)[:12], 16),
-        abilities=(*abilities, BuiltOn(note), *([origins] if origins else [])),
     )
+    return Task.of(model.schema, annotator, *abilities, BuiltOn(note), *filter(None, [origins]), origin=base.origin)

@@ -23,7 +23,7 @@ from recast.models.encoder import ENCODERS, DeviceOptions
 from recast.scoring.gold import Reviewed
 from recast.tasks.abilities import Definition
 from recast.tasks.blank import blank_task, is_blank
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.registry import TASKS, noted_place, task_of
 from recast.tasks.task import Task
 
@@ -44,7 +44,7 @@ def _rule_note(dataset: Dataset, task: Task | None) -> RuleNote | None:
         return built_on.rule
     if is_blank(task):
         return None
-    rules_options = task.options.model_fields.keys() - CommonOptions.model_fields.keys()
+    rules_options = task.options.model_fields.keys() - TaskOptions.model_fields.keys()
     place = noted_place(noted.code)
     definition = task.ability(Definition)
     return RuleNote(

@@ -33,7 +33,7 @@ def shortcut_cure(dataset: Dataset, table: Table, folds: Sequence[Parts], lookup
     """What to do about the lookups that rival the probe, as the end of a sentence."""
     about = dataset.about
     task = task_of(dataset)
-    needs_all_targets = task and (task.check or task.sidecars)
+    needs_all_targets = task and task.needs_every_target
     if about.imported is not None or about.generated is not None or needs_all_targets:  # None can be balanced.
         return f"only targets that share their {' and '.join(lookups)} and differ in their label would remove it"
     if about.options.get("design") == "released":

@@ -22,6 +22,7 @@ from recast.dataset.groups import Groups, sharing_keys
 from recast.evaluation.folds import deal_evenly
 from recast.probes.slices import Slicer
 from recast.storage.first_seen import FirstSeen
+from recast.tasks.abilities import Lookups
 from recast.tasks.registry import task_of
 
 # A probe sees each target alone, so rules between targets do not bear on its figures.
@@ -322,7 +323,8 @@ def load_table(
     takes the same share of each split.
     """
     task = task_of(dataset)
-    rows = _Rows(task.baselines if task else {}, by)
+    lookups = task and task.ability(Lookups)
+    rows = _Rows(lookups.cues if lookups else {}, by)
     loader = _Loader(rows, _Sample(max_records, max_size, seed))
     splits = [name for name in dataset.files if name in only] or list(dataset.files)
     test_names = _test_names(dataset, tests)

@@ -254,7 +254,7 @@ class CheckPlan:
         fingerprint = dataset.fingerprint()
         table = load_table(dataset, only=(*SPLITS, UNSPLIT), max_size=self.options.sample_size, seed=seed)
         task = task_of(dataset)
-        warnings = list(task.advice(dataset.about)) if task and task.advice else []
+        warnings = list(task.annotator.advice(dataset.about)) if task and task.annotator.advice else []
         groups = len(set(table.group))
         folds = _folds(table, seed) if groups >= MIN_GROUPS else []
         evidence = None

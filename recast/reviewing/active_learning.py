@@ -94,7 +94,7 @@ class ActiveLearner:
 
 
 class BackgroundLearner:
-    """Runs an ActiveLearner on a thread of its own. `latest` is always a whole round, and is replaced, never changed."""
+    """Runs an ActiveLearner on a thread. `latest` is always a whole round, and is replaced, never changed."""
 
     def __init__(self, dataset: Dataset, encoder: str | None) -> None:
         self._dataset = dataset

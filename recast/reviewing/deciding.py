@@ -10,6 +10,7 @@ from recast.dataset.folder import Dataset
 from recast.decisions.decision import RANDOM_QUEUE, Action, Author, Decision, Sight, target_rows
 from recast.reviewing.edits import Refused
 from recast.scoring.sampling import population_hash
+from recast.tasks.abilities import Revising
 from recast.tasks.task import Task
 
 # Keys of a record's info that a decision or a proposal has set, and that say nothing of the text.
@@ -38,10 +39,10 @@ def sight_of(dataset: Dataset, automatic: Record, queue: str, split: str = "") -
 
 def _revised_info(result: Record, automatic: Record, task: Task | None) -> Json:
     """The entries of the record's info that the task changes to agree with the author's targets."""
-    if not task or not task.revise:
+    if not task or not task.ability(Revising):
         return {}
     try:
-        revised = result.info | task.revise(result)
+        revised = result.info | task.revised_info(result)
     except DataError as error:
         raise Refused("label-requires" if "needs" in str(error) else "task", str(error)) from error
     return {

@@ -26,4 +26,4 @@ def blank_task(schema: TaskSchema) -> Task:
 
 def is_blank(task: Task) -> bool:
     """Is it a task that `blank_task` made?"""
-    return task.annotate is _without_labels
+    return task.annotator.annotate is _without_labels

@@ -40,8 +40,8 @@ def _wordnet_version(used: bool) -> str | None:
 FileOption = Annotated[str | None, PlainValidator(_read), PlainSerializer(_described), Usage(metavar="FILE", path=True)]
 
 
-class CommonOptions(ParserOptions):
-    """The options that every task has."""
+class TaskOptions(ParserOptions):
+    """The options that every task has, as `item.options`. Subclass it to add your own."""
 
     seed: Annotated[int, Field(description="Seed of all that is drawn at random.")] = 0
     wordnet: Annotated[bool, PlainSerializer(_wordnet_version)] = Field(
@@ -56,12 +56,3 @@ class CommonOptions(ParserOptions):
         if self.wordnet:
             load_wordnet()
         return self
-
-
-class TaskOptions(CommonOptions):
-    """The options of a user's task, as `item.options`. Subclass it to add your own.
-
-    `operators` is here for the tasks that already read it; an Annotator's default options do not have it.
-    """
-
-    operators: FileOption = Field(default=None, description="A file that the task reads as text.")

@@ -17,9 +17,9 @@ from recast.dataset.manifest import AnnotatorNote
 from recast.schemas.task_schema import TaskSchema, builtin_schemas, load_schema
 from recast.storage.cache import cache_folder
 from recast.storage.files import write_text
-from recast.tasks.abilities import Definition, Drawing
+from recast.tasks.abilities import Checks, Definition, Drawing
 from recast.tasks.library import library_files, library_task
-from recast.tasks.task import Task
+from recast.tasks.task import Annotator, Task
 from recast.tasks.task_files import defined_task, learned_task, task_in_settings
 
 TASKS: Registry[Task] = Registry(
@@ -88,7 +88,7 @@ def note_task(task: Task, named: "str | Path | Task") -> AnnotatorNote:
     return AnnotatorNote(
         code=code,
         installed=installed,
-        checks=bool(task.check),
+        checks=bool(task.ability(Checks)),
         sidecars=list(task.sidecars),
         patterns=definition.content if definition else None,
     )
@@ -178,6 +178,6 @@ def _task_in_file(path: Path) -> Task:
     schemas = [file for file in (path.with_suffix(".toml"), path.with_suffix(".json")) if file.exists()]
     if not schemas or not callable(getattr(module, "annotate", None)):
         raise InputError(
-            f"{path}: define annotate(item), with a schema in {path.stem}.toml, or TASK = recast.Task(...)"
+            f"{path}: define annotate(item), with a schema in {path.stem}.toml, or TASK = recast.Task.of(...)"
         )
-    return Task(load_schema(schemas[0]), module.annotate)
+    return Task.of(load_schema(schemas[0]), Annotator(annotate=module.annotate))

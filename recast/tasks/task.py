@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal, TypeVar
 
 from recast.annotation.examples import NLI_LABELS, Example
@@ -13,11 +13,9 @@ from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Sentence
 from recast.annotation.targets import Target
 from recast.core.errors import InputError
-from recast.core.findings import Finding
 from recast.core.identity import digest, identity_of
 from recast.core.json_rows import Json
 from recast.core.user_code import user_code_hash
-from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest, OriginNote
 from recast.parsing.doubts import parse_doubts
 from recast.schemas.task_schema import TaskSchema
@@ -27,16 +25,13 @@ from recast.tasks.abilities import (
     Checks,
     Definition,
     Drawing,
-    Generator,
     Layered,
-    Lookups,
     Origins,
     Revising,
     Sidecars,
-    Spelling,
 )
 from recast.tasks.documents import Document
-from recast.tasks.options import CommonOptions, TaskOptions
+from recast.tasks.options import TaskOptions
 
 
 @dataclass
@@ -173,61 +168,77 @@ class Annotator:
     features: bool = True
     keeps_splits: bool = False
     labels: tuple[str, ...] = ()
-    options: type[CommonOptions] = CommonOptions
+    options: type[TaskOptions] = TaskOptions
     prepare: Callable[[Iterable[Example], Any], Iterator[Example]] | None = None
     depends_on: Callable[[Any], object] | None = None
     tallies: tuple[str, ...] = ()
     advice: Callable[[Manifest], Iterable[str]] | None = None
     version: int = 1
+
+    def annotate_all(self, items: list[Item]) -> Sequence[Annotation]:
+        """A record or a Rejection for each item, by whichever of the two functions it has."""
+        if self.annotate_batch:
+            return self.annotate_batch(items)
+        return [self.annotate(item) for item in items if self.annotate]
 
 
 @dataclass(frozen=True)
 class Task:
-    """A probing task: a schema, an annotator, and any optional abilities.
+    """A probing task: a schema, an annotator, and any optional abilities. `Task.of` makes one.
 
-    `Task(schema, annotate)` makes a plain one, and `Task.of` one from parts. The constructor also takes each field of
-    those parts by itself; `Annotator` and the abilities' classes describe them. `origin` is the work that a report's
-    methods name for the task, as "Author 2020".
+    Attributes:
+        abilities: instances of the classes in `abilities.py`.
+        origin: the work that a report's methods name for the task, as "Author 2020".
     """
 
     schema: TaskSchema
-    annotate: Callable[[Item], Record | Rejection]
-    labels: tuple[str, ...] = ()
-    reads: Reads = "parse"
-    prepare: Callable[[Iterable[Example], Any], Iterator[Example]] | None = None
-    sidecars: Mapping[str, Callable[[Record], Iterable[Json]]] = field(default_factory=dict)
-    check: Callable[[Dataset], Iterable[Finding]] | None = None
-    tallies: tuple[str, ...] = ()
-    options: type[CommonOptions] = TaskOptions
-    annotate_batch: Callable[[list[Item]], Sequence[Annotation]] | None = None
-    depends_on: Callable[[Any], object] | None = None
-    findings: Mapping[str, str] = field(default_factory=dict)
-    advice: Callable[[Manifest], Iterable[str]] | None = None
-    baselines: Mapping[str, Callable[[Record, Target], str]] = field(default_factory=dict)
-    revise: Callable[[Record], Json] | None = None
-    drawing: Drawing = field(default_factory=Drawing)
-    spelling: Spelling | None = None
-    generator: Generator | None = None
-    origin: str = ""
-    version: int = 1
+    annotator: Annotator
     abilities: tuple[object, ...] = ()
-    takes: Layer | None = None
-    language: str | None = None
-    open_labels: bool = False
-    features: bool = True
-    keeps_splits: bool = False
+    origin: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.annotator, Annotator):
+            raise InputError("a task needs an Annotator, as in Task.of(schema, recast.Annotator(annotate=annotate))")
+        if not (self.annotator.annotate or self.annotator.annotate_batch):
+            raise InputError(f"the annotator of {self.schema.name} needs annotate or annotate_batch")
 
     @classmethod
     def of(cls, schema: TaskSchema, annotator: Annotator, *abilities: object, origin: str = "") -> "Task":
-        """A task made of parts: a schema, an annotator, and any of the classes in `abilities.py`."""
-        settings = dict(vars(annotator))
-        if annotator.annotate_batch and not annotator.annotate:
-            settings["annotate"] = partial(_annotate_one, annotator.annotate_batch)
-        if not settings["annotate"]:
-            raise InputError(f"the annotator of {schema.name} needs annotate or annotate_batch")
-        for ability in abilities:
-            settings |= _as_fields(ability)
-        return cls(schema, origin=origin, abilities=abilities, **settings)
+        """A task made of its parts.
+
+        Args:
+            schema: what its records may hold.
+            annotator: how rows become records.
+            abilities: its optional parts, such as `Balance` or `Drawing`.
+            origin: the work that a report's methods name for it.
+        """
+        return cls(schema, annotator, abilities, origin)
+
+    @property
+    def options(self) -> type[TaskOptions]:
+        """The class of its annotator's options."""
+        return self.annotator.options
+
+    @property
+    def drawing(self) -> Drawing:
+        """How its records are shown."""
+        return self.ability(Drawing) or Drawing()
+
+    @property
+    def sidecars(self) -> Mapping[str, Callable[[Record], Iterable[Json]]]:
+        """For each further file that it writes, the rows that a record gives."""
+        sidecars = self.ability(Sidecars)
+        return sidecars.rows if sidecars else {}
+
+    @property
+    def needs_every_target(self) -> bool:
+        """Whether it has checks or files of its own, which would not hold if targets were left out."""
+        return bool(self.ability(Checks) or self.sidecars)
+
+    def revised_info(self, record: Record) -> Json:
+        """The entries of a record's `info` that must change to agree with its targets. DataError refuses those."""
+        revising = self.ability(Revising)
+        return revising.revise(record) if revising else {}
 
     def ability(self, kind: type[Ability]) -> Ability | None:
         """The part of this class that was given to `Task.of`, if any."""
@@ -235,16 +246,26 @@ class Task:
 
     def code_identity(self) -> str:
         """A hash of the schema and the code. A built-in task's `version` stands for its code."""
-        hooks = (self.annotate, self.annotate_batch, self.prepare, self.check, self.options, *self.sidecars.values())
+        annotator = self.annotator
+        checks = self.ability(Checks)
+        hooks: list[object] = [
+            annotator.annotate,
+            annotator.annotate_batch,
+            annotator.prepare,
+            annotator.options,
+            checks and checks.check,
+        ]
+        hooks += self.sidecars.values()
         code = {user_code_hash(hook) for hook in hooks if hook}
         if definition := self.ability(Definition):
             code.add(identity_of(definition.content))
-        return identity_of(self.schema.to_json(), self.version, sorted(filter(None, code)))
+        return identity_of(self.schema.to_json(), self.annotator.version, sorted(filter(None, code)))
 
-    def identity(self, options: CommonOptions | None = None) -> str:
+    def identity(self, options: TaskOptions | None = None) -> str:
         """A hash of all that the labels depend on, besides the rows and their parses."""
         options = options or self.options()
-        return identity_of(self.code_identity(), options.recorded(), self.depends_on and self.depends_on(options))
+        depends_on = self.annotator.depends_on
+        return identity_of(self.code_identity(), options.recorded(), depends_on and depends_on(options))
 
     def layer(self, recorded: Json) -> Json | None:
         """Of the options that a manifest records, those that change the question. None if none does.
@@ -253,7 +274,7 @@ class Task:
         """
         if layered := self.ability(Layered):
             return layered.layer(recorded)
-        own = self.options.model_fields.keys() - TaskOptions.model_fields.keys() if self.open_labels else ()
+        own = self.options.model_fields.keys() - TaskOptions.model_fields.keys() if self.annotator.open_labels else ()
         return {name: recorded.get(name) for name in sorted(own)} or None
 
     def origin_note(self) -> OriginNote | None:
@@ -263,21 +284,21 @@ class Task:
 
     def finds_in_source(self, example: Example) -> bool:
         """Whether the row brings the layer that the task takes."""
-        if self.takes == "dependencies" and example.conllu:
+        if self.annotator.takes == "dependencies" and example.conllu:
             return True
-        return example.given is not None and self.takes in example.given.layers
+        return example.given is not None and self.annotator.takes in example.given.layers
 
     def screen(self, example: Example) -> Rejection | None:
         """Why this row is no use to the task, as far as can be told without parsing it."""
         if example.rejection:
             return example.rejection
-        if self.reads == "tree" and not example.tree:
+        if self.annotator.reads == "tree" and not example.tree:
             return Rejection("not-a-tree", f"{self.schema.name} needs bracketed trees")
         if self.schema.constraints.pair and not example.is_pair:
             return Rejection("not-a-pair", f"{self.schema.name} needs a premise and a hypothesis")
-        if self.takes not in (None, *FOUND_BY_MODELS) and not self.finds_in_source(example):
-            return Rejection("not-annotated", f"{self.schema.name} needs a source that gives {self.takes}")
-        if self.labels and example.label not in self.labels:
+        if self.annotator.takes not in (None, *FOUND_BY_MODELS) and not self.finds_in_source(example):
+            return Rejection("not-annotated", f"{self.schema.name} needs a source that gives {self.annotator.takes}")
+        if self.annotator.labels and example.label not in self.annotator.labels:
             return self._label_refusal(example)
         return None
 
@@ -288,29 +309,5 @@ class Task:
         if example.label is None:
             return Rejection("unlabelled", "the row has no label; for a table without labels, pass --label")
         if example.label in NLI_LABELS:
-            return Rejection("other-label", f"the pair is {example.label}, not {' or '.join(self.labels)}")
+            return Rejection("other-label", f"the pair is {example.label}, not {' or '.join(self.annotator.labels)}")
         return Rejection("unknown-label", f"{example.label!r} is no NLI label; name integer labels with --label-names")
-
-
-def _annotate_one(annotate_batch: Callable[[list[Item]], Sequence[Annotation]], item: Item) -> Annotation:
-    return annotate_batch([item])[0]
-
-
-def _as_fields(ability: object) -> dict[str, object]:
-    """The fields of Task that hold an ability. One that has none is found with `Task.ability`."""
-    match ability:
-        case Drawing():
-            return {"drawing": ability}
-        case Spelling():
-            return {"spelling": ability}
-        case Generator():
-            return {"generator": ability}
-        case Sidecars(rows):
-            return {"sidecars": rows}
-        case Checks(check, findings):
-            return {"check": check, "findings": findings}
-        case Revising(revise):
-            return {"revise": revise}
-        case Lookups(cues):
-            return {"baselines": cues}
-    return {}

@@ -19,7 +19,7 @@ from recast.models import pinned
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import Encoder, load_encoder
 from recast.models.word_vectors import word_vectors
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item
 
 AUTO = "auto"
@@ -35,7 +35,7 @@ _UNRELATED = (
 )
 
 
-class AlignerOptions(CommonOptions):
+class AlignerOptions(TaskOptions):
     """The options of the tasks that align the words of a pair."""
 
     aligner: Annotated[Name, Usage(metavar="MODEL", path=True)] = Field(

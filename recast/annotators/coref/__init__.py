@@ -16,11 +16,11 @@ from recast.core.errors import MAX_SENTENCE_WORDS
 from recast.schemas.task_schema import load_schema
 from recast.sources.words import given_words
 from recast.tasks.abilities import Balance, Drawing, Lookups, Origins
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotation, Annotator, Item, Task
 
 
-class WindowOptions(CommonOptions):
+class WindowOptions(TaskOptions):
     """The options of `coref`."""
 
     window: int = Field(default=3, ge=1, description="For coref: the sentences in a record, counting its own.")

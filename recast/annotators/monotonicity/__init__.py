@@ -19,7 +19,7 @@ from recast.schemas.definition import Constraints
 from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import Drawing, Generator, Lookups, Origins, Spelling
 from recast.tasks.generation import GeneratedItems, GenerationOptions
-from recast.tasks.options import CommonOptions, FileOption, FileText
+from recast.tasks.options import FileOption, FileText, TaskOptions
 from recast.tasks.task import Annotator, Item, Task, raised
 
 _NAMED_OPERATORS = 8
@@ -94,7 +94,7 @@ _SIGNS = {"+": "monotone", "-": "antitone", "=": "none"}
 _PROVED_SCHEMA = load_schema("monotonicity").model_copy(update={"constraints": Constraints(max_width=1)})
 
 
-class MonotonicityOptions(CommonOptions):
+class MonotonicityOptions(TaskOptions):
     """The options of monotonicity."""
 
     operators: FileOption = Field(default=None, description="For monotonicity: more polarity operators.")

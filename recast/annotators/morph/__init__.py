@@ -6,11 +6,11 @@ from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import corpus_record, corpus_task, one_label_each, placed_words
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotation, Item
 
 
-class FeatureOptions(CommonOptions):
+class FeatureOptions(TaskOptions):
     """The options of `morph`."""
 
     feature: str | None = Field(default=None, description="For morph: the feature to label, such as Case or Number.")

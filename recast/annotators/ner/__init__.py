@@ -7,11 +7,11 @@ from recast.annotators.corpus_tasks import corpus_record, corpus_task, placed_ph
 from recast.core.config import Name
 from recast.models.spacy_models import DEFAULT_MODEL
 from recast.parsing.names import add_names
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotation, Item
 
 
-class NameOptions(CommonOptions):
+class NameOptions(TaskOptions):
     """The options of `ner`. It reads the build's own `parser`, whose model finds the names that a source lacks."""
 
     parser: Name = Field(default=DEFAULT_MODEL)

@@ -13,7 +13,7 @@ from recast.annotation.targets import Target
 from recast.patterns import Graph, Pattern
 from recast.patterns.graph import COLUMN_FEATURES
 from recast.patterns.syntax import EDGE_FEATURES
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item, Task
 
 ROLE = "role"
@@ -96,7 +96,7 @@ def used_layers(patterns: Iterable[Pattern], features: Iterable[str]) -> tuple[s
 def layer_needs(layers: Collection[str], features: Iterable[str] = (), language: str | None = None) -> dict:
     """The fields of an Annotator that stands on these layers and features. Only roles may be in any language."""
     needs = {
-        "options": layer_task(ROLE).options if ROLE in layers else CommonOptions,
+        "options": layer_task(ROLE).options if ROLE in layers else TaskOptions,
         "features": not set(features) <= {*COLUMN_FEATURES, *EDGE_FEATURES},
     }
     if set(layers) == {ROLE} and not language:
@@ -106,7 +106,7 @@ def layer_needs(layers: Collection[str], features: Iterable[str] = (), language:
     return needs | {"takes": "dependencies"}
 
 
-def layer_identities(layers: Iterable[str], options: CommonOptions) -> list[str]:
+def layer_identities(layers: Iterable[str], options: TaskOptions) -> list[str]:
     """What the layers' labels depend on."""
     return [task.identity(task.options.pick(dict(options))) for task in map(layer_task, layers)]
 
@@ -115,7 +115,7 @@ def _records(task: Task, items: Sequence[Item]) -> Iterable[object]:
     """A layer's records. They come from the items' sentences, not from a bracketed tree, whose tokens may differ."""
     options = task.options.pick(dict(items[0].options))
     copies = [replace(item, example=replace(item.example, tree=None), options=options) for item in items]
-    return task.annotate_batch(copies) if task.annotate_batch else map(task.annotate, copies)
+    return task.annotator.annotate_all(copies)
 
 
 def graphs_of(items: Sequence[Item], layers: Collection[str]) -> Iterator[list[Graph]]:

@@ -25,7 +25,7 @@ from recast.storage.reading import read_settings
 from recast.tasks.abilities import Balance, Definition, Drawing, Layered, Origins, Surveying
 from recast.tasks.blank import blank_task
 from recast.tasks.likeness import require_keys
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotator, Task
 
 VERSION = 1  # of the way in which rules give targets
@@ -176,7 +176,7 @@ def pattern_task(settings: Json, where: object, *, is_tried: bool = False) -> Ta
         return _task(settings, definition, schema, is_tried=is_tried)
 
 
-def _dependencies(layers: tuple[str, ...], options: CommonOptions) -> list[object]:
+def _dependencies(layers: tuple[str, ...], options: TaskOptions) -> list[object]:
     return [MATCHING, *layer_identities(layers, options)]
 
 

@@ -9,11 +9,11 @@ from recast.annotation.records import Rejection
 from recast.annotators.corpus_tasks import automatic_advice, corpus_record, corpus_task, one_label_each, placed_words
 from recast.core.json_rows import Json
 from recast.dataset.manifest import Manifest
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotation, Item
 
 
-class TagOptions(CommonOptions):
+class TagOptions(TaskOptions):
     """The options of `pos`."""
 
     tags: Literal["upos", "xpos"] | None = Field(

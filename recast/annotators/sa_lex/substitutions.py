@@ -22,7 +22,7 @@ from recast.models.vectors import similarity
 from recast.parsing.learned.word_table import word_similarity
 from recast.storage.word_lists import word_lists
 from recast.tasks.negatives import Negatives
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item, raised
 
 MAX_PHRASE_WORDS = 6
@@ -33,7 +33,7 @@ _SPARE_WORDS = 8
 LONG_EDIT = 3
 
 
-def note_replaceable_words(examples: Iterable[Example], options: CommonOptions) -> Iterator[Example]:
+def note_replaceable_words(examples: Iterable[Example], options: TaskOptions) -> Iterator[Example]:
     """Tell each row which of its words other rows replace, and by what.
 
     As negatives such words give least away, but two that replace each other, or the same word, are related.

@@ -18,7 +18,7 @@ from recast.annotators.alignment.edits import changed_spans
 from recast.annotators.sa_lex.substitutions import substitutions, words_apart
 from recast.annotators.windows import by_windows, same_premise
 from recast.core.identity import digest
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotation, Item
 
 PARTNERS_TRIED = 200
@@ -61,7 +61,7 @@ def _kind(swap: _Swap, window: Sequence[Example]) -> tuple[bool, str]:
     return capital, next((ending for ending in ("ing", "ly", "s") if swap.new.endswith(ending)), "")
 
 
-def with_twins(examples: Iterable[Example], options: CommonOptions) -> Iterator[Example]:
+def with_twins(examples: Iterable[Example], options: TaskOptions) -> Iterator[Example]:
     """Each row that can have a twin, followed by that twin. The other rows are rejected."""
     return by_windows(examples, partial(_twinned, options=options), together=same_premise)
 
@@ -74,7 +74,7 @@ def _exchanged_words(swaps: Iterable[_Swap]) -> dict[str, set[str]]:
     return exchanged
 
 
-def _traded_words(swaps: Sequence[_Swap], window: Sequence[Example], options: CommonOptions) -> dict[int, str]:
+def _traded_words(swaps: Sequence[_Swap], window: Sequence[Example], options: TaskOptions) -> dict[int, str]:
     """For each row that found a partner, the partner's replacement."""
     exchanged = _exchanged_words(swaps)
 
@@ -97,7 +97,7 @@ def _traded_words(swaps: Sequence[_Swap], window: Sequence[Example], options: Co
     return traded
 
 
-def _twinned(window: list[Example], options: CommonOptions) -> list[list[Example]]:
+def _twinned(window: list[Example], options: TaskOptions) -> list[list[Example]]:
     swaps = {row: swap for row, example in enumerate(window) if (swap := _swap(row, example))}
     first_with: dict[frozenset[str], _Swap] = {}
     for swap in sorted(swaps.values(), key=lambda swap: digest(options.seed, *window[swap.row].texts)):

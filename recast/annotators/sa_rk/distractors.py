@@ -12,7 +12,7 @@ from recast.annotators.windows import by_windows, same_premise
 from recast.core.identity import digest, fraction
 from recast.core.text import letters
 from recast.storage.word_lists import word_lists
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item
 
 PARTNERS_TRIED = 50
@@ -34,7 +34,7 @@ def _unconnected(one: Example, other: Example) -> bool:
     return not _mentions_names_of(one, other) and not _mentions_names_of(other, one)
 
 
-def lend_premises(examples: Iterable[Example], options: CommonOptions) -> Iterator[Example]:
+def lend_premises(examples: Iterable[Example], options: TaskOptions) -> Iterator[Example]:
     """Give each entailed row that finds a partner the partner's premise, as its field `distractor`."""
     return by_windows(examples, partial(_with_distractors, seed=options.seed), together=same_premise)
 

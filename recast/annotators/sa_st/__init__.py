@@ -18,7 +18,7 @@ from recast.dataset.groups import Groups
 from recast.schemas.task_schema import load_schema
 from recast.storage.word_lists import word_lists
 from recast.tasks.abilities import Origins
-from recast.tasks.options import CommonOptions
+from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotator, Item, Task, raised, token_targets
 
 BLOCK_FRAGMENTS = 8
@@ -116,7 +116,7 @@ def _draw(borrower: Opinion, pool: Iterable[Opinion], rng: random.Random) -> Opi
     return min(choices or same_topic, key=lambda other: digest(salt, other.speech), default=None)
 
 
-def lend_fragments(examples: Iterable[Example], options: CommonOptions) -> Iterator[Example]:
+def lend_fragments(examples: Iterable[Example], options: TaskOptions) -> Iterator[Example]:
     """Give each row a fragment of another row's speech, as its field `lent`."""
     lend = partial(_with_fragments, seed=options.seed)
     return by_windows(examples, lend, together=lambda example: _sharing_keys(example, _opinion_in(example)))
