@@ -145,7 +145,7 @@ def roles(labeller: str) -> Case:
         made = []
         for line, tree in zip(lines, load_parser(pretokenized=True).parse([" ".join(line["words"]) for line in lines])):
             given = [
-                Role(frame["predicate"], UNKNOWN_HEAD, argument["label"], "").detailed(argument["span"], None)
+                Role(frame["predicate"], UNKNOWN_HEAD, argument["label"], "", tuple(argument["span"]))
                 for frame in line["frames"]
                 for argument in frame["arguments"]
                 if argument["label"] in task.schema.labels

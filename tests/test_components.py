@@ -144,7 +144,7 @@ def test_every_encoder_gives_each_token_vectors_that_no_other_text_changes(name,
 
 def test_a_sentence_keeps_its_roles_when_stored():
     (parsed,) = load_parser().parse(["Dogs bark"])
-    roles = [recast.Role(1, 0, "ARG0", "propbank").detailed((0, 1), "bark.01")]
+    roles = [recast.Role(1, 0, "ARG0", "propbank", (0, 1), "bark.01")]
     (loaded,) = Sentence.loads(Sentence(parsed.words, roles).dumps()).roles
     assert (loaded, loaded.span, loaded.roleset) == (roles[0], (0, 1), "bark.01")
 
@@ -214,10 +214,3 @@ def test_only_the_task_that_reads_operators_has_the_option(tmp_path):
     assert having == ["monotonicity"]
     with pytest.raises(recast.InputError, match="unknown option 'operators'"):
         recast.annotate("srl", "Dogs chase cats.", operators=write(tmp_path / "o.toml", ""))
-
-
-def test_roles_with_different_spans_differ():
-    role = recast.Role(1, 0, "ARG0", "rule")
-    short, long = role.detailed((0, 1), "bark.01"), role.detailed((0, 2), "bark.01")
-    assert short != long and len({short, long, role.detailed((0, 1), "bark.01")}) == 2
-    assert short == (1, 0, "ARG0", "rule") and long._replace(label="ARG1").span == (0, 2)

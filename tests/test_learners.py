@@ -74,7 +74,7 @@ def trees():
 def role_examples():
     examples = []
     for tree in parsed():
-        roles = [role.detailed((role.argument, role.argument + 1), None) for role in rule_roles(tree)]
+        roles = [role._replace(span=(role.argument, role.argument + 1)) for role in rule_roles(tree)]
         examples.append(RoleExample([tree], {r.predicate: f"{tree[r.predicate].lemma}.01" for r in roles}, roles))
     return examples
 

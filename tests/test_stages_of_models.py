@@ -40,7 +40,7 @@ def test_trees(parsed):
 def test_accurate_trees():
     parsed = parse_normalised(load_parser(accurate=True), TEXTS[-8:])
     trees = [[(word.head, word.deprel, word.xpos) for word in sentence] for sentence in parsed]
-    check_stage(ACCURATE_TREES, [trees, [[role.to_row() for role in sentence.found_roles] for sentence in parsed]])
+    check_stage(ACCURATE_TREES, [trees, [[list(role) for role in sentence.found_roles] for sentence in parsed]])
 
 
 def test_stanza_trees():
@@ -55,7 +55,7 @@ def test_stanza_trees():
 
 def test_roles(parsed):
     found = [roles_of(parsed, labeller) for labeller in ("learned", "rules")]
-    check_stage(ROLES, [[role.to_row() for roles in by_one for role in roles] for by_one in found])
+    check_stage(ROLES, [[list(role) for roles in by_one for role in roles] for by_one in found])
 
 
 def test_encoding():

@@ -103,7 +103,7 @@ def _taught(trees: Sequence[Sentence]) -> list[Taught]:
         vectors = encoded(CONTEXT, firsts)
         corrected = corrector.predict(firsts, vectors)
         return [
-            [tree.dumps(), list(rolesets.items()), [role.to_row() for role in roles]]
+            [tree.dumps(), list(rolesets.items()), [list(role) for role in roles]]
             for tree, (rolesets, roles) in zip(corrected, labeller.analyse(corrected, vectors))
         ]
 

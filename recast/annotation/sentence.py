@@ -99,56 +99,30 @@ class Phrase(NamedTuple):
 PHRASE_LAYERS = ("names", "constituents", "mentions")
 
 
-class _RoleFields(NamedTuple):
+class Role(NamedTuple):
+    """A semantic role: a label on the edge from a predicate to the head of its argument.
+
+    Attributes:
+        predicate, argument: indices of words.
+        rule: what found it.
+        span: the argument's whole phrase, if that is known.
+        roleset: the predicate's sense, such as "eat.01", if that is known.
+        confidence: the probability that it is right, if a model found it.
+    """
+
     predicate: int
     argument: int
     label: str
     rule: str
-
-
-class Role(_RoleFields):
-    """A semantic role: a label on the edge from a predicate to the head of its argument, both as indices of words.
-
-    It unpacks as `predicate`, `argument`, `label` and `rule`. Where they are known, it also has the argument's whole
-    `span`, the predicate's `roleset`, and a `confidence`.
-    """
-
-    span: tuple[int, int] | None = None
+    span: Span | None = None
     roleset: str | None = None
     confidence: float | None = None
 
-    def detailed(self, span: Sequence[int] | None, roleset: str | None, confidence: float | None = None) -> "Role":
-        """A copy that has these further details."""
-        role = Role(*self)
-        role.span = (span[0], span[1]) if span else None
-        role.roleset = roleset
-        role.confidence = confidence
-        return role
-
-    def __eq__(self, other: object) -> bool:
-        """Two roles are equal if their spans and rolesets are too. A plain tuple has only the four fields."""
-        if isinstance(other, Role) and (self.span, self.roleset) != (other.span, other.roleset):
-            return False
-        return super().__eq__(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:
-        return super().__hash__()
-
-    def _replace(self, **changes: Any) -> "Role":
-        return super()._replace(**changes).detailed(self.span, self.roleset, self.confidence)
-
-    def to_row(self) -> list[Any]:
-        """All its fields, as JSON can hold them."""
-        return [*self, self.span, self.roleset, self.confidence]
-
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> "Role":
-        """The role that `to_row` wrote."""
-        predicate, argument, label, rule, *details = row
-        return cls(predicate, argument, label, rule).detailed(*details)
+        """The role in a list of its fields, as JSON gives them."""
+        role = cls(*row)
+        return role._replace(span=(role.span[0], role.span[1])) if role.span else role
 
 
 class Sentence:
@@ -226,12 +200,12 @@ class Sentence:
         """As one line of JSON. What a sentence lacks takes no room."""
         further: Json = {layer: getattr(self, layer) for layer in PHRASE_LAYERS if getattr(self, layer) is not None}
         if self.found_roles is not None:
-            further["found_roles"] = _role_rows(self.found_roles)
+            further["found_roles"] = self.found_roles
         if self._syntactic:
             further["syntactic"] = self._syntactic.dumps()
         parts: list[Any] = [list(map(_word_row, self.words)), self.repairs]
         if self.roles is not None or further:
-            parts.append(_role_rows(self.roles))
+            parts.append(self.roles)
         if further:
             parts.append(further)
         return json.dumps(parts, separators=(",", ":"))
@@ -260,10 +234,6 @@ def _word_row(word: Word) -> tuple[Any, ...]:
     if word.misc or word.enhanced or word.given_lemma or word.stands_on:
         return (*row, word.feats, word.misc, word.enhanced, word.given_lemma, word.stands_on)
     return (*row, word.feats) if word.feats else row
-
-
-def _role_rows(roles: list[Role] | None) -> list[Any] | None:
-    return None if roles is None else [role.to_row() for role in roles]
 
 
 def _roles_in(rows: list[Any] | None) -> list[Role] | None:
@@ -312,4 +282,4 @@ def on_tokens(words: list[Word], tokens: Sequence[str], spans: Sequence[Span], r
 def _moved_role(role: Role, spans: Sequence[Span]) -> Role:
     argument = role.argument if role.argument == UNKNOWN_HEAD else spans[role.argument][0]
     whole = role.span and (spans[role.span[0]][0], spans[role.span[1] - 1][1])
-    return Role(spans[role.predicate][0], argument, role.label, role.rule).detailed(whole, role.roleset)
+    return Role(spans[role.predicate][0], argument, role.label, role.rule, whole, role.roleset)

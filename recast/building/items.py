@@ -37,8 +37,9 @@ def in_known_languages(examples: Iterable[Example], task: Task, parser_language:
                 f"{language_name(annotator.language or '')}; `recast tasks` shows which tasks take any language"
             )
         if language and parser_language not in (None, language) and texts_to_parse(task, example):
+            layer = annotator.takes or "dependencies"
             raise InputError(
-                f"{example.source}: is in {language_name(language)}, and gives no {annotator.takes or 'dependencies'} for "
+                f"{example.source}: is in {language_name(language)}, and gives no {layer} for "
                 f"{name}; the parser knows only {language_name(parser_language or '')}"
             )
         yield example

@@ -35,9 +35,8 @@ def with_given_roles(sentence: Sentence, words: Sequence[str], roles: Sequence[R
         head = top(*role.span) if role.span and role.argument == UNKNOWN_HEAD else top(role.argument, role.argument + 1)
         if not role.span and head.relation in ("case", "mark") and head.head not in (ROOT, predicate.index):
             head = sentence[head.head]
-        span = role.span and [starts[edge] for edge in role.span]
-        moved = Role(predicate.index, head.index, role.label, role.rule)
-        laid[predicate.index, head.index] = moved.detailed(span, role.roleset)
+        span = role.span and (starts[role.span[0]], starts[role.span[1]])
+        laid[predicate.index, head.index] = Role(predicate.index, head.index, role.label, role.rule, span, role.roleset)
     return Sentence(sentence.words, sorted(laid.values()), sentence.repairs)
 
 

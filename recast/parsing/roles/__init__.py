@@ -84,7 +84,7 @@ def _remembered_roles(sentences: Sequence[Sentence], labeller: str, options: Dev
 
     def rows_of(missing: list[str]) -> list[Any]:
         labelled = _learned_roles([by_key[key] for key in missing], labeller, options)
-        return [[role.to_row() for role in roles] for roles in labelled]
+        return [[list(role) for role in roles] for roles in labelled]
 
     found = remembered(identity_of(labeller_identity(labeller), options.recorded()), by_key, rows_of)
     return [list(map(Role.from_row, found[key])) for key in keys]

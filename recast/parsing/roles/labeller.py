@@ -261,8 +261,10 @@ class Labeller(Network[Sequence[RoleExample], list[list[Role]]]):
             number, predicate, word = places[decision.row]
             confidence = decision.chance * beliefs[number][predicate]
             if confidence > LEAST_CONFIDENCE:
-                role = Role(predicate, word, decision.label, "learned")
-                found[number].append(role.detailed(span, rolesets[number][predicate], round(confidence, 2)))
+                roleset = rolesets[number][predicate]
+                found[number].append(
+                    Role(predicate, word, decision.label, "learned", span, roleset, round(confidence, 2))
+                )
         return list(zip(rolesets, map(sorted, found)))
 
     def analyse(

@@ -11,7 +11,7 @@ _LISTS = word_lists(__file__)
 
 def _detailed(sentence: Sentence, role: Role) -> Role:
     phrase = [word.index for word in sentence[role.argument].subtree() if not word.is_punctuation] or [role.argument]
-    return role.detailed((phrase[0], phrase[-1] + 1), None, RULE_CONFIDENCE)
+    return role._replace(span=(phrase[0], phrase[-1] + 1), confidence=RULE_CONFIDENCE)
 
 
 def _scale_roles(verb: Word) -> Iterator[Role]:

@@ -89,7 +89,7 @@ def framed_row(row: object) -> FramedWords:
     for frame in line.frames:
         for argument in (argument for argument in frame.arguments if "ARG" in argument.label):
             head = UNKNOWN_HEAD if argument.head is None else argument.head
-            roles.append(Role(frame.predicate, head, argument.label, "").detailed(argument.span, frame.roleset))
+            roles.append(Role(frame.predicate, head, argument.label, "", argument.span, frame.roleset))
     rolesets = {frame.predicate: frame.roleset for frame in line.frames}
     return FramedWords(tuple(line.words), rolesets, roles, line.annotated)
 

@@ -39,7 +39,7 @@ def _cell(row: Sequence[str], column: int | None) -> str:
 
 
 def _role(predicate: int, argument: int, label: str, roleset: str, span: Sequence[int] | None = None) -> Role:
-    return Role(predicate, argument, propbank_label(label), RULE).detailed(span, roleset or None)
+    return Role(predicate, argument, propbank_label(label), RULE, (span[0], span[1]) if span else None, roleset or None)
 
 
 def _arguments(roles: Iterable[Role]) -> list[Role]:
