@@ -1,11 +1,13 @@
 """Each public call and each command describes its options."""
 
 import inspect
+import re
 
 import pytest
 from helpers import cli
 
 import recast
+from recast.cli import main
 
 CALLS = [name for name in recast.__all__ if inspect.isfunction(getattr(recast, name))]
 
@@ -23,3 +25,15 @@ def test_help_lists_each_flag_once_under_a_heading():
     assert general and "--force" in first and "--encoding" not in first
     assert later.count("\n  --encoding") == 1
     assert "--device" in later.partition("\nHardware and speed:\n")[2]
+
+
+def test_help_lists_each_command_once_in_the_order_of_the_work():
+    listed = re.findall(r"^  (\w+)  ", cli("--help").output.partition("Find a phenomenon")[2], re.M)
+    assert sorted(listed) == sorted(main.commands)
+    assert listed.index("build") < listed.index("review") < listed.index("probe") < listed.index("export")
+
+
+def test_a_tasks_own_options_are_listed_under_that_task_alone():
+    assert "--feature" not in cli("build", "--help").output + cli("build", "pos", "--help").output
+    assert "--feature" in cli("build", "morph", "--help").output.partition("Options of morph:")[2]
+    assert "--depth" in cli("generate", "whgap", "--help").output

@@ -18,7 +18,7 @@ class DesignOptions(TaskOptions):
 
     design: Literal["released", "controlled"] = Field(
         default="released",
-        description="For sa-lex and sa-rk: controlled adds made-up material that defeats the lookups.",
+        description="The design controlled adds made-up material that defeats the lookups.",
     )
 
 

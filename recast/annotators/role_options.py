@@ -20,7 +20,7 @@ class RoleOptions(TaskOptions):
 
     roles: Annotated[Name, Usage(metavar="learned|encoder|rules|FILE", path=True)] = Field(
         default=LEARNED,
-        description="For srl and semgraph: what finds the semantic roles that the source does not give. "
+        description="What finds the semantic roles that the source does not give. "
         "With --accurate the default is encoder.",
     )
 

@@ -8,15 +8,23 @@ from typing import Any
 
 import click
 
-from recast.cli import behaviour, building, datasets, models, probing, reviewing, suites
+from recast.cli import behaviour, building, datasets, headings, models, probing, reviewing, suites
 from recast.cli.common import Warnings, warn
 from recast.core.errors import DataError, InputError
 
 _COMMAND_MODULES = (building, datasets, reviewing, probing, behaviour, suites, models)
+_LONGEST_HELP = 200  # characters, so that no first sentence is cut
 
 
 class _Commands(click.Group):
     """The group of commands. It turns errors into a message and an exit code."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for heading, names in headings.COMMANDS.items():
+            rows = [(name.ljust(width), self.commands[name].get_short_help_str(_LONGEST_HELP)) for name in names]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         handler = Warnings()

@@ -25,7 +25,8 @@ from recast.storage.cache import CACHE_PARTS, cache_folder
 from recast.storage.eviction import cache_limit
 from recast.tasks.abilities import Generator
 from recast.tasks.library import copy_task, library_files
-from recast.tasks.registry import builtin_tasks
+from recast.tasks.options import TaskOptions
+from recast.tasks.task import Task
 
 
 def _show_result(result: "recast.BuildResult") -> None:
@@ -34,8 +35,8 @@ def _show_result(result: "recast.BuildResult") -> None:
         show(items["summary"])
 
 
-def _task_options() -> list[type[Config]]:
-    return [SpacyOptions, *(task.options for task in builtin_tasks())]
+def _annotator_options(task: Task) -> type[Config]:
+    return task.options
 
 
 _rule_option = click.option(
@@ -43,16 +44,16 @@ _rule_option = click.option(
 )
 
 
-def _generator_options() -> list[type[Config]]:
-    generators = (task.ability(Generator) for task in builtin_tasks())
-    return [generator.options for generator in generators if generator]
+def _generator_options(task: Task) -> type[Config] | None:
+    generator = task.ability(Generator)
+    return generator.options if generator else None
 
 
 def _search_options() -> list[type[Config]]:
     return [SpacyOptions, layer_needs([ROLE])["options"]]
 
 
-@command(*BUILD_CONFIGS, more=_task_options, settable=True)
+@command(*BUILD_CONFIGS, SpacyOptions, of_task=_annotator_options, settable=True)
 @click.argument("task")
 @click.argument("sources", nargs=-1, required=True)
 @common.out_option
@@ -66,7 +67,7 @@ def build(task: str, sources: tuple[str, ...], out: Path, rule: str | None, **op
     _show_result(result)
 
 
-@command(more=_generator_options, settable=True)
+@command(of_task=_generator_options, settable=True)
 @click.argument("task")
 @common.out_option
 @click.option("--explain", is_flag=True, help="Show why the first record of each split has its labels.")
@@ -85,7 +86,7 @@ def generate(task: str, out: Path, explain: bool, force: bool, **options: Any) -
             show(*(generator.explain(record, generator.options.of(**options)) if generator.explain else ()))
 
 
-@command(ParserChoice, LabelOption, more=_task_options, settable=True)
+@command(ParserChoice, LabelOption, SpacyOptions, TaskOptions, of_task=_annotator_options, settable=True)
 @click.argument("task")
 @click.argument("text")
 @click.argument("hypothesis", required=False)

@@ -1,14 +1,23 @@
-"""The headings under which `--help` lists a command's flags."""
+"""The headings under which `--help` lists the commands, and a command's flags."""
 
 import click
 
+# In the order of the work.
+COMMANDS = {
+    "Find a phenomenon": ("tasks", "search", "annotate", "schema"),
+    "Make a dataset": ("build", "generate", "import", "validate"),
+    "Measure and mend its labels": ("review", "sample", "score", "learn", "compare"),
+    "Study a model": ("check", "probe", "features", "predict", "behave", "erase", "finetune"),
+    "Publish": ("report", "export"),
+    "Run a whole study": ("run",),
+    "Annotators' models and the cache": ("roles", "whgap", "cache"),
+}
 _GENERAL = "Options"
 _FLAGS = {
     "Reading the sources": "--label --encoding --column --label-names --plain-text --parallel --language --documents",
     "Choosing records": "--drop-flagged --min-confidence --limit --balance --max-records --sample-size --keep",
     "Splits": "--split --holdout",
-    "Parsing": "--parser --accurate --pretokenized --correct-trees --roles",
-    "Particular tasks": "--aligner --nli-model --design --feature --operators --tags --window --wordnet",
+    "Parsing": "--parser --accurate --pretokenized --correct-trees --roles --wordnet",
     "Baselines and controls": "--baseline --control --mdl --mdl-blocks",
     "Hardware and speed": "--device --dtype --batch-tokens --jobs --scheduler --cache",
 }

@@ -13,6 +13,10 @@ from typing_extensions import override
 from recast.cli.headings import HEADINGS, heading_of
 from recast.core.config import Config
 from recast.core.json_rows import Json
+from recast.tasks.registry import builtin_tasks, load_task, task_names
+from recast.tasks.task import Task
+
+OfTask = Callable[[Task], type[Config] | None]
 
 
 def key_values(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -75,23 +79,32 @@ class Configured(click.Command):
     Args:
         configs: is called when the command is used, so that `recast --help` loads no task.
         settable: add `--set`, which reaches the options of another package's component.
+        of_task: for a command that takes a task, gives the config of that task's options, or None if it has none.
+            The flags of every built-in task are taken, but `--help` lists only those of the task that is named.
     """
 
     _params: list[click.Parameter]
     _has_declared: bool
 
     def __init__(
-        self, *arguments: Any, configs: Callable[[], Iterable[type[Config]]], settable: bool = False, **more: Any
+        self,
+        *arguments: Any,
+        configs: Callable[[], Iterable[type[Config]]],
+        settable: bool = False,
+        of_task: OfTask | None = None,
+        **more: Any,
     ) -> None:
         self._configs = configs
         self._settable = settable
+        self._of_task = of_task
         super().__init__(*arguments, **more)
 
     @cached_property
     def _declared(self) -> list[click.Parameter]:
         """The configs' flags. Where two configs have an option, the first declares it."""
         owners: dict[str, type[Config]] = {}
-        for config in self._configs():
+        of_tasks = map(self._of_task, builtin_tasks()) if self._of_task else ()
+        for config in (*self._configs(), *filter(None, of_tasks)):
             for name in config.model_fields:
                 owners.setdefault(name, config)
         flags: list[click.Parameter] = [_flag(config, name) for name, config in owners.items()]
@@ -114,16 +127,37 @@ class Configured(click.Command):
         self._has_declared = False
 
     @override
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = list(args)  # Click shows the help before it has read the task's name.
+        return super().parse_args(ctx, args)
+
+    def _format_task_options(self, ctx: click.Context, formatter: click.HelpFormatter, shared: set[str]) -> None:
+        name = next((word for word in ctx.meta.get("arguments", ()) if word in task_names()), None)
+        if name is None or not self._of_task:
+            formatter.write_paragraph()
+            formatter.write_text(f"`recast {self.name} TASK --help` also lists that task's own options.")
+            return
+        config = self._of_task(load_task(name))
+        flags = [_flag(config, option) for option in config.model_fields if option not in shared] if config else []
+        if flags:
+            with formatter.section(f"Options of {name}"):
+                formatter.write_dl([row for flag in flags if (row := flag.get_help_record(ctx))])
+
+    @override
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        shared = {"set", *(name for config in self._configs() for name in config.model_fields)}
+        of_tasks = {flag.name for flag in self._declared} - shared
         by_heading = defaultdict(list)
         for param in self.get_params(ctx):
             row = param.get_help_record(ctx) if isinstance(param, click.Option) else None
-            if row:
+            if row and param.name not in of_tasks:
                 by_heading[heading_of(param)].append(row)
         for heading in HEADINGS:
             if by_heading[heading]:
                 with formatter.section(heading):
                     formatter.write_dl(by_heading[heading])
+        if self._of_task:
+            self._format_task_options(ctx, formatter, shared)
 
     @override
     def invoke(self, ctx: click.Context) -> Any:
@@ -140,6 +174,7 @@ def command(
     more: Callable[[], Iterable[type[Config]]] = tuple,
     name: str | None = None,
     settable: bool = False,
+    of_task: OfTask | None = None,
 ) -> Any:
     """A decorator that makes a `Configured` command. `more` gives further configs, when they are first needed."""
-    return click.command(name, cls=Configured, configs=lambda: (*configs, *more()), settable=settable)
+    return click.command(name, cls=Configured, configs=lambda: (*configs, *more()), settable=settable, of_task=of_task)

@@ -40,12 +40,12 @@ class AlignerOptions(TaskOptions):
 
     aligner: Annotated[Name, Usage(metavar="MODEL", path=True)] = Field(
         default=AUTO,
-        description="For contrasig and sa-lex: the encoder whose vectors align words, or none. auto takes the NLI "
+        description="The encoder whose vectors align words, or none. auto takes the NLI "
         f"model's own, and without that {DEFAULT_ALIGNER}.",
     )
     nli_model: Annotated[Name, Usage(metavar="MODEL", path=True)] = Field(
         default=DEFAULT_NLI_MODEL,
-        description="For contrasig and sa-lex: the NLI model that finds what the rules cannot, or none.",
+        description="The NLI model that finds what the rules cannot, or none.",
     )
 
     @property

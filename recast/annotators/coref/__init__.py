@@ -23,7 +23,7 @@ from recast.tasks.task import Annotation, Annotator, Item, Task
 class WindowOptions(TaskOptions):
     """The options of `coref`."""
 
-    window: int = Field(default=3, ge=1, description="For coref: the sentences in a record, counting its own.")
+    window: int = Field(default=3, ge=1, description="The sentences in a record, counting its own.")
 
 
 def _window(place: Place, size: int) -> Given:

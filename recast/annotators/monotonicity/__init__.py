@@ -97,7 +97,7 @@ _PROVED_SCHEMA = load_schema("monotonicity").model_copy(update={"constraints": C
 class MonotonicityOptions(TaskOptions):
     """The options of monotonicity."""
 
-    operators: FileOption = Field(default=None, description="For monotonicity: more polarity operators.")
+    operators: FileOption = Field(default=None, description="More polarity operators.")
 
     @model_validator(mode="after")
     def _read_operators(self) -> Self:

@@ -13,7 +13,7 @@ from recast.tasks.task import Annotation, Item
 class FeatureOptions(TaskOptions):
     """The options of `morph`."""
 
-    feature: str | None = Field(default=None, description="For morph: the feature to label, such as Case or Number.")
+    feature: str | None = Field(default=None, description="The feature to label, such as Case or Number.")
 
 
 def annotate(item: Item) -> Annotation:

@@ -18,7 +18,7 @@ class TagOptions(TaskOptions):
 
     tags: Literal["upos", "xpos"] | None = Field(
         default=None,
-        description="For pos: universal tags, or a corpus's own. By default universal, where there are any.",
+        description="Universal tags, or a corpus's own. By default universal, where there are any.",
     )
 
 
