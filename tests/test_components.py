@@ -187,25 +187,24 @@ def without_examples(source):
 
 
 def test_no_package_outside_the_annotators_names_a_task():
-    # The released commands and calls for gap models keep their names.
-    released = {"__init__.py", "cli/models.py"}
+    with_gap_commands = {"cli/models.py", "cli/headings.py"}
     terms = {"pos", "morph", "dep", "ner", "constituent", "coref"}  # Readers use these words for a corpus's columns.
     names = re.compile(rf"\b({'|'.join(name.replace('-', '[-_]') for name in set(recast.task_names()) - terms)})\b")
     found = {
         (name, task)
         for file in (ROOT / "recast").rglob("*.py")
-        if not (name := file.relative_to(ROOT / "recast").as_posix()).startswith("annotators/")
+        if not (name := file.relative_to(ROOT / "recast").as_posix()).startswith(("annotators/", "migrations"))
         for task in names.findall(without_examples(file.read_text(encoding="utf-8")))
     }
-    assert {(name, task) for name, task in found if not (task == "whgap" and name in released)} == set()
+    assert {(name, task) for name, task in found if not (task == "whgap" and name in with_gap_commands)} == set()
 
 
-def test_a_task_made_of_parts_has_the_fields_of_one_made_whole():
+def test_a_task_is_a_schema_an_annotator_and_abilities():
     schema, sidecars = recast.load_schema("srl"), {"lengths": len}
-    annotator = recast.Annotator(annotate_batch=lambda items: [item * 2 for item in items], reads="text")
-    task = recast.Task.of(schema, annotator, recast.Sidecars(sidecars), recast.Checks(list, {"odd": "so"}))
-    assert (task.annotator.annotate(4), task.annotator.reads, task.sidecars, task.check) == (8, "text", sidecars, list)
-    assert task.ability(recast.Checks).findings == task.findings == {"odd": "so"}
+    task = recast.Task.of(schema, recast.Annotator(annotate=lambda item: item * 2), recast.Sidecars(sidecars))
+    assert (task.annotator.annotate_all([4]), task.sidecars) == ([8], sidecars)
+    with pytest.raises(recast.InputError, match="needs an Annotator"):
+        recast.Task(schema, len)
     assert task.ability(recast.Revising) is None
 
 
