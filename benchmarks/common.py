@@ -17,7 +17,7 @@ RECAST = [sys.executable, "-m", "recast"]
 
 def corpora() -> Path:
     if "RECAST_CORPORA" not in os.environ:
-        sys.exit("Set RECAST_CORPORA to the folder of corpora (see docs/measurements.md).")
+        sys.exit("Set RECAST_CORPORA to the folder of corpora (see docs/results/corpora.md).")
     return Path(os.environ["RECAST_CORPORA"]).resolve()
 
 

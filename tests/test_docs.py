@@ -11,7 +11,7 @@ from helpers import FIXTURES, RECAST, ROOT, SOURCES, cli, labelled, records, wri
 import recast
 from recast.core.findings import ERRORS, WARNINGS
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page):
@@ -37,7 +37,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 
 def test_the_own_task_example_labels_subjects_from_a_file_and_from_a_package(tmp_path):
-    for _, name, code in blocks(ROOT / "docs/own-tasks.md"):
+    for _, name, code in blocks(ROOT / "docs/guides/tasks-in-python.md"):
         if name:
             write(tmp_path / name, code)
     source = write(tmp_path / "texts.txt", "The old dog barks.\nRun!\n")
@@ -54,7 +54,7 @@ def test_the_own_task_example_labels_subjects_from_a_file_and_from_a_package(tmp
     assert records(tmp_path / "from-package") == records(built.path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}/{page.name}")
 def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
     for file, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
@@ -64,13 +64,18 @@ def test_links_lead_to_files(page):
         assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
 
 
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\]\((docs/[^)#]*\.md)\)", PAGES[0].read_text(encoding="utf-8").partition("## Manual")[2]))
+    assert listed == {page.relative_to(ROOT).as_posix() for page in (ROOT / "docs").rglob("*.md")}
+
+
 def own_findings(name):
     checks = recast.load_task(name).ability(recast.Checks)
     return checks.findings if checks else {}
 
 
 def test_every_finding_is_described():
-    page = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/validation.md").read_text(encoding="utf-8")
     own = {code: meaning for name in SOURCES for code, meaning in own_findings(name).items()}
     assert [
         code for code, meaning in (ERRORS | WARNINGS | own).items() if f"| `{code}` | {meaning} |" not in page

@@ -163,7 +163,7 @@ class TrainStep(_Step):
 
 
 class Recipe(StrictModel):
-    """A suite of steps. docs/reports.md explains each key."""
+    """A suite of steps. The manual's page on recipes explains each key."""
 
     format_version: int = RECIPE_VERSION
     title: str = "Probing report"

@@ -63,7 +63,7 @@ class GeneratedItems:
     Attributes:
         name: the folder's name.
         rows: from one split's records and the generator's options, gives the items. Each has an `id`, a `group`,
-            and the id of its `record`; docs/generation.md lists the rest.
+            and the id of its `record`; the manual lists the rest.
         summary: puts all the items in one line, for `generate` to show.
     """
 
