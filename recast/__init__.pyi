@@ -22,9 +22,8 @@ from .core.findings import Finding as Finding
 from .dataset.folder import Dataset as Dataset
 from .dataset.origins import OriginShares as OriginShares, origin_shares as origin_shares
 from .dataset.splits import Splitter as Splitter, SplitterOptions as SplitterOptions
-from .formats import export as export
-from .formats.importing import draft_schema as draft_schema, import_dataset as import_dataset
-from .formats.release import Release as Release
+from .exchange.exporting import export as export
+from .exchange.importing import draft_schema as draft_schema, import_dataset as import_dataset
 from .learning.learn import learn as learn
 from .learning.results import Learned as Learned
 from .models.encoder import Encoded as Encoded, Encoder as Encoder, EncoderOptions as EncoderOptions
@@ -36,6 +35,7 @@ from .probes.arrays import PooledFeatures as PooledFeatures, features as feature
 from .probes.saved import Probe as Probe, load_probe as load_probe
 from .probes.study import Study as Study, probe as probe
 from .probes.verdict import Check as Check, check as check
+from .publishing.release import Release as Release
 from .recipes.run import RunResult as RunResult, run as run
 from .reports.html import report as report
 from .reviewing.merge import merge_corrections as merge_corrections

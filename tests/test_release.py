@@ -13,7 +13,7 @@ from browsing import DirectReviewer, label
 from helpers import FIXTURES, cli, files_of, records, write, write_jsonl
 
 import recast
-from recast.formats.licences import licence_conflicts
+from recast.publishing.licences import licence_conflicts
 
 RELEASE = '''
 name = "Dog words"

@@ -8,7 +8,7 @@ from staging import check_stage
 
 import recast
 from recast.building import BUILDING, VALIDATING
-from recast.formats import EXPORTING
+from recast.exchange.exporting import EXPORTING
 from recast.parsing import GIVEN_TREES
 from recast.parsing.from_conllu import sentence_from_conllu
 from recast.probes import DOUBTING, FEATURE_FILES, PROBING

@@ -10,7 +10,7 @@ from staging import check_stage
 
 import recast
 from recast.annotation.spans import words_in
-from recast.formats.importing import IMPORTING
+from recast.exchange.importing import IMPORTING
 
 TEXT = "Ada Byron lives in Hull."
 SCHEMA = recast.TaskSchema(

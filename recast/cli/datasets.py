@@ -17,7 +17,7 @@ from recast.cli.options import command
 from recast.core.findings import Finding
 from recast.dataset.selection import Selection
 from recast.evaluation.intervals import Interval
-from recast.formats import FORMATS
+from recast.exchange.exporting import FORMATS
 from recast.reports.terminal import draw_summary, table
 from recast.scoring.agreement import annotator_agreement
 

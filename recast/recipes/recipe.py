@@ -9,9 +9,9 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from recast.core.config import Names, StrictModel
 from recast.core.errors import InputError, describe, require_version, unknown_name
 from recast.core.json_rows import Json
-from recast.formats import FORMATS
-from recast.formats.release import Release
+from recast.exchange.exporting import FORMATS
 from recast.models.encoder import DEFAULT_ENCODER
+from recast.publishing.release import Release
 from recast.storage.reading import read_settings
 from recast.tasks.abilities import Trainer
 from recast.tasks.registry import builtin_tasks

@@ -16,7 +16,7 @@ from recast.core.identity import identity_of
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest
 from recast.decisions.log_file import CORRECTIONS_FILE
-from recast.formats.importing import IMPORTING, import_dataset
+from recast.exchange.importing import IMPORTING, import_dataset
 from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep, ImportRequest
 from recast.sources.reader import source_identities

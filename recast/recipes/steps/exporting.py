@@ -6,8 +6,8 @@ from recast.core.identity import identity_of
 from recast.dataset.folder import Dataset
 from recast.dataset.probe_results import CheckResult
 from recast.dataset.saved_results import load_results
-from recast.formats import EXPORTING, export
-from recast.formats.release import Release, load_release
+from recast.exchange.exporting import EXPORTING, export
+from recast.publishing.release import Release, load_release
 from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep
 from recast.storage.hashes import folder_hash

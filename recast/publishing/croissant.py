@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from recast.core.json_rows import Json
-from recast.formats.licences import terms_of
-from recast.formats.release import Release
+from recast.publishing.licences import terms_of
+from recast.publishing.release import Release
 from recast.schemas.task_schema import TaskSchema
 from recast.storage.hashes import file_hash
 

@@ -8,12 +8,12 @@ from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import UNKNOWN_LANGUAGE
 from recast.formats import huggingface
-from recast.formats.anonymity import Pseudonyms
-from recast.formats.card import Card, saved_checks
-from recast.formats.croissant import CROISSANT_FILE, croissant
-from recast.formats.licences import licence_conflicts
-from recast.formats.rebuilding import plan_rebuilding
-from recast.formats.release import Release
+from recast.publishing.anonymity import Pseudonyms
+from recast.publishing.card import Card, saved_checks
+from recast.publishing.croissant import CROISSANT_FILE, croissant
+from recast.publishing.licences import licence_conflicts
+from recast.publishing.rebuilding import plan_rebuilding
+from recast.publishing.release import Release
 from recast.storage.files import write_json, write_text
 from recast.storage.hashes import file_hash
 

@@ -13,9 +13,9 @@ from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, Manifest
 from recast.dataset.origins import AUTOMATIC, OriginShares, origin_shares
 from recast.dataset.probe_results import CheckResult
 from recast.dataset.saved_results import load_results
-from recast.formats.licences import terms_of
-from recast.formats.rebuilding import SCHEMA_FILE, Rebuilding
-from recast.formats.release import Release
+from recast.publishing.licences import terms_of
+from recast.publishing.rebuilding import SCHEMA_FILE, Rebuilding
+from recast.publishing.release import Release
 from recast.scoring.agreement import annotator_agreement
 from recast.scoring.score import describe_labels
 from recast.sources.languages import languages_text

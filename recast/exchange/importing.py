@@ -16,10 +16,10 @@ from recast.core.json_rows import Json
 from recast.core.split_names import split_name
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, OriginNote
 from recast.dataset.splits import load_splitter
-from recast.formats import released
-from recast.formats.copying import copy_dataset, is_dataset
-from recast.formats.edge_files import drop_empty_lists, files_by_split, read_records, records_only
-from recast.formats.tool_import import ToolImport
+from recast.exchange import released
+from recast.exchange.copying import copy_dataset, is_dataset
+from recast.exchange.edge_files import drop_empty_lists, files_by_split, read_records, records_only
+from recast.exchange.tool_import import ToolImport
 from recast.parsing.language import is_english
 from recast.schemas.inference import Usage, infer_schema
 from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema

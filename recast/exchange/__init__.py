@@ -1,0 +1,1 @@
+"""Exporting a dataset folder in a format, and importing one from a format's files."""

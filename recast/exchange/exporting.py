@@ -1,0 +1,118 @@
+"""A valid dataset, written for other tools."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from recast.building.validate import require_valid
+from recast.core.config import takes
+from recast.core.errors import InputError, unknown_name
+from recast.core.identity import Stage
+from recast.core.split_names import SPLITS
+from recast.core.text import listed_counts
+from recast.dataset.folder import Dataset, open_dataset
+from recast.dataset.origins import origin_note
+from recast.dataset.selection import Selection
+from recast.exchange.importing import EXPORT_FILE, EXPORT_VERSION
+from recast.formats import brat, conllu, huggingface, jiant, label_studio, spreadsheet
+from recast.formats.sidecars import sidecar_rows
+from recast.publishing.croissant import CROISSANT_FILE
+from recast.publishing.publication import CHECKSUMS_FILE, Publication, write_checksums
+from recast.publishing.rebuilding import REBUILD_FOLDER
+from recast.publishing.release import ReleaseLike, load_release
+from recast.schemas.task_schema import parse_schema
+from recast.storage.files import whole_folder, write_json
+from recast.storage.reading import read_settings
+from recast.tasks.registry import installed_task
+
+logger = logging.getLogger(__name__)
+
+_WRITERS = {
+    "hf": huggingface.write,
+    "jiant": jiant.write_v2,
+    "jiant-v1": jiant.write_v1,
+    "csv": spreadsheet.write,
+    "brat": brat.write,
+    "label-studio": label_studio.write,
+    "conllu": conllu.write,
+}
+EXPORTING = Stage("exporting", 4)
+FORMATS = tuple(_WRITERS)
+_WRITTEN_ENTRIES = frozenset(
+    {EXPORT_FILE, "README.md", "labels.txt", "data", "tokens", "configs", label_studio.CONFIG_FILE}
+    | {CHECKSUMS_FILE, CROISSANT_FILE, REBUILD_FOLDER}
+)
+
+
+def _earlier_sidecars(out: Path) -> list[str]:
+    with suppress(InputError):
+        described = read_settings(out / EXPORT_FILE)
+        task = installed_task(parse_schema(described.get("schema", {}), out))
+        return described.get("sidecars") or list(task.sidecars if task else ())
+    return []
+
+
+@takes(Selection)
+def export(
+    dataset: str | Path | Dataset,
+    out: str | Path,
+    *,
+    to: str,
+    release: ReleaseLike | None = None,
+    force: bool = False,
+    **options: Any,
+) -> Path:
+    """Write a dataset, with its corrections, for another tool or for publication. An invalid one is refused.
+
+    Args:
+        dataset: a dataset or its folder.
+        out: the folder to write.
+        to: "hf", "jiant", "jiant-v1", "csv", "brat", "label-studio" or "conllu".
+        release: the dataset's name, version, authors, licence and so on: a Release, a dict or a TOML file. By default
+            the dataset's own release.toml. With one, every format gets the card and the checksums that "hf" has.
+        force: replace an earlier export.
+
+    Returns:
+        The folder.
+
+    Example:
+        >>> imported = recast.import_dataset("fixtures/tools/brat", "out/to-publish")
+        >>> folder = recast.export(imported.path, "out/hub", to="hf", release={"name": "Letters", "licence": "MIT"})
+        >>> (folder / "croissant.json").exists()
+        True
+    """
+    dataset = open_dataset(dataset).selected(Selection.of(**options))
+    out = Path(out)
+    if to not in _WRITERS:
+        raise unknown_name("format", to, FORMATS)
+    if to == "jiant" and not set(SPLITS) <= dataset.files.keys():
+        raise InputError(f"{dataset.path}: jiant needs train, val and test; build or import it with --split 80/10/10")
+    details = load_release(release, dataset)
+    warnings = require_valid(dataset)
+    left_out = dataset.left_out()
+    if left_out:
+        logger.warning("left out: %s", listed_counts(left_out))
+    publication = Publication(dataset, details)
+    is_described = to == "hf" or details is not None
+    replaceable = _WRITTEN_ENTRIES.union(_earlier_sidecars(out))
+    with whole_folder(out, force=force, marker=EXPORT_FILE, owns=replaceable.__contains__) as folder:
+        files = _WRITERS[to](publication.dataset, folder)
+        described = {
+            "format_version": EXPORT_VERSION,
+            "format": to,
+            "files": files,
+            "schema": dataset.schema.to_json(),
+            "sources": publication.sources,
+            "sidecars": list(sidecar_rows(dataset)),
+            "given_splits": dataset.about.given_splits,
+            "origins": origin_note(dataset).to_json(),
+            "background": dataset.about.background,
+            "languages": dataset.about.language_codes,
+            "left_out": left_out,
+        }
+        write_json(folder / EXPORT_FILE, described)
+        if is_described:
+            publication.describe(folder, files, to=to, warnings=warnings)
+            write_checksums(folder)
+    return out
