@@ -7,10 +7,10 @@ from helpers import ROOT, cli, records, words, write, write_jsonl
 import recast
 from recast.annotation.sentence import Word
 from recast.models.transformer import TransformerEncoder
-from recast.models.weights import read_header
 from recast.parsing.learned.corrector import _lemma
 from recast.parsing.roles.labeller import Labeller
 from recast.probes.cautions import made_labels
+from recast.storage.weights import read_header
 
 WEIGHTS = ROOT / "recast/parsing/weights"
 

@@ -26,7 +26,6 @@ from recast.learning.annotator import LearnedAnnotator, Lessons
 from recast.learning.reading import EvidenceReader
 from recast.models.encoder import DeviceOptions
 from recast.models.learner import Learner
-from recast.models.weights import Weights, write_weights
 from recast.parsing.learned.corrector import Corrector, TreeExample
 from recast.parsing.learned.network import Schedule, Shape
 from recast.parsing.parser import load_parser
@@ -36,6 +35,7 @@ from recast.parsing.roles.rules import rule_roles
 from recast.probes.features import Features
 from recast.probes.training import Fitted, ProbeExamples
 from recast.schemas.task_schema import TaskSchema
+from recast.storage.weights import Weights, write_weights
 
 TEXTS = (FIXTURES / "sentences.txt").read_text().splitlines()[:24]
 SMALL_NETWORK = {"shape": Shape(hidden=24, dropout=0), "schedule": Schedule(epochs=40, rate=0.01, words_a_batch=60)}

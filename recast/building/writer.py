@@ -32,7 +32,7 @@ from recast.decisions.decision import Sight
 from recast.decisions.ledger import Ledger
 from recast.decisions.log import Corrections
 from recast.decisions.log_file import CORRECTIONS_FILE
-from recast.migrations import OlderForms
+from recast.migrations.datasets import OlderForms
 from recast.schemas.task_schema import TaskSchema
 from recast.storage.files import whole_folder, write_json
 from recast.tasks.abilities import Drawing

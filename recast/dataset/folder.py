@@ -21,7 +21,7 @@ from recast.dataset.stored import ANNOTATION_FOLDER, SplitFiles, Stored
 from recast.decisions.ledger import Ledger
 from recast.decisions.log import Corrections
 from recast.decisions.log_file import CORRECTIONS_FILE
-from recast.migrations import OlderForms
+from recast.migrations.datasets import OlderForms
 from recast.schemas.rules import shape_problem
 from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema
 from recast.storage.hashes import file_hash

@@ -13,7 +13,7 @@ from recast.core.errors import InputError, describe, require_version
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.dataset.selection import Selection
-from recast.migrations import upgrade_manifest
+from recast.migrations.datasets import upgrade_manifest
 from recast.storage.reading import read_settings
 
 DATASET_VERSION = 2

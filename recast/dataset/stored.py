@@ -20,7 +20,7 @@ from recast.core.errors import DataError
 from recast.core.json_rows import Json, json_line
 from recast.decisions.decision import Decision
 from recast.decisions.log import Corrections
-from recast.migrations import OlderForms
+from recast.migrations.datasets import OlderForms
 from recast.storage.reading import numbered_lines
 
 ANNOTATION_FOLDER = "annotation"

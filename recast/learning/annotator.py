@@ -17,8 +17,8 @@ from recast.learning.shapes import linking_for, tagging_for, trigger_among
 from recast.learning.spans import FoundSpans, SpanCase, SpanFinder, Tagging
 from recast.models.learner import Learner
 from recast.models.linear import fit_logistic, logistic
-from recast.models.weights import Weights
 from recast.schemas.task_schema import TaskSchema, parse_schema
+from recast.storage.weights import Weights
 
 # The length of a word's vector, against 1 for each other feature. Names want it longer, and negation shorter.
 VECTOR_LENGTH = 6.0

@@ -9,8 +9,8 @@ from zipfile import BadZipFile
 
 from recast.core.errors import InputError, first_line
 from recast.core.progress import Progress, silent
-from recast.models.weights import Weights, read_weights, signature, write_weights
 from recast.storage.files import refuse_other_kind
+from recast.storage.weights import Weights, read_weights, signature, write_weights
 
 Examples = TypeVar("Examples")
 Inputs = TypeVar("Inputs")

@@ -17,9 +17,9 @@ from recast.core.json_rows import Json
 from recast.evaluation.label_sets import likely_labels
 from recast.models.encoder import DeviceOptions, Encoder, load_encoder
 from recast.models.learner import reading_model
-from recast.models.weights import Weights
 from recast.probes.features import Features, encoded_soundly
 from recast.probes.training import Fitted
+from recast.storage.weights import Weights
 
 PROBE_VERSION = 1
 Text = str | Sequence[str]

@@ -17,10 +17,10 @@ from recast.evaluation.label_sets import likely_labels
 from recast.models.learner import Learner
 from recast.models.threads import one_thread
 from recast.models.training import Plan, Verdict, seeded, train
-from recast.models.weights import Weights, read_header
 from recast.probes.features import Features
 from recast.probes.heads import ProbeNetwork
 from recast.probes.settings import PRESETS, Settings
+from recast.storage.weights import Weights, read_header
 
 _TEMPERATURES = (0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0, 5.0, 10.0)
 _STEPS_AN_EPOCH = 40

@@ -11,7 +11,7 @@ import numpy as np
 from recast.core.progress import Progress, silent
 from recast.models.learner import Learner
 from recast.models.linear import fit_logistic, logistic
-from recast.models.weights import Weights, named_weights, weights_by_name
+from recast.storage.weights import Weights, named_weights, weights_by_name
 
 WITH_ATTENTION = Path(__file__).with_name("links-attention.safetensors")
 WITHOUT_ATTENTION = Path(__file__).with_name("links.safetensors")

@@ -20,7 +20,7 @@ from recast.annotators.contrasig.negation import negated_word, negation_cues
 from recast.core.progress import Progress, silent
 from recast.models.learner import Learner
 from recast.models.linear import fit_logistic, logistic
-from recast.models.weights import Weights, named_weights, weights_by_name
+from recast.storage.weights import Weights, named_weights, weights_by_name
 from recast.tasks.task import raised
 
 LEAST_CHANCE = 0.4

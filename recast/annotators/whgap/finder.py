@@ -23,9 +23,9 @@ from recast.annotators.whgap.sites import (
 from recast.annotators.whgap.text_features import filler_features, host_features, lacks, predicate_of
 from recast.core.progress import Progress, silent
 from recast.models.learner import Learner
-from recast.models.weights import Weights, named_weights, weights_by_name
 from recast.parsing.doubts import heads_clause, is_finite
 from recast.parsing.roles.rules import is_passive
+from recast.storage.weights import Weights, named_weights, weights_by_name
 from recast.storage.word_lists import word_lists
 from recast.tasks.task import Annotation, Item
 

@@ -11,7 +11,7 @@ from recast.annotators.whgap.dependencies import Site, step_row
 from recast.annotators.whgap.phrases import Phrase
 from recast.core.errors import DataError
 from recast.core.progress import Progress, silent
-from recast.models.weights import Weights
+from recast.storage.weights import Weights
 
 DAUGHTERS = 7
 HIDDEN_UNITS = 10

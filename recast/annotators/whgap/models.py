@@ -13,9 +13,9 @@ from recast.annotators.whgap.ranker import PathRanker
 from recast.core.errors import InputError, require_version, unknown_name
 from recast.core.identity import Stage
 from recast.models.learner import reading_model
-from recast.models.weights import read_header
 from recast.sources.reader import Source
 from recast.storage.files import write_text
+from recast.storage.weights import read_header
 
 GAP_MODELS = Stage("gap-models", 2)  # Their training and their scores.
 JSON_VERSION = 1

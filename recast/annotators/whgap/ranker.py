@@ -14,7 +14,7 @@ from recast.annotators.whgap.phrases import Phrase
 from recast.core.errors import DataError
 from recast.core.progress import Progress, silent
 from recast.models.linear import fit_choices, incidence
-from recast.models.weights import Weights, named_weights, weights_by_name
+from recast.storage.weights import Weights, named_weights, weights_by_name
 
 # Both chosen by cross-validation on training files. Scaling a feature up penalises it less, so the model leans on
 # the broad features, which carry over to unseen words.

@@ -24,10 +24,10 @@ from recast.models.learner import Answers, Examples, Learner
 from recast.models.stack import token_batches
 from recast.models.threads import one_thread
 from recast.models.training import Plan, seeded, train
-from recast.models.weights import Weights, coarsened, packed, refined, unpacked
 from recast.parsing.learned.columns import COLUMNS, Vocabulary
 from recast.parsing.learned.context import Context
 from recast.parsing.learned.reader import ContextReader, Reader
+from recast.storage.weights import Weights, coarsened, packed, refined, unpacked
 
 T = TypeVar("T")
 _WORDS_A_BATCH = 2000  # At least. A network's word costs far less than a transformer's subword.

@@ -15,7 +15,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from recast.annotation.sentence import Role, Sentence, Word
 from recast.core.progress import Progress, silent
 from recast.models.training import seeded
-from recast.models.weights import Weights, read_header
 from recast.parsing.learned.columns import Vocabulary, numbered
 from recast.parsing.learned.network import Lesson, Network, Schedule, Shape
 from recast.parsing.learned.reader import padded
@@ -25,6 +24,7 @@ from recast.parsing.roles.features import FEATURES, candidates, phrase_edges, ru
 from recast.parsing.roles.layers import ABSENT, FUNCTIONS, NEVER, Frames, RoleLayers, Scored, SenseChoice
 from recast.parsing.roles.lexicon import lexicon, role_number
 from recast.parsing.roles.senses import Senses
+from recast.storage.weights import Weights, read_header
 
 _SURE_VERB = 0.95
 _VERB_SPECIFIC = "VSP"  # PropBank's function for a role that fits no other

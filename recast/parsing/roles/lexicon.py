@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recast.core.json_rows import Json
-from recast.models.weights import Weights, packed, read_weights, unpacked, write_weights
 from recast.parsing.learned.word_table import WEIGHTS
+from recast.storage.weights import Weights, packed, read_weights, unpacked, write_weights
 
 LEXICON_FILE = WEIGHTS / "lexicon.safetensors"
 _NAME = "lexicon"

@@ -1,7 +1,4 @@
-"""Every reader of an older stored form. Each gives the present form, and nothing else knows that there was another.
-
-Nothing is rewritten on disk: a dataset of version 1 is upgraded as it is read, until a build replaces it.
-"""
+"""Older datasets: their manifests, records, decisions and samples."""
 
 import io
 import json
@@ -29,8 +26,6 @@ from recast.annotation.targets import Target, in_order
 from recast.annotation.unknown import Unknown
 from recast.core.json_rows import Json, json_line
 from recast.storage.reading import numbered_lines
-
-# Datasets of version 1
 
 _NOT_A_RECORD = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 _USUAL_BACKGROUND = ["none", "other", "O"]
