@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 
 from recast.core.errors import InputError, first_line
 from recast.core.progress import Progress, silent
+from recast.migrations.models import older_signatures, older_weights
 from recast.storage.files import refuse_other_kind
 from recast.storage.weights import Weights, read_weights, signature, write_weights
 
@@ -31,12 +32,10 @@ class Learner(ABC, Generic[Examples, Inputs, Answers]):
     Attributes:
         name: what its files and messages call it, such as "tree corrector".
         format_version: of what `to_weights` gives.
-        released_signature: a pattern in the first bytes of its files from earlier releases, which `read` then opens.
     """
 
     name: ClassVar[str]
     format_version: ClassVar[int] = 1
-    released_signature: ClassVar[bytes | None] = None
 
     @classmethod
     @abstractmethod
@@ -59,7 +58,7 @@ class Learner(ABC, Generic[Examples, Inputs, Answers]):
     @classmethod
     def check_place(cls, path: Path) -> None:
         """Refuse to write where a file of another kind is. Call it before a long training."""
-        patterns = filter(None, [signature(cls.name), cls.released_signature])
+        patterns = [signature(cls.name), *older_signatures(cls.name)]
         refuse_other_kind(path, f"a {cls.name}", b"|".join(patterns))
 
     @classmethod
@@ -70,8 +69,8 @@ class Learner(ABC, Generic[Examples, Inputs, Answers]):
 
     @classmethod
     def read(cls, path: Path) -> Weights:
-        """The weights in a file. A learner that had another format in a release also opens that here."""
-        return read_weights(path, learner=cls.name, version=cls.format_version)
+        """The weights in a file."""
+        return older_weights(path, cls.name) or read_weights(path, learner=cls.name, version=cls.format_version)
 
     def save(self, path: str | Path) -> Path:
         """Write it as safetensors, whole or not at all. Only a file of the same learner is replaced."""

@@ -1,9 +1,7 @@
 """The probe as a learner: training it on cached features, and its weights."""
 
-import json
 from dataclasses import asdict, dataclass
 from math import ceil
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,7 +9,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from recast.core.errors import require_version
 from recast.core.progress import Progress, silent
 from recast.evaluation.label_sets import likely_labels
 from recast.models.learner import Learner
@@ -20,15 +17,13 @@ from recast.models.training import Plan, Verdict, seeded, train
 from recast.probes.features import Features
 from recast.probes.heads import ProbeNetwork
 from recast.probes.settings import PRESETS, Settings
-from recast.storage.weights import Weights, read_header
+from recast.storage.weights import Weights
 
 _TEMPERATURES = (0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0, 5.0, 10.0)
 _STEPS_AN_EPOCH = 40
 _SMALLEST_BATCH = 16
 _LARGEST_BATCH = 256
 _PREDICTED_AT_ONCE = 1024
-_RELEASED_KEY = "recast_probe"
-_RELEASED_VERSION = 1
 
 
 @torch.no_grad()
@@ -74,7 +69,6 @@ class Fitted(Learner[ProbeExamples, tuple[Features, np.ndarray], np.ndarray]):
     """A trained probe, without its encoder. Its logits are divided by `temperature`."""
 
     name = "saved probe"
-    released_signature = _RELEASED_KEY.encode()
 
     network: ProbeNetwork
     temperature: float
@@ -156,22 +150,6 @@ class Fitted(Learner[ProbeExamples, tuple[Features, np.ndarray], np.ndarray]):
             network = ProbeNetwork(arity, width, classes, Settings(**weights.about["settings"]))
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.arrays.items()})
         return cls(network, weights.about["temperature"], has_label_sets=bool(weights.about.get("has_label_sets")))
-
-    @classmethod
-    def read(cls, path: Path) -> Weights:
-        """Read a saved probe's weights, also in the first release's format, which had a header key of its own."""
-        from safetensors import SafetensorError, safe_open
-        from safetensors.numpy import load_file
-
-        if read_header(path):
-            return super().read(path)
-        try:
-            with safe_open(path, "numpy") as stored:
-                about = json.loads(stored.metadata()[_RELEASED_KEY])
-        except SafetensorError as error:
-            raise ValueError(error) from error
-        require_version(about["format_version"], _RELEASED_VERSION, path)
-        return Weights(about, load_file(path))
 
 
 def fit(

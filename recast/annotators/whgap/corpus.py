@@ -42,7 +42,6 @@ class GapLearner(StrictModel, Learner[Treebank, Site, list[str]]):
     """A model of the path from a WH phrase to its gap. Its fields are the keys of its form as JSON."""
 
     name: ClassVar[str] = "gap model"
-    released_signature: ClassVar[bytes] = rb'"kind":\s*"(ranker|higgins)"'
 
 
 def read_treebank(sources: Source | Iterable[Source], encoding: str = "utf-8-sig") -> Treebank:

@@ -10,12 +10,11 @@ from recast.annotators.whgap.dependencies import Site
 from recast.annotators.whgap.higgins import HigginsModel
 from recast.annotators.whgap.phrases import Phrase
 from recast.annotators.whgap.ranker import PathRanker
-from recast.core.errors import InputError, require_version, unknown_name
+from recast.core.errors import InputError, unknown_name
 from recast.core.identity import Stage
 from recast.models.learner import reading_model
 from recast.sources.reader import Source
 from recast.storage.files import write_text
-from recast.storage.weights import read_header
 
 GAP_MODELS = Stage("gap-models", 2)  # Their training and their scores.
 JSON_VERSION = 1
@@ -93,9 +92,5 @@ def load_gap_model(model: "str | Path | GapModel") -> GapModel:
     if not isinstance(model, str | Path):
         return model
     with reading_model(model, GapLearner.name, "make one with `recast whgap train`"):
-        if read_header(Path(model)):
-            weights = GapLearner.read(Path(model))
-            return _LEARNERS[weights.about["kind"]].from_weights(weights)
-        stored = json.loads(Path(model).read_bytes())
-        require_version(stored.pop("format_version"), JSON_VERSION, model)
-        return _LEARNERS[stored["kind"]].model_validate(stored)
+        weights = GapLearner.read(Path(model))
+        return _LEARNERS[weights.about["kind"]].from_weights(weights)

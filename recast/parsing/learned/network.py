@@ -1,14 +1,10 @@
 """What the tree corrector and the role labeller share: their reader, batches, training and files."""
 
-import json
 import random
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self, TypeVar
-from zipfile import is_zipfile
 
 import numpy as np
 import torch
@@ -16,7 +12,6 @@ from torch import Tensor, nn
 
 from recast.annotation.sentence import Sentence
 from recast.core.config import StrictModel
-from recast.core.errors import require_version
 from recast.core.progress import Progress
 from recast.models.devices import place
 from recast.models.encoder import DeviceOptions
@@ -31,8 +26,6 @@ from recast.storage.weights import Weights, coarsened, packed, refined, unpacked
 
 T = TypeVar("T")
 _WORDS_A_BATCH = 2000  # At least. A network's word costs far less than a transformer's subword.
-_RELEASED_VERSION = 1
-_RELEASED_LSTM = re.compile(r"lstm\.(\w+)_l(\d)(_reverse)?")
 
 
 class Shape(StrictModel):
@@ -74,8 +67,6 @@ class Lesson:
 
 class Network(nn.Module, Learner[Examples, Sequence[Sentence], Answers]):
     """A small network over a parsed sentence. `vocabularies` holds all that it learns besides its weights."""
-
-    released_signature = rb"^PK.*described\.npy"
 
     def __init__(self, vocabularies: dict[str, Vocabulary], shape: Shape) -> None:
         super().__init__()
@@ -195,11 +186,6 @@ class Network(nn.Module, Learner[Examples, Sequence[Sentence], Answers]):
         network._load_arrays(refined(weights.arrays))
         return network.eval()
 
-    @classmethod
-    def read(cls, path: Path) -> Weights:
-        """The first release wrote numpy's .npz."""
-        return _released_weights(path) if is_zipfile(path) else super().read(path)
-
 
 def _compact(vocabularies: dict[str, Vocabulary]) -> Iterator[tuple[str, list[str] | Vocabulary]]:
     """A vocabulary that is numbered in its own order needs no numbers."""
@@ -211,24 +197,3 @@ def _compact(vocabularies: dict[str, Vocabulary]) -> Iterator[tuple[str, list[st
 def _expanded(stored: dict[str, list[str] | Vocabulary]) -> Iterator[tuple[str, Vocabulary]]:
     for name, values in stored.items():
         yield name, values if isinstance(values, dict) else {value: n for n, value in enumerate(values, 1)}
-
-
-def _released_weights(path: Path) -> Weights:
-    with np.load(path, allow_pickle=False) as stored:
-        described = json.loads(stored["described"].tobytes())
-        require_version(described["format_version"], _RELEASED_VERSION, path)
-        arrays = {_present_name(name): stored[name] for name in stored if name != "described"}
-    vocabularies = described["vocabularies"]
-    shape = Shape(hidden=160)
-    for encoder, width in vocabularies.pop("encoder", {}).items():
-        context = Context(encoder=encoder, depths=((2 / 3,),))
-        shape = Shape(hidden=160, context=context, context_width=width, narrowed_width=192)
-    return Weights(shape.model_dump(), arrays | {"vocabularies": packed(vocabularies)})
-
-
-def _present_name(released: str) -> str:
-    """Of an array. The reader's parts were the network's own, and its LSTM was one module."""
-    if match := _RELEASED_LSTM.fullmatch(released):
-        array, layer, is_reversed = match.groups()
-        return f"reader.{'leftward' if is_reversed else 'rightward'}.{layer}.{array}_l0"
-    return f"reader.{released}" if released.startswith(("embeddings.", "context.")) else released

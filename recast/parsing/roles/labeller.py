@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +23,6 @@ from recast.parsing.roles.features import FEATURES, candidates, phrase_edges, ru
 from recast.parsing.roles.layers import ABSENT, FUNCTIONS, NEVER, Frames, RoleLayers, Scored, SenseChoice
 from recast.parsing.roles.lexicon import lexicon, role_number
 from recast.parsing.roles.senses import Senses
-from recast.storage.weights import Weights, read_header
 
 _SURE_VERB = 0.95
 _VERB_SPECIFIC = "VSP"  # PropBank's function for a role that fits no other
@@ -92,16 +90,6 @@ class Labeller(Network[Sequence[RoleExample], list[list[Role]]]):
             ]
             network.study(lessons, schedule or Schedule(), progress)
         return network
-
-    @classmethod
-    def read(cls, path: Path) -> Weights:
-        """The file's weights. An .npz file names them without "layers.", so its names are brought up to date."""
-        weights = super().read(path)
-        if read_header(path):
-            return weights
-        is_layer = {name: name != "vocabularies" and not name.startswith("reader.") for name in weights.arrays}
-        arrays = {f"layers.{name}" if is_layer[name] else name: array for name, array in weights.arrays.items()}
-        return Weights(weights.about, arrays)
 
     def _functions_of(self, name: str) -> list[int]:
         """What the lexicon says of each label in this roleset, as numbers in FUNCTIONS."""
