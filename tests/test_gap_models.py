@@ -12,7 +12,7 @@ TRAIN, TEST = FIXTURES / "trees/train", FIXTURES / "trees/test"
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("gaps") / "model.json"
+    path = tmp_path_factory.mktemp("gaps") / "model.safetensors"
     cli("whgap", "train", TRAIN, "-o", path)
     return path
 

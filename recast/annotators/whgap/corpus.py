@@ -39,7 +39,7 @@ class Treebank:
 
 
 class GapLearner(StrictModel, Learner[Treebank, Site, list[str]]):
-    """A model of the path from a WH phrase to its gap. Its fields are the keys of its form as JSON."""
+    """A model of the path from a WH phrase to its gap."""
 
     name: ClassVar[str] = "gap model"
 

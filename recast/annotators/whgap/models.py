@@ -1,6 +1,5 @@
 """Training, storing and loading gap models, and the rule that they must beat."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
@@ -14,10 +13,8 @@ from recast.core.errors import InputError, unknown_name
 from recast.core.identity import Stage
 from recast.models.learner import reading_model
 from recast.sources.reader import Source
-from recast.storage.files import write_text
 
 GAP_MODELS = Stage("gap-models", 2)  # Their training and their scores.
-JSON_VERSION = 1
 _LEARNERS: dict[str, type[PathRanker | HigginsModel]] = {"ranker": PathRanker, "higgins": HigginsModel}
 MODEL_KINDS = tuple(_LEARNERS)
 
@@ -59,7 +56,7 @@ def train_gap_model(
 
     Args:
         treebanks: files or folders of trees with traces.
-        out: where to store the model, if anywhere. A name that ends in .json gets JSON, and any other safetensors.
+        out: where to store the model, as safetensors, if anywhere.
         kind: "ranker", which is ours, or "higgins", the paper's.
         seed: of the paper's model.
         encoding: of the files.
@@ -76,9 +73,7 @@ def train_gap_model(
         raise InputError(f"{out}: already exists; pass --force to replace it")
     treebank = read_treebank(treebanks, encoding)
     model = HigginsModel.fit(treebank, seed=seed) if kind == "higgins" else PathRanker.fit(treebank)
-    if out and Path(out).suffix.lower() == ".json":
-        write_text(Path(out), json.dumps({"format_version": JSON_VERSION, **model.model_dump()}, default=sorted) + "\n")
-    elif out:
+    if out:
         model.save(out)
     return model
 

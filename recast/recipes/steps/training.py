@@ -11,11 +11,11 @@ from recast.tasks.registry import load_task
 
 
 def train(run: Run, step: TrainStep) -> Json:
-    """Train the model into `models/NAME.json`. Returns its scores."""
+    """Train the model into `models/gaps-NAME.safetensors`. Returns its scores."""
     trainer = load_task(step.task).ability(Trainer)
     assert trainer, "the recipe's steps come from the tasks that have one"
     name = f"gaps {step.name}"
-    file = run.out / "models" / f"{step.name}.json"
+    file = run.out / "models" / f"gaps-{step.name}.safetensors"
     training_sources = run.locate(step.train)
     test_sources = run.locate(step.test)
     inputs = (step.kind, source_identities(training_sources), source_identities(test_sources), trainer.stage)
