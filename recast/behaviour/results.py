@@ -1,4 +1,4 @@
-"""What `behave` and `erase` find and save. A field with a default may be absent from what an earlier release saved."""
+"""What `behave` and `erase` find and save."""
 
 from typing import Literal
 
@@ -16,6 +16,7 @@ class Crossing(Results):
     Attributes:
         probe_right, probe_wrong: the number of each.
         difference: the first accuracy minus the second, with `p` for its being zero.
+        test: whose test gave `p`, if it is not that of the difference.
         probe: says which probe it was.
     """
 
@@ -25,6 +26,7 @@ class Crossing(Results):
     model_when_wrong: Interval | None = None
     difference: Interval | None = None
     p: float | None = None
+    test: str | None = None
     probe: str = "a probe"
 
 

@@ -32,7 +32,7 @@ def generated_dataset(source: object) -> Dataset | None:
     if not isinstance(source, Dataset):
         return None
     if not items_name(source):
-        cure = "`recast generate` writes them; run it again if an earlier release made this dataset"
+        cure = "make it with `recast generate`, which writes them"
         raise InputError(f"{source.path}: this dataset has records to probe, but no pairs or other test items; {cure}")
     return source
 

@@ -1,9 +1,15 @@
-"""What `check` and `probe` save. A field with a default may be absent from what an earlier release saved."""
+"""What `check` and `probe` save."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from recast.core.config import Results
 from recast.core.json_rows import Json
 from recast.dataset.selection import Selection
 from recast.evaluation.intervals import ALPHA, Interval, LabelScore
+
+IntervalMethod = Annotated[Literal["jackknife", "bootstrap"], Field(exclude=True)]
 
 
 def passes(verdict: str, *, strict: bool) -> bool:
@@ -54,6 +60,7 @@ class CheckResult(Results):
     macro_f1: dict[str, Interval] | None = None
     cross_entropy_bits: dict[str, Interval] | None = None
     judged: Evidence | None = None
+    interval_method: IntervalMethod = "jackknife"
     records_needed: int | None = None
     selection: Selection = Selection()
     left_out: dict[str, int] = {}
@@ -111,7 +118,7 @@ class ProbeResult(Results):
     gain_share: float | None = None
     mdl_kilobits: float | None = None
     mdl_compression: float | None = None
-    mdl_block_count: int | None = None  # None stands for 7.
+    mdl_block_count: int | None = None
 
     def to_json(self) -> Json:
         """As it is saved. Released programs read `unseen_word_accuracy`, so it is there even when it is null."""
@@ -119,11 +126,12 @@ class ProbeResult(Results):
 
 
 class Contrast(Results):
-    """A paired difference. `p` has Holm's correction for `tests` tests; without that, for those in the same measure."""
+    """A paired difference. `p` has Holm's correction for `tests` tests, or else for those that `family` names."""
 
     difference: Interval
     p: float
     tests: int | None = None
+    family: str | None = None
 
     @property
     def significant(self) -> bool:
@@ -197,6 +205,7 @@ class StudyResult(Results):
     records_used: int
     targets: dict[str, int]
     test_groups: int
+    interval_method: IntervalMethod = "jackknife"
     label_names: list[str]
     label_entropy_bits: float
     lookups: dict[str, Interval]

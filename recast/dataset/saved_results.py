@@ -12,9 +12,9 @@ from pydantic import ValidationError
 
 from recast.core.config import Results
 from recast.core.errors import InputError, require_version
-from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
+from recast.migrations.results import keep_lone_result, upgrade_result
 from recast.storage.files import write_json
 from recast.storage.reading import read_settings
 
@@ -28,14 +28,14 @@ R = TypeVar("R", bound=Results)
 class _Stored(Results):
     format_version: int = RESULT_VERSION
     fingerprint: str
-    identity: str = ""
+    identity: str
     saved: float = 0.0
     result: Json
 
 
 def _read(file: Path, kind: str) -> _Stored | None:
     try:
-        stored = _Stored.model_validate(read_settings(file))
+        stored = _Stored.model_validate(upgrade_result(read_settings(file), kind))
     except (InputError, ValidationError):
         logger.warning("%s is damaged, and is passed over; delete it, and run `recast %s` again", file, kind)
         return None
@@ -53,9 +53,8 @@ def save_result(dataset: Dataset, kind: str, identity: str, result: Results, *, 
         fingerprint=fingerprint or dataset.fingerprint(), identity=identity, saved=time.time(), result=result.to_json()
     )
     try:
-        earlier = _read(latest, kind) if latest.exists() else None
-        if earlier and not earlier.identity:  # It has no other copy.
-            write_json(folder / f"{kind}-{identity_of(earlier.result)}.json", earlier.to_json())
+        if latest.exists() and _read(latest, kind):
+            keep_lone_result(latest, folder)
         for file in (folder / f"{kind}-{identity}.json", latest):
             write_json(file, stored.to_json())
     except PermissionError:  # A dataset that the user may only read can still be checked.
@@ -65,7 +64,7 @@ def save_result(dataset: Dataset, kind: str, identity: str, result: Results, *, 
 def _all_stored(dataset: Dataset, kind: str) -> list[_Stored]:
     files = [*sorted((dataset.folder / RESULTS_FOLDER).glob(f"{kind}-*.json")), dataset.folder / f"{kind}.json"]
     found = (_read(file, kind) for file in files if file.exists())
-    distinct = {stored.identity or identity_of(stored.result): stored for stored in found if stored}
+    distinct = {stored.identity: stored for stored in found if stored}
     return sorted(distinct.values(), key=lambda stored: stored.saved)
 
 
@@ -77,7 +76,7 @@ def load_results(dataset: Dataset, kind: str, shape: type[R], *, fingerprint: st
     for one in stored:
         if one.fingerprint == fingerprint:
             try:
-                results[one.identity or identity_of(one.result)] = shape.model_validate(one.result)
+                results[one.identity] = shape.model_validate(one.result)
             except ValidationError:
                 logger.warning("%s: a saved %s is damaged, and is passed over; run it again", dataset.folder, kind)
     return results

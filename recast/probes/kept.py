@@ -105,7 +105,7 @@ def _read(file: Path) -> dict[System, dict[str, KeptAnswers]]:
 
 
 def kept_answers(dataset: Dataset, identity: str) -> dict[System, dict[str, KeptAnswers]]:
-    """For each probe of a saved study, its answers on each split. An earlier release kept none."""
+    """For each probe of a saved study, its answers on each split. Empty if none were kept."""
     file = _file(dataset, identity)
     if not file.is_file():
         return {}

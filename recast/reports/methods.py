@@ -117,12 +117,13 @@ def _erasure_sentences(erasures: Sequence[Erasure]) -> Iterator[str]:
 def _interval_sentences(
     gathered: Sequence[Gathered], columns: Sequence[Column], behaviours: Sequence[BehaviourResult]
 ) -> Iterator[str]:
-    # The first studies to be saved have no splits, and their intervals came from a bootstrap.
-    bootstrapped = [column.name for column in columns if not column.studies[0].splits]
-    newer = [column for column in columns if column.studies[0].splits]
-    if newer or behaviours or any(one.erasures or any(check.judged for check in one.checks) for one in gathered):
+    bootstrapped = [column.name for column in columns if column.studies[0].interval_method == "bootstrap"]
+    jackknifed = [column for column in columns if column.studies[0].interval_method == "jackknife"]
+    checks = [check for one in gathered for check in one.checks]
+    has_jackknifed_check = any(check.judged and check.interval_method == "jackknife" for check in checks)
+    if jackknifed or has_jackknifed_check or behaviours or any(one.erasures for one in gathered):
         yield "Intervals are 95%, from a jackknife over groups of records or items."
-    if several_seeds := [column.name for column in newer if column.studies[0].settings.get("seeds") != 1]:
+    if several_seeds := [column.name for column in jackknifed if column.studies[0].settings.get("seeds") != 1]:
         yield f"Those of the probes on {', '.join(several_seeds)} include the variance between seeds."
     if any(len(model.prompts) > 1 for result in behaviours for model in result.results):
         yield "Those of a prompted model include the variance between prompts."

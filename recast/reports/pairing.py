@@ -23,12 +23,12 @@ class Comparisons:
 
     def corrections(self) -> list[str]:
         """In words, each family of tests that a p-value here was corrected for."""
-        sizes = dict.fromkeys(contrast.tests for one in self.differences for contrast in one.measures.values())
-        # Earlier releases corrected one measure at a time, and did not say how many tests that made.
-        earlier = "the differences of its run in the same measure, and not for those in the others"
-        return [
-            f"{size} tests, which are all its pairs, splits, heads and measures" if size else earlier for size in sizes
-        ]
+        families = []
+        for difference in self.differences:
+            for contrast in difference.measures.values():
+                all_tests = f"{contrast.tests} tests, which are all its pairs, splits, heads and measures"
+                families.append(contrast.family or all_tests)
+        return list(dict.fromkeys(families))
 
 
 def star_note(family: str) -> str:

@@ -14,13 +14,12 @@ from recast.reports.settings import column_settings, settings_sentence
 from recast.reports.table import BIT_DIGITS, Number, ResultTable, Second, with_rows
 
 LOOKUP = "lookup"  # stands in the place of a head
-RELEASED_CODE_BLOCKS = 7
 _SYSTEMS = ("probe", "prior", "words", "position")
 _MEASURES = {"accuracy": "accuracy", "macro_f1": "macro F1", "cross_entropy_bits": "bits"}
 
 
 def _verdict_row(dataset: str, check: CheckResult, names: ModelNames) -> list[Any]:
-    scores = check.judged.scores if check.judged else check.accuracy or {}
+    scores = check.judged.scores if check.judged else {}
     groups = check.tested.groups if check.tested else 0
     measure = check.judged.measure if check.judged else "accuracy"
     figures = [Number.of(scores.get(system), groups) for system in _SYSTEMS]
@@ -103,7 +102,7 @@ def code_blocks(column: Column) -> str | None:
     count = coded[0].mdl_block_count
     if column.studies[0].settings.get("mdl_blocks") == "voita-titov":
         return f"the blocks of Voita & Titov 2020, cut at whole groups, which leaves {count} of their 11"
-    blocks = f"{count} doubling blocks" if count else f"up to {RELEASED_CODE_BLOCKS} doubling blocks"
+    blocks = f"{count} doubling blocks" if count else "doubling blocks"
     return f"{blocks}, so the lengths cannot be compared with those of Voita & Titov 2020, who use 11"
 
 
@@ -117,7 +116,7 @@ def code_length_table(columns: Sequence[Column], names: ModelNames) -> ResultTab
 
 
 def _probe_figures(row: ProbeResult, groups: int) -> list[Any]:
-    """Accuracy, macro F1 and bits. The first studies to be saved have no intervals for the last two."""
+    """Accuracy, macro F1 and bits, each with its interval if it has one."""
     return [
         Number.of(row.accuracy, groups),
         Number.of(row.macro_f1_interval, groups) or Number(row.macro_f1),
@@ -145,7 +144,7 @@ def _difference_cells(difference: Difference, groups: int) -> list[Any]:
             digits = BIT_DIGITS if measure == "cross_entropy_bits" else 1
             cells.append(Number.of(contrast.difference, groups, digits=digits, significant=contrast.significant))
             cells.append(Number(contrast.p, is_p=True))
-        else:  # The first studies to be saved have only the difference in accuracy, and no p.
+        else:  # It was not tested, so it has no p.
             cells += [Number.of(difference.second_minus_first, groups) if measure == "accuracy" else "", ""]
     return cells
 

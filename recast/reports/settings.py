@@ -19,9 +19,7 @@ def _training(column: Column) -> Iterator[str]:
     seeds = settings.get("seeds")
     first_seed = f" from seed {settings['seed']}" if settings.get("seed") else ""
     yield f"one seed{first_seed}" if seeds == 1 else f"{seeds} seeds{first_seed}"
-    # The first studies to be saved name no preset. Only the default one stops early.
-    implied_preset = "default" if settings.get("patience") else "paper"
-    yield f"the {settings.get('preset', implied_preset)} preset"
+    yield f"the {settings['preset']} preset"
     yield "no control" if settings.get("control") == "none" else f"the {settings.get('control')} control"
     yield f"{settings.get('pooling', 'attention')} pooling"
     layers = settings.get("layers", "last")

@@ -90,8 +90,7 @@ def crossing_sentences(crossing: Crossing | None, model: str, items: str = "item
     )
     if crossing.p is None:
         return [f"{sentence}."]
-    # An earlier release saved Fisher's p, and no difference.
-    test = f"a difference of {crossing.difference.text()}, " if crossing.difference else "Fisher's "
+    test = f"a difference of {crossing.difference.text()}, " if crossing.difference else f"{crossing.test} "
     return [f"{sentence} ({test}{_p_clause(crossing.p)})."]
 
 
