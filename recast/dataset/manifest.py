@@ -89,14 +89,15 @@ class Manifest(Results):
     """What `manifest.json` holds.
 
     given_splits: those that recast did not deal, because the source or --holdout made them.
-    origins, languages: None in a dataset of a release that did not record them.
+    all_automatic: whether the annotator's labels are known to be automatic, even if `origins` does not say how.
+    languages: of the texts, as in ["de"]. "und" is one that is not English, and that nobody named.
     items: what a generator wrote beside its records, for `behave`.
     agreement: that of the annotators of imported files.
     layer: the options that change the task's question, if it has any.
     background: the labels that mark nothing.
     sentences_once: whether the targets of a sentence that stands in several pairs are kept in only one.
     copied: whether `import` made it from another dataset, whose sources and annotator these are.
-    older_decisions: what an earlier release's decisions do not say of themselves.
+    older_decisions: notes that `recast.migrations` keeps for itself.
     """
 
     format_version: int = DATASET_VERSION
@@ -109,8 +110,9 @@ class Manifest(Results):
     generated: Json | None = None
     items: Json | None = None
     agreement: Json | None = None
-    origins: OriginNote | None = None
-    languages: list[str] | None = None
+    origins: OriginNote = OriginNote()
+    all_automatic: bool = Field(default=False, exclude=True)
+    languages: list[str] = ["en"]
     layer: Json | None = None
     background: list[str] = list(USUAL_BACKGROUND)
     sentences_once: bool = False
@@ -124,10 +126,8 @@ class Manifest(Results):
 
     @property
     def language_codes(self) -> list[str]:
-        """The languages of the texts, as in ["de"]. "und" is one that is not English, and that nobody named."""
-        if self.languages is not None:
-            return self.languages
-        return [UNKNOWN_LANGUAGE if 2 * self.counts.flags.get("not-english", 0) > self.counts.records else "en"]
+        """The same as `languages`."""
+        return self.languages
 
     @property
     def is_english(self) -> bool:

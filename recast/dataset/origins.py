@@ -63,15 +63,14 @@ class OriginShares:
 
 
 def origin_note(dataset: Dataset) -> OriginNote:
-    """What the manifest says of origins. An earlier release said nothing, and then only a generator is known."""
-    about = dataset.about
-    return about.origins or OriginNote(default=UNSTATED if about.generated is None else "generator")
+    """What the manifest says of origins."""
+    return dataset.about.origins
 
 
 def origin_shares(dataset: str | Path | Dataset) -> OriginShares | None:
     """Of the labels that the dataset holds now. None if it records the origin of none."""
     dataset = open_dataset(dataset)
-    note = origin_note(dataset)
+    note = dataset.about.origins
     counts: Counter[str] = Counter()
     models: Counter[str] = Counter()
     confirmed = 0

@@ -50,12 +50,23 @@ def _background(manifest: Json) -> list[str]:
     return [*filter(None, unmarked), *_USUAL_BACKGROUND]
 
 
+def _origins_and_languages(manifest: Json) -> Json:
+    """What can be told of a dataset of the first release, which recorded neither."""
+    counts = manifest.get("counts", {})
+    is_mostly_foreign = 2 * counts.get("flags", {}).get("not-english", 0) > counts.get("records", 0)
+    told: Json = {} if manifest.get("languages") is not None else {"languages": ["und" if is_mostly_foreign else "en"]}
+    if manifest.get("origins") is None:
+        told["origins"] = {} if manifest.get("generated") is None else {"default": "generator"}
+        told["all_automatic"] = manifest.get("imported") is None  # None of its tasks took labels from a source.
+    return told
+
+
 def upgrade_manifest(stored: Json) -> Json:
     """A manifest in the present format. Version 1 did not say which labels mark nothing."""
     if stored["format_version"] > 1:
         return stored
     with suppress(*_NOT_A_RECORD):  # Whoever reads the result reports a damaged manifest.
-        return stored | {"background": _background(stored)}
+        return stored | {"background": _background(stored)} | _origins_and_languages(stored)
     return stored
 
 

@@ -42,8 +42,7 @@ def _dataset_sentence(one: Gathered) -> str:
     # The manifest's own count has the made-up rows too.
     rows = sum(source.get("rows", 0) for source in about.sources) or about.counts.rows
     origins = origin_shares(one.dataset)
-    # An earlier release recorded no origins, and every dataset that it built was labelled automatically.
-    is_automatic = origins is None or origins.automatic == origins.total
+    is_automatic = origins.automatic == origins.total if origins else about.all_automatic
     language = "" if about.is_english else f" in {languages_text(about.language_codes)}"
     kind = "automatically labelled records" if is_automatic else "records"
     sentence = f"{name} has {records} {kind}{language} from {rows:,} rows of {sources}{helpers}."

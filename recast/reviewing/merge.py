@@ -41,7 +41,7 @@ def _as_a_models(decision: Decision, model: str) -> Decision:
 
 
 def _logged_decisions(file: Path, dataset: Dataset, model: str | None) -> list[Decision]:
-    """The decisions in another log. A dataset beside it knows best what those of an earlier release were about."""
+    """The decisions in another log. A dataset beside it knows best how to read them."""
     theirs = dataset
     with suppress(InputError):
         theirs = Dataset(file.parent)
