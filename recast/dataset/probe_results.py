@@ -120,10 +120,6 @@ class ProbeResult(Results):
     mdl_compression: float | None = None
     mdl_block_count: int | None = None
 
-    def to_json(self) -> Json:
-        """As it is saved. Released programs read `unseen_word_accuracy`, so it is there even when it is null."""
-        return super().to_json() | ({} if self.unseen_word_accuracy else {"unseen_word_accuracy": None})
-
 
 class Contrast(Results):
     """A paired difference. `p` has Holm's correction for `tests` tests, or else for those that `family` names."""
@@ -216,7 +212,3 @@ class StudyResult(Results):
     slices: list[Part] = []
     left_out: dict[str, int] = {}
     warnings: list[str]
-
-    def to_json(self) -> Json:
-        """As it is saved."""
-        return super().to_json() | {"results": [row.to_json() for row in self.results]}
