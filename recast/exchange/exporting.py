@@ -14,9 +14,9 @@ from recast.core.text import listed_counts
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.origins import origin_note
 from recast.dataset.selection import Selection
+from recast.exchange.corpora import corpus_of
 from recast.exchange.importing import EXPORT_FILE, EXPORT_VERSION
 from recast.formats import brat, conllu, huggingface, jiant, label_studio, spreadsheet
-from recast.formats.sidecars import sidecar_rows
 from recast.publishing.croissant import CROISSANT_FILE
 from recast.publishing.publication import CHECKSUMS_FILE, Publication, write_checksums
 from recast.publishing.rebuilding import REBUILD_FOLDER
@@ -94,17 +94,18 @@ def export(
     if left_out:
         logger.warning("left out: %s", listed_counts(left_out))
     publication = Publication(dataset, details)
+    corpus = corpus_of(publication.dataset)
     is_described = to == "hf" or details is not None
     replaceable = _WRITTEN_ENTRIES.union(_earlier_sidecars(out))
     with whole_folder(out, force=force, marker=EXPORT_FILE, owns=replaceable.__contains__) as folder:
-        files = _WRITERS[to](publication.dataset, folder)
+        files = _WRITERS[to](corpus, folder)
         described = {
             "format_version": EXPORT_VERSION,
             "format": to,
             "files": files,
             "schema": dataset.schema.to_json(),
             "sources": publication.sources,
-            "sidecars": list(sidecar_rows(dataset)),
+            "sidecars": list(corpus.sidecars),
             "given_splits": dataset.about.given_splits,
             "origins": origin_note(dataset).to_json(),
             "background": dataset.about.background,

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from recast.dataset.folder import Dataset
+from recast.formats.corpus import Corpus
 from recast.formats.for_tools import Shown, shown_record, span_label_names
 from recast.schemas.guidelines import may_contain, may_overlap
 from recast.schemas.task_schema import TaskSchema
@@ -14,7 +14,6 @@ from recast.sources.tools.brat import KNOWN_FILE, KNOWN_VERSION, SET, escaped
 from recast.sources.tools.brat_conf import CONF_FILE
 from recast.sources.tools.texts import REJECT_LABEL
 from recast.storage.files import write_json, write_text
-from recast.tasks.registry import drawing_of
 
 RECORDS_A_TEXT = 25  # brat lists a folder's texts in one table, and draws a text all at once.
 Values = dict[str, set[str]]  # For each attribute, the values that were written.
@@ -138,12 +137,11 @@ def write_configuration(
         write_text(folder / file, "\n".join(blocks))
 
 
-def write(dataset: Dataset, folder: Path) -> dict[str, str]:
+def write(corpus: Corpus, folder: Path) -> dict[str, str]:
     """A collection in data/, with a folder for each split."""
-    background = drawing_of(dataset).background
     values: Values = defaultdict(set)
-    for split in dataset.files:
-        records = (shown_record(record, split, dataset.schema, background) for record in dataset.records(split))
+    for split in corpus.splits:
+        records = (shown_record(record, split, corpus.schema, corpus.background) for record in corpus.records(split))
         write_texts(records, folder / "data" / split, values, records_a_text=RECORDS_A_TEXT)
-    write_configuration(dataset.schema, background, folder / "data", values)
-    return {split: f"data/{split}" for split in dataset.files}
+    write_configuration(corpus.schema, corpus.background, folder / "data", values)
+    return {split: f"data/{split}" for split in corpus.splits}

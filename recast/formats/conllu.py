@@ -12,12 +12,8 @@ from recast.annotation.sentence import Sentence
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
 from recast.core.errors import MAX_SENTENCE_WORDS
-from recast.core.progress import silent
-from recast.dataset.folder import Dataset
-from recast.parsing.normalising import parse_normalised
-from recast.parsing.parser import Parser, load_parser
+from recast.formats.corpus import Corpus
 from recast.storage.files import whole_file
-from recast.tasks.registry import task_of
 
 _RECORDS_A_BATCH = 256
 _EMPTY = "_"
@@ -102,40 +98,31 @@ def _shifted(target: Target, by: int) -> Target:
     return Target.on([(start - by, end - by) for start, end in target.spans], target.label, target.info)
 
 
-def _column_of(dataset: Dataset) -> str:
-    """The column that holds the dataset's labels."""
-    task = task_of(dataset)
-    schema = dataset.schema
+def _column_of(corpus: Corpus) -> str:
+    """The column that holds the corpus's labels."""
+    schema = corpus.schema
     if schema.kind == "edge" and schema.constraints.max_width == 1 and all("ARG" in name for name in schema.labels):
         return "roles"
-    is_whole_layer = (
-        task and task.annotator.keeps_splits and not (dataset.about.annotator and dataset.about.annotator.balance)
-    )
-    if not task or not is_whole_layer:
-        return "MISC"
-    if task.annotator.takes == "tags":
-        return str(dataset.about.options.get("tags") or "upos").upper()
-    return "HEAD and DEPREL" if task.annotator.takes == "dependencies" else "MISC"
+    if corpus.whole_layer == "dependencies":
+        return "HEAD and DEPREL"
+    return (corpus.whole_layer or "misc").upper()
 
 
 class _Writer:
     """Turns records into blocks of lines, one for each side of a pair."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self._column = _column_of(dataset)
-        self._parser: Parser | None = None
+    def __init__(self, corpus: Corpus) -> None:
+        self._column = _column_of(corpus)
+        self._parser = corpus.load_parser() if corpus.load_parser else None
         place = "the columns after MISC" if self._column == "roles" else self._column
-        self._credit = f"# labels = {dataset.schema.name}, in {place}"
-        if dataset.about.is_english:
-            self._parser = load_parser(pretokenized=True)
-            self._parser.prepare(silent)
-            described = self._parser.describe()
-            self._credit += f"\n# other_columns = automatic, by {described.get('name')} {described.get('version')}"
+        self._credit = f"# labels = {corpus.schema.name}, in {place}"
+        if self._parser:
+            self._credit += f"\n# other_columns = automatic, by {self._parser.name}"
 
     def _parses(self, records: Sequence[Record]) -> dict[str, Sentence]:
         sides = (side for record in records for side in record.sides if len(side) <= MAX_SENTENCE_WORDS)
         texts = list(dict.fromkeys(map(" ".join, sides)))
-        return dict(zip(texts, parse_normalised(self._parser, texts))) if self._parser else {}
+        return dict(zip(texts, self._parser.parse(texts))) if self._parser else {}
 
     def _label(self, lines: list[_Line], record: Record, side: Span) -> None:
         start, end = side
@@ -175,12 +162,12 @@ class _Writer:
                 yield "\n".join([*comments, *(line.text(number) for number, line in enumerate(lines, 1))]) + "\n\n"
 
 
-def write(dataset: Dataset, folder: Path) -> dict[str, str]:
+def write(corpus: Corpus, folder: Path) -> dict[str, str]:
     """A file for each split."""
-    writer = _Writer(dataset)
-    files = {split: f"data/{split}.conllu" for split in dataset.files}
+    writer = _Writer(corpus)
+    files = {split: f"data/{split}.conllu" for split in corpus.splits}
     for split, name in files.items():
-        records = dataset.records(split)
+        records = corpus.records(split)
         with whole_file(folder / name) as draft, draft.open("w", encoding="utf-8", newline="\n") as stream:
             for first in records:
                 stream.writelines(writer.blocks([first, *islice(records, _RECORDS_A_BATCH - 1)]))

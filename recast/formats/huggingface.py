@@ -9,8 +9,7 @@ from typing import Any
 
 from recast.annotation.records import Record
 from recast.core.json_rows import Json
-from recast.dataset.folder import Dataset
-from recast.formats.sidecars import sidecar_rows
+from recast.formats.corpus import Corpus
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +33,11 @@ def hub_names(splits: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def _records(dataset: Dataset) -> Configuration:
+def _records(corpus: Corpus) -> Configuration:
     from datasets import ClassLabel, Features, Value
 
-    names = list(dataset.schema.labels)
-    spans = {key: [Value("int32")] for key in (("span1", "span2") if dataset.schema.kind == "edge" else ("span1",))}
+    names = list(corpus.schema.labels)
+    spans = {key: [Value("int32")] for key in (("span1", "span2") if corpus.schema.kind == "edge" else ("span1",))}
     # A Python list, not `Sequence`, which would turn the targets into a dict of lists.
     targets = [spans | {"label": ClassLabel(names=names), "info": Value("string")}]
     columns = {
@@ -78,22 +77,22 @@ def _bio_tags(record: Record) -> list[str]:
     return tags
 
 
-def _tokens(dataset: Dataset) -> Configuration:
+def _tokens(corpus: Corpus) -> Configuration:
     """A label for each token. Where spans may be wider, `tags` also shows where each starts.
 
     A token that may belong to a target which was left out has no label, and is not `O`.
     """
     from datasets import ClassLabel, Features, Value
 
-    constraints = dataset.schema.constraints
-    names = list(dict.fromkeys([*dataset.schema.labels, *([] if constraints.every_token else [UNLABELLED])]))
+    constraints = corpus.schema.constraints
+    names = list(dict.fromkeys([*corpus.schema.labels, *([] if constraints.every_token else [UNLABELLED])]))
     columns = {
         "id": Value("string"),
         "tokens": [Value("string")],
         "labels": [ClassLabel(names=names)],
         "boundary": Value("int32"),
     }
-    tag_names = [UNLABELLED, *(f"{prefix}-{label}" for label in dataset.schema.labels for prefix in "BI")]
+    tag_names = [UNLABELLED, *(f"{prefix}-{label}" for label in corpus.schema.labels for prefix in "BI")]
     if constraints.max_width != 1:
         columns["tags"] = [ClassLabel(names=tag_names)]
 
@@ -136,19 +135,19 @@ def _write_parquet(path: Path, features: Any, rows: Iterator[Json]) -> None:
             batch = list(islice(rows, ROWS_A_GROUP))
 
 
-def write(dataset: Dataset, folder: Path) -> dict[str, str]:
+def write(corpus: Corpus, folder: Path) -> dict[str, str]:
     """A folder of Parquet files for each configuration. Returns the file of each split's records."""
-    configurations = {"data": _records(dataset)}
-    if dataset.schema.kind == "vertex" and not any(map(_has_overlaps, dataset.records())):
-        configurations["tokens"] = _tokens(dataset)
+    configurations = {"data": _records(corpus)}
+    if corpus.schema.kind == "vertex" and not any(map(_has_overlaps, corpus.all_records())):
+        configurations["tokens"] = _tokens(corpus)
     for name, (features, rows_of) in configurations.items():
-        for split in dataset.files:
-            rows = (row for record in dataset.records(split) for row in rows_of(record))
+        for split in corpus.splits:
+            rows = (row for record in corpus.records(split) for row in rows_of(record))
             _write_parquet(folder / name / f"{split}.parquet", features, rows)
-    for name, rows_in in sidecar_rows(dataset).items():
-        for split in dataset.files:
+    for name, rows_in in corpus.sidecars.items():
+        for split in corpus.splits:
             _write_parquet(folder / name / f"{split}.parquet", None, rows_in(split))
-    files = {split: f"data/{split}.parquet" for split in dataset.files}
+    files = {split: f"data/{split}.parquet" for split in corpus.splits}
     return {split: file for split, file in files.items() if (folder / file).exists()}
 
 

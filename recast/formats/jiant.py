@@ -7,8 +7,7 @@ from string import Template
 
 from recast.annotation.records import Record
 from recast.core.json_rows import Json, json_line
-from recast.dataset.folder import Dataset
-from recast.formats.sidecars import sidecar_rows
+from recast.formats.corpus import Corpus
 from recast.storage.files import write_json, write_text
 
 
@@ -24,35 +23,35 @@ def _with_label_lists(record: Record) -> Json:
     return record.to_json() | {"targets": list(by_spans.values())}
 
 
-def _write_data(dataset: Dataset, folder: Path, suffix: str, row_of: Callable[[Record], Json]) -> dict[str, str]:
-    files = {split: f"data/{split}{suffix}" for split in dataset.files}
+def _write_data(corpus: Corpus, folder: Path, suffix: str, row_of: Callable[[Record], Json]) -> dict[str, str]:
+    files = {split: f"data/{split}{suffix}" for split in corpus.splits}
     (folder / "data").mkdir()
     for split, name in files.items():
         # ASCII, because jiant opens files in the system's encoding.
         with (folder / name).open("w", encoding="ascii", newline="\n") as stream:
-            stream.writelines(json.dumps(row_of(record)) + "\n" for record in dataset.records(split))
-    for sidecar, rows_in in sidecar_rows(dataset).items():
+            stream.writelines(json.dumps(row_of(record)) + "\n" for record in corpus.records(split))
+    for sidecar, rows_in in corpus.sidecars.items():
         for split in files:
             write_text(folder / sidecar / f"{split}.jsonl", "".join(map(json_line, rows_in(split))))
     return files
 
 
-def write_v1(dataset: Dataset, folder: Path) -> dict[str, str]:
+def write_v1(corpus: Corpus, folder: Path) -> dict[str, str]:
     """Write jiant 1's files into the folder, and return each split's file."""
-    write_text(folder / "labels.txt", "".join(f"{label}\n" for label in dataset.schema.labels))
-    return _write_data(dataset, folder, ".json", _with_label_lists)
+    write_text(folder / "labels.txt", "".join(f"{label}\n" for label in corpus.schema.labels))
+    return _write_data(corpus, folder, ".json", _with_label_lists)
 
 
-def write_v2(dataset: Dataset, folder: Path) -> dict[str, str]:
+def write_v2(corpus: Corpus, folder: Path) -> dict[str, str]:
     """Write jiant 2's files, config and task module into the folder, and return each split's file."""
-    files = _write_data(dataset, folder, ".jsonl", Record.to_json)
-    edge = dataset.schema.kind == "edge"
-    name = "recast_" + dataset.schema.name.replace("-", "_")
+    files = _write_data(corpus, folder, ".jsonl", Record.to_json)
+    edge = corpus.schema.kind == "edge"
+    name = "recast_" + corpus.schema.name.replace("-", "_")
     config = {"task": name, "name": name, "paths": {split: f"../{file}" for split, file in files.items()}}
     write_json(folder / "configs" / f"{name}_config.json", config)
     module = Template(Path(__file__).with_name("jiant_task.py.txt").read_text(encoding="utf-8")).substitute(
         name=name,
-        labels=ascii(list(dataset.schema.labels)),
+        labels=ascii(list(corpus.schema.labels)),
         template="edge_probing_two_span" if edge else "edge_probing_single_span",
         base_module="dep" if edge else "ner",
         base="DepTask" if edge else "NerTask",

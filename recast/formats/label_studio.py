@@ -9,14 +9,13 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
-from recast.dataset.folder import Dataset
+from recast.formats.corpus import Corpus
 from recast.formats.for_tools import Shown, shown_record, span_label_names
 from recast.schemas.definition import Attribute
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.label_studio import KNOWN_KEY, NOTE_CONTROL
 from recast.sources.tools.texts import REJECT_LABEL
 from recast.storage.files import whole_file, write_text
-from recast.tasks.registry import drawing_of
 
 logger = logging.getLogger(__name__)
 
@@ -106,12 +105,11 @@ def write_tasks(records: Iterable[Shown], file: Path, schema: TaskSchema, *, as_
         logger.warning("%s: Label Studio cannot hold these: %s", file.name, listed_counts(+lost))
 
 
-def write(dataset: Dataset, folder: Path) -> dict[str, str]:
+def write(corpus: Corpus, folder: Path) -> dict[str, str]:
     """A file of tasks for each split, and the configuration."""
-    background = drawing_of(dataset).background
-    files = {split: f"data/{split}.json" for split in dataset.files}
+    files = {split: f"data/{split}.json" for split in corpus.splits}
     for split, name in files.items():
-        records = (shown_record(record, split, dataset.schema, background) for record in dataset.records(split))
-        write_tasks(records, folder / name, dataset.schema, as_predictions=False)
-    write_text(folder / CONFIG_FILE, configuration(dataset.schema, background))
+        records = (shown_record(record, split, corpus.schema, corpus.background) for record in corpus.records(split))
+        write_tasks(records, folder / name, corpus.schema, as_predictions=False)
+    write_text(folder / CONFIG_FILE, configuration(corpus.schema, corpus.background))
     return files
