@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-import pyparsing
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 MAX_FORMULA_LENGTH = 2000
 _CHANCE_DRAWS = 200_000
@@ -19,6 +19,16 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 _ARITHMETIC = {"+": operator.add, "-": operator.sub}
 _LOGIC = {"&": np.logical_and, "|": np.logical_or}
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {**_COMPARISONS, **_ARITHMETIC, **_LOGIC}
+# As in SyntaxGym, + and - bind tightest, and & and | bind alike. Its suites group with [ ] as well as ( ).
+_GRAMMAR = r"""
+?start: comparison | start /[&|]/ comparison -> operation
+?comparison: sum | comparison /[<>=]/ sum -> operation
+?sum: operand | sum /[-+]/ operand -> operation
+?operand: REGION -> region | NUMBER -> number | "(" start ")" | "[" start "]"
+REGION: /\(\s*([0-9]{1,6}|\*)\s*;\s*%[^%]+%\s*\)/
+NUMBER: /-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?/
+%ignore /\s+/
+"""
 
 
 @dataclass(frozen=True)
@@ -45,30 +55,28 @@ def _is_claim(formula: Formula) -> bool:
     return isinstance(formula, Operation) and formula.sign not in _ARITHMETIC
 
 
-def _from_the_left(tokens: Any) -> Formula:
-    """Join a row of operands and signs. & and | join claims; any other sign joins numbers."""
-    formula, *rest = tokens
-    for sign, operand in zip(rest[::2], rest[1::2]):
-        if _is_claim(formula) != (sign in _LOGIC) or _is_claim(operand) != (sign in _LOGIC):
-            raise ValueError(f"{sign} must join two {'comparisons' if sign in _LOGIC else 'numbers'}")
-        formula = Operation(sign, formula, operand)
-    return formula
+@v_args(inline=True)
+class _Builder(Transformer):
+    """Makes a formula of each rule of the grammar, as it is parsed."""
+
+    def region(self, text: Token) -> Region:
+        before, condition, _ = text.split("%")
+        number = before.removeprefix("(").partition(";")[0].strip()
+        return Region(None if number == "*" else int(number), condition)
+
+    def number(self, text: Token) -> float:
+        return float(text)
+
+    def operation(self, left: Formula, sign: Token, right: Formula) -> Operation:
+        joins_claims = sign in _LOGIC
+        if _is_claim(left) != joins_claims or _is_claim(right) != joins_claims:
+            raise ValueError(f"{sign} must join two {'comparisons' if joins_claims else 'numbers'}")
+        return Operation(str(sign), left, right)
 
 
 @cache
-def _parser() -> pyparsing.ParserElement:
-    """As in SyntaxGym, + and - bind tightest, and & and | bind alike. Its suites group with [ ] as well as ( )."""
-    region = pyparsing.Regex(r"\(\s*(?P<number>[0-9]{1,6}|\*)\s*;\s*%(?P<condition>[^%]+)%\s*\)")
-    region.set_parse_action(lambda found: Region(None if found.number == "*" else int(found.number), found.condition))
-    number = pyparsing.Regex(r"-?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?").set_parse_action(lambda found: float(found[0]))
-    whole = pyparsing.Forward()
-    in_brackets = [pyparsing.Suppress(left) + whole + pyparsing.Suppress(right) for left, right in ("()", "[]")]
-    level: pyparsing.ParserElement = pyparsing.MatchFirst([region, number, *in_brackets])
-    for signs in (_ARITHMETIC, _COMPARISONS, _LOGIC):
-        row = level + pyparsing.ZeroOrMore(pyparsing.one_of(list(signs)) + level)
-        level = row.set_parse_action(lambda found: [_from_the_left(found)])
-    whole <<= level
-    return whole
+def _parser() -> Any:
+    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder())
 
 
 @cache
@@ -77,9 +85,11 @@ def read_formula(text: str, *, claim: bool) -> Formula:
     if len(text) > MAX_FORMULA_LENGTH:
         raise ValueError(f"a formula is longer than the limit of {MAX_FORMULA_LENGTH:,} characters")
     try:
-        formula = _parser().parse_string(text, parse_all=True)[0]
-    except (pyparsing.ParseBaseException, RecursionError) as error:
-        raise ValueError(f"{text!r} is not a formula such as (2;%mismatch%) > (2;%match%)") from error
+        formula = _parser().parse(text)
+    except UnexpectedInput as error:
+        ends_early = getattr(error, "token", None) == ""
+        where = "it ends too early" if ends_early else f"see line {error.line}, column {error.column}"
+        raise ValueError(f"{text!r} is not a formula such as (2;%mismatch%) > (2;%match%); {where}") from error
     if _is_claim(formula) != claim:
         raise ValueError(f"{text!r} must {'' if claim else 'not '}compare two numbers")
     return formula

@@ -68,8 +68,7 @@ class TreePattern:
     """A tgrep pattern. It sees a tree as its file has it, with traces, function tags and -LRB-."""
 
     def __init__(self, text: str) -> None:
-        from nltk.tgrep import TgrepException, tgrep_compile
-        from pyparsing import ParseBaseException
+        from nltk.tgrep import TgrepException, pyparsing, tgrep_compile
 
         self._text = text
         if len(text) > MAX_REQUEST_LENGTH:
@@ -78,7 +77,7 @@ class TreePattern:
             with warnings.catch_warnings():  # NLTK calls pyparsing by older names.
                 warnings.simplefilter("ignore")
                 self._predicate = tgrep_compile(text)
-        except ParseBaseException as error:
+        except pyparsing.ParseBaseException as error:  # NLTK lets its own parser's errors through.
             found = f"found {text[error.loc :][:20]!r}" if text[error.loc :].strip() else "it ends too early"
             how = "a request in Grew's language starts with `pattern {`"
             raise mistake(Place(error.lineno, error.col), f"this is no tgrep pattern: {found}; {how}") from error
