@@ -13,6 +13,7 @@ from staging import check_stage
 from teaching import ENCODER, SENTENCES, f1, rows, teach
 
 import recast
+from recast.core.identity import Stage
 from recast.learning.annotator import Calibration, LearnedAnnotator
 from recast.learning.crf import Chains
 from recast.learning.features import edge_features, word_features
@@ -258,8 +259,8 @@ def test_the_features_are_those_of_their_version():
     record = recast.Record("1", "No dog sleeps . No dog sleeps .", targets, {"boundary": 4})
     (evidence,) = EvidenceReader("random", ("none",), has_rule=True).read([record], parsed=[[tree]])
     hashes = word_features(evidence, (0,)).hashes, edge_features(evidence, (0, 1), [(2, 3), (4, 6)]).hashes
-    assert LearnedAnnotator.format_version == LEARNING.version
-    check_stage(LEARNING, [part.tolist() for part in hashes])
+    for stage in (LEARNING, Stage("learned-features", LearnedAnnotator.format_version)):
+        check_stage(stage, [part.tolist() for part in hashes])
 
 
 def test_it_learns_and_labels_on_a_device(taught, tmp_path):

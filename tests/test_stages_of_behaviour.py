@@ -20,7 +20,7 @@ from recast.probes.table import load_table
 def test_generating(task, tmp_path):
     files = files_of(recast.generate(task, tmp_path / "out", sets=16).path)
     lines = {name: content for name, content in files.items() if name.endswith(".jsonl")}
-    check_stage(Stage(f"generator-{task}", recast.load_task(task).generator.version), lines)
+    check_stage(Stage(f"generator-{task}", recast.load_task(task).ability(recast.Generator).version), lines)
 
 
 def test_finetuning(tmp_path):
