@@ -132,7 +132,10 @@ def test_formulas(formula, holds, chance):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (suite("(1;%match%) > import os"), "is not a formula .* line 1, column 15"),
+        (
+            suite("(1;%match%) > import os"),
+            "is not a formula such as (2;%mismatch%) > (2;%match%); see line 1, column 15",
+        ),
         (suite("(1;%match%) >"), "it ends too early"),
         (suite("(1;%match%) - (1;%other%)"), "must compare"),
         (suite("(1;%match%) & (1;%other%) > 0"), "& must join two comparisons"),
