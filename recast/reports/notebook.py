@@ -6,11 +6,13 @@ from typing import Any
 
 from recast.annotation.records import Record
 from recast.behaviour.results import BehaviourResult, Erasure
+from recast.building.search import SearchResult
 from recast.building.validate import Validation
 from recast.core.findings import Finding
 from recast.dataset.probe_results import CheckResult, StudyResult
 from recast.reports.behaviour_tables import behaviour_tables, describe_erasure, single_erasure_tables
 from recast.reports.gathering import short_names
+from recast.reports.matches import matches_html
 from recast.reports.probe_tables import check_table, study_tables
 from recast.reports.scoring import score_lines, score_tables
 from recast.reports.summary import behaviour_findings
@@ -76,5 +78,7 @@ def to_html(thing: Any) -> str:
     """What a notebook shows for any `Drawn` object."""
     if isinstance(thing, Record):
         return _record_frame(thing)
+    if isinstance(thing, SearchResult):
+        return matches_html(thing)
     lines, tables = _shown(thing)
     return render("notebook.html", lines=lines, tables=tables)
