@@ -125,7 +125,7 @@ def test_held_out_splits_are_tested_on_only_if_they_are_large_enough(targets, gr
     stand_in = SimpleNamespace(
         group=held_out % groups,
         in_split=lambda *names: held_out if "test" in names else np.arange(10),
-        deal=lambda train, shares, seed: np.split(train, 2),
+        divide=lambda train, shares, seed: np.split(train, 2),
         folds=lambda count, *_: [None] * count,
     )
     assert len(_folds(stand_in, 0)) == (1 if is_enough else 5)

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
+from recast.evaluation.folds import group_folds
+
 FOLDS = 5
 
 
@@ -27,12 +29,12 @@ def guesses_from_words(texts: Sequence[str], labels: Sequence[str], groups: Sequ
     """
     from sklearn.feature_extraction.text import CountVectorizer
     from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import GroupKFold, cross_val_predict
+    from sklearn.model_selection import cross_val_predict
     from sklearn.pipeline import make_pipeline
 
     if len(set(groups)) < FOLDS:
         return None
-    folds = list(GroupKFold(FOLDS).split(texts, groups=groups))
+    folds = [(sorted(set(range(len(texts))) - set(test)), test) for test in group_folds(groups, FOLDS)]
     if any(len({labels[number] for number in train}) == 1 for train, _ in folds):
         return None
     words = CountVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), binary=True)

@@ -1,29 +1,52 @@
-"""Dividing groups into parts of the sizes asked for, for folds and for parts that a dataset lacks."""
+"""Dividing items by whole groups: into folds, and into parts that a dataset lacks."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from recast.core.identity import digest
 
 
-def deal_evenly(groups: Sequence[int], shares: Sequence[float], *, seed: int) -> list[int]:
-    """Deal whole groups into parts of about the given shares. Takes each item's group, and returns each item's part."""
-    sizes = Counter(groups)
-    total = len(groups)
-    order = sorted(sizes, key=lambda group: digest(seed, group))
+def group_parts(groups: Iterable[Hashable], shares: Sequence[float], *, seed: int = 0) -> list[list[int]]:
+    """Divide items into parts of about the given shares, and keep each group whole.
+
+    Args:
+        groups: each item's group.
+        shares: of the items, for each part. They add up to 1.
+        seed: of the order in which the groups are placed.
+
+    Returns:
+        The numbers of each part's items, in order. With few groups, a part may be empty.
+    """
+    members: dict[Hashable, list[int]] = {}
+    for number, group in enumerate(groups):
+        members.setdefault(group, []).append(number)
+    total = sum(map(len, members.values()))
+    # A group is known by its first item, so that its name makes no difference.
+    order = sorted(members.values(), key=lambda items: digest(seed, items[0]))
     # Groups that could swamp the smallest part go first, while the largest has room for them.
     large = min(shares) * total / 2
-    order.sort(key=lambda group: -sizes[group] if sizes[group] > large else 0)
-    parts = range(len(shares))
-    filled = [0] * len(shares)
-    part_of = {}
-    for group in order:
-        size = sizes[group]
-        with_room = [part for part in parts if filled[part] + size <= shares[part] * total]
+    order.sort(key=lambda items: -len(items) if len(items) > large else 0)
+    parts: list[list[int]] = [[] for _ in shares]
+    numbers = range(len(shares))
+    for items in order:
+        size = len(items)
+        with_room = [part for part in numbers if len(parts[part]) + size <= shares[part] * total]
         if with_room and size <= large:
-            emptiest = min(with_room, key=lambda part: filled[part] / shares[part])
+            emptiest = min(with_room, key=lambda part: len(parts[part]) / shares[part])
         else:
-            emptiest = min(parts, key=lambda part: (filled[part] + size / 2) / shares[part])
-        filled[emptiest] += size
-        part_of[group] = emptiest
-    return [part_of[group] for group in groups]
+            emptiest = min(numbers, key=lambda part: (len(parts[part]) + size / 2) / shares[part])
+        parts[emptiest] += items
+    return [sorted(part) for part in parts]
+
+
+def group_folds(groups: Iterable[Hashable], count: int, *, seed: int = 0) -> list[list[int]]:
+    """The folds of a cross-validation, of about one size, in which no group is divided.
+
+    Args:
+        groups: each item's group.
+        count: how many folds. With fewer groups than that, each is a fold.
+        seed: of the order in which the groups are placed.
+
+    Returns:
+        The numbers of the items that each fold tests.
+    """
+    return [fold for fold in group_parts(groups, [1 / count] * count, seed=seed) if fold]

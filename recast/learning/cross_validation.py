@@ -10,6 +10,7 @@ import numpy as np
 from recast.annotation.targets import Labelled
 from recast.core.identity import digest
 from recast.core.progress import Progress, silent
+from recast.evaluation.folds import group_folds
 from recast.evaluation.intervals import Interval, Measure, accuracy_interval, ratio, share_interval
 from recast.evaluation.matching import Counts, Match, counted, marking
 from recast.learning.annotator import Answer, Calibration, LearnedAnnotator
@@ -35,13 +36,8 @@ class Trial:
 def _folds(taught: Taught) -> list[list[int]]:
     """The tested records in folds of about one size, by whole groups."""
     tested = [number for number, is_tested in enumerate(taught.tested) if is_tested]
-    members: dict[int, list[int]] = {}
-    for number in tested:
-        members.setdefault(taught.groups[number], []).append(number)
-    folds: list[list[int]] = [[] for _ in range(min(FOLDS, len(members)))]
-    for group in sorted(members.values(), key=len, reverse=True):
-        min(folds, key=len).extend(group)
-    return folds
+    folds = group_folds([taught.groups[number] for number in tested], FOLDS)
+    return [[tested[place] for place in fold] for fold in folds]
 
 
 def count_groups(taught: Taught) -> int:

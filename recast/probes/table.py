@@ -19,7 +19,7 @@ from recast.core.identity import digest
 from recast.core.split_names import SPLITS, TRAINABLE, UNSPLIT
 from recast.dataset.folder import Dataset
 from recast.dataset.groups import Groups, sharing_keys
-from recast.evaluation.folds import deal_evenly
+from recast.evaluation.folds import group_folds, group_parts
 from recast.probes.slices import Slicer
 from recast.storage.first_seen import FirstSeen
 from recast.tasks.abilities import Lookups
@@ -136,11 +136,9 @@ class Table:
         names = self.splits[: self.own_splits]
         return names if len(names) == 1 else [name for name in names if name in TRAINABLE]
 
-    def deal(self, targets: np.ndarray, shares: Sequence[float], seed: int) -> list[np.ndarray]:
+    def divide(self, targets: np.ndarray, shares: Sequence[float], seed: int) -> list[np.ndarray]:
         """Divide targets into parts of about these shares, keeping each group whole."""
-        _, first_member, group = np.unique(self.group[targets], return_index=True, return_inverse=True)
-        part = np.array(deal_evenly(first_member[group].tolist(), shares, seed=seed))
-        return [targets[part == number] for number in range(len(shares))]
+        return [targets[part] for part in group_parts(self.group[targets].tolist(), shares, seed=seed)]
 
     def _given_parts(self) -> Parts:
         """The dataset's own three splits, any of which may be empty. A lone file is all for training."""
@@ -154,10 +152,10 @@ class Table:
         """The parts of a study: the dataset's own splits. Any that it lacks are cut from its training part."""
         train, val, test = self._given_parts()
         if not len(val) and not len(test):
-            train, val, test = self.deal(train, _THREE_SHARES, seed)
+            train, val, test = self.divide(train, _THREE_SHARES, seed)
         elif not len(val) or not len(test):
             test = np.concatenate([val, test])  # The one held-out split is tested on, whatever its name.
-            train, val = self.deal(train, _STOPPING_SHARES, seed)
+            train, val = self.divide(train, _STOPPING_SHARES, seed)
         if not all(map(len, (train, val, test))):
             raise DataError("too few independent groups of records to make a training, a validation and a test part")
         return Parts(train, val, test)
@@ -173,10 +171,12 @@ class Table:
         The `further` splits are tested too, but never trained on.
         """
         trainable = self.in_split(*self.trainable)
+        tested = self.in_split(*self.trainable, *further)
         folds = []
-        for test in self.deal(self.in_split(*self.trainable, *further), [1 / count] * count, seed):
-            train, val = self.deal(np.setdiff1d(trainable, test), _STOPPING_SHARES, seed)
-            if len(train) and len(test):
+        for fold in group_folds(self.group[tested].tolist(), count, seed=seed):
+            test = tested[fold]
+            train, val = self.divide(np.setdiff1d(trainable, test), _STOPPING_SHARES, seed)
+            if len(train):
                 folds.append(Parts(train, val if len(val) else train, test))
         return folds
 

@@ -133,7 +133,7 @@ def _folds(table: Table, seed: int) -> list[Parts]:
     train = table.in_split("train")
     held = table.in_split("val", "test")
     if len(train) and len(held) >= ENOUGH_HELD_OUT_TARGETS and len(set(table.group[held])) >= ENOUGH_HELD_OUT_GROUPS:
-        train, stop = table.deal(train, _STOPPING_SHARES, seed)
+        train, stop = table.divide(train, _STOPPING_SHARES, seed)
         if len(train) and len(stop):
             return [Parts(train, stop, held)]
     return table.folds(FOLDS, seed, "test")
