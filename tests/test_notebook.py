@@ -38,7 +38,7 @@ def test_every_drawn_class_draws(tmp_path):
         (validation, "not valid"),
         (validation.findings[0], "broken.jsonl:1"),
         (found, "2 matches in 1 of 1 rows"),
-        (recast.score(REVIEWED), "accepted"),
+        (recast.score(REVIEWED), "random sample"),
         (recast.check(dataset, encoder="random"), "share of gain"),
         (recast.probe(dataset, "random", heads="linear", baselines="none", seeds=1), "macro F1"),
         (recast.behave(items, model), "is right on"),
