@@ -11,8 +11,8 @@ from pathlib import Path
 from common import corpora, in_letters
 
 import recast
+from recast.formats.common.tags import tagged_phrases
 from recast.sources.reader import SourceReader
-from recast.sources.tags import tagged_phrases
 
 # The parser's types are those of OntoNotes, and Universal NER has three.
 NAME_TYPES = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC", "PER": "PER"}

@@ -7,7 +7,7 @@ from helpers import cli, read_jsonl, records, write, write_jsonl
 from hypothesis import given, settings, strategies as st
 
 import recast
-from recast.formats import huggingface
+from recast.formats.hf import writing as huggingface
 
 
 def load(folder, *configuration):

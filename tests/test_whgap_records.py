@@ -2,7 +2,7 @@ import pytest
 from helpers import FIXTURES, cli, codes, edges, read_jsonl, records, write, write_jsonl
 
 import recast
-from recast.sources.trees import parse_tree
+from recast.formats.trees.tree import parse_tree
 
 OBJECT_GAP = "(SBAR (WHNP-1 (WP what)) (S (NP-SBJ (PRP she)) (VP (VBD sold) (NP (-NONE- *T*-1)))))"
 

@@ -16,12 +16,12 @@ from pydantic import ValidationError
 from recast.annotation.sentence import Sentence
 from recast.annotators.whgap.corpus import read_treebank
 from recast.core.json_rows import Json
+from recast.formats.trees.tree import BRACKET_WORDS
 from recast.parsing.from_conllu import sentence_from_conllu
 from recast.parsing.learned.corrector import MAX_WORDS
 from recast.parsing.learned.word_table import word_table
 from recast.parsing.roles.training import FramedWords, framed_row
 from recast.schemas.task_schema import load_schema
-from recast.sources.trees import BRACKET_WORDS
 from recast.storage.hashes import file_hash
 from recast.storage.reading import read_settings
 

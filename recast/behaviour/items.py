@@ -14,7 +14,7 @@ from recast.behaviour.formulas import Formula, regions_of
 from recast.core.errors import InputError, unknown_name
 from recast.core.identity import fraction
 from recast.core.text import letters
-from recast.sources.layouts import plain
+from recast.formats.common.layouts import plain
 
 MAX_SLICES = 100  # for one key
 ABSENT = "(none)"

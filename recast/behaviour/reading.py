@@ -10,18 +10,19 @@ from recast.behaviour.formulas import read_formula
 from recast.behaviour.items import ContrastItem, Item, PairItem, Sentence, only_matching
 from recast.behaviour.suites import BLIMP_SENTENCES, blimp_item, syntaxgym_items
 from recast.core.errors import DataError, InputError
-from recast.core.json_rows import Json
+from recast.core.json_rows import Json, Row
 from recast.core.split_names import TRAINABLE
 from recast.dataset.folder import Dataset
 from recast.dataset.items import generated_dataset, stored_items
-from recast.sources import structured
+from recast.formats.common.layouts import plain
+from recast.formats.json import json_rows
+from recast.formats.jsonl import json_lines
+from recast.formats.parquet import parquet_rows
 from recast.sources.in_memory import Rows, as_sources
-from recast.sources.layouts import plain
 from recast.sources.nli_pairs import NliPair, read_nli_pairs
 from recast.sources.options import ReadOptions
 from recast.sources.reader import expand
-from recast.sources.structured import Row
-from recast.sources.text import suffix
+from recast.storage.text_files import suffix
 
 NAMED_SOURCES = 3
 _REGION_KEYS = ("before", "critical", "after")
@@ -85,10 +86,10 @@ def _keyed_rows(source: Any, encoding: str) -> Iterator[Row]:
         return iter(source.rows)
     kind = suffix(source) if isinstance(source, Path) else ""
     if kind in (".jsonl", ".ndjson"):
-        return structured.json_lines(source, encoding)
+        return json_lines(source, encoding)
     if kind == ".json":
-        return structured.json_rows(source, encoding)
-    return structured.parquet_rows(source) if kind == ".parquet" else iter(())
+        return json_rows(source, encoding)
+    return parquet_rows(source) if kind == ".parquet" else iter(())
 
 
 def _pair_item(pair: NliPair) -> PairItem:

@@ -27,25 +27,25 @@ from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.config import Config, Name, Names, Usage, refuse_unknown, takes
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
+from recast.core.languages import ENGLISH
 from recast.core.progress import Progress, silent
 from recast.core.split_names import UNSPLIT
 from recast.core.text import listed_counts
 from recast.dataset.manifest import Manifest, read_manifest
 from recast.dataset.selection import Selection
 from recast.dataset.splits import load_splitter
+from recast.formats.common.layouts import read_label
+from recast.formats.trees.reading import TREE_START, tree_example
+from recast.formats.trees.tree import parse_tree
 from recast.models.devices import place
 from recast.models.encoder import DeviceOptions
 from recast.models.spacy_models import DEFAULT_MODEL
 from recast.parsing import GIVEN_TREES
 from recast.parsing.parser import Parser, ParserOptions, load_parser
 from recast.sources import READING
-from recast.sources.languages import ENGLISH
-from recast.sources.layouts import read_label
 from recast.sources.options import BuildReadOptions, LabelOption
 from recast.sources.placing import placed
-from recast.sources.reader import ANNOTATED_LAYOUTS, TREE_START, SourceReader, unusable
-from recast.sources.treebanks import tree_example
-from recast.sources.trees import parse_tree
+from recast.sources.reader import ANNOTATED_LAYOUTS, SourceReader, unusable
 from recast.tasks.abilities import Surveying
 from recast.tasks.options import TaskOptions
 from recast.tasks.registry import load_task, note_task

@@ -6,10 +6,10 @@ from recast.annotation.examples import Example
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import Sentence
 from recast.core.errors import InputError
+from recast.core.languages import language_name
 from recast.parsing.english_features import add_english_features
 from recast.parsing.from_conllu import given_sentence, sentence_from_conllu
 from recast.parsing.given_roles import add_given_phrases, with_given_roles
-from recast.sources.languages import language_name
 from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item, Task
 

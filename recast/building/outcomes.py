@@ -16,6 +16,7 @@ from recast.building.items import make_item, texts_to_parse
 from recast.core.errors import InputError, RecastError, first_line
 from recast.core.findings import ERRORS
 from recast.core.json_rows import Json, json_line
+from recast.core.languages import ENGLISH
 from recast.dataset.groups import sharing_keys
 from recast.dataset.repeats import LabelledSentence, sentences_of
 from recast.parsing.language import is_english
@@ -24,7 +25,6 @@ from recast.parsing.parser import Parser
 from recast.schemas.definition import Label
 from recast.schemas.rules import encoding_problem, record_problems, shape_problem
 from recast.schemas.task_schema import TaskSchema
-from recast.sources.languages import ENGLISH
 from recast.tasks.likeness import Tags, tags_of
 from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item, Task

@@ -30,13 +30,13 @@ from recast.core.errors import InputError, unknown_name
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
 from recast.core.text import listed_counts
+from recast.formats.trees.tree import parse_tree
 from recast.patterns import Graph, Match, Pattern
 from recast.patterns.pattern import feature_of
 from recast.patterns.vocabulary import Seen, feature_term, suggestions, survey, terms_of
 from recast.schemas.definition import Label
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.options import ReadOptions
-from recast.sources.trees import parse_tree
 from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotator, Item, Task
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from recast.annotation.targets import Target
 from recast.core.json_rows import Json
+from recast.core.languages import ENGLISH
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, Counts, OriginNote
-from recast.sources.languages import ENGLISH
 from recast.sources.reader import ANNOTATED_LAYOUTS
 
 

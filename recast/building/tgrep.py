@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from recast.annotation.spans import Span
 from recast.core.errors import InputError, first_line
+from recast.formats.trees.tree import Tree
 from recast.patterns.request import Place, RequestError, mistake
 from recast.patterns.syntax import MAX_REQUEST_LENGTH
-from recast.sources.trees import Tree
 
 MAX_NODE_VISITS = 300_000  # in one tree
 

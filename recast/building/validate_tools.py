@@ -7,15 +7,15 @@ from pathlib import Path
 from recast.annotation.targets import Target
 from recast.core.findings import Finding
 from recast.core.text import listed_counts
+from recast.formats.brat.conf import conf_schema, declares_relations
+from recast.formats.common.tools.texts import RELATION_LAYER
 from recast.schemas.marks import Breach, Where
 from recast.schemas.rules import in_words, record_breaches
 from recast.schemas.slips import Slips, Spot
 from recast.schemas.task_schema import TaskSchema, load_schema
-from recast.sources.tools.brat_conf import conf_schema, declares_relations
 from recast.sources.tools.finding import ToolFile
 from recast.sources.tools.passages import Passage, Version
 from recast.sources.tools.project import Project
-from recast.sources.tools.texts import RELATION_LAYER
 from recast.tasks.abilities import Drawing
 from recast.tasks.registry import installed_task
 

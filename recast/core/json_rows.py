@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 Json = dict[str, Any]
+Row = tuple[int, Json]  # a row's line or number, and its cells by their columns
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from recast.building.outcomes import Outcome
 from recast.building.writer import BuildResult, Labelling, dataset_writer, layer_of
 from recast.core.errors import InputError
+from recast.core.languages import language_code
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import MANIFEST_FILE, read_manifest
 from recast.dataset.splits import load_splitter
 from recast.schemas.task_schema import TaskSchema
-from recast.sources.languages import language_code
 from recast.tasks.registry import task_of
 
 logger = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from recast.core.progress import silent
 from recast.dataset.folder import Dataset
 from recast.dataset.items import items_name, stored_items
 from recast.dataset.origins import origin_note
-from recast.formats.corpus import Corpus, Parsing, RowsOfSplit
+from recast.formats.common.corpus import Corpus, Parsing, RowsOfSplit
+from recast.formats.jsonl import json_lines
 from recast.parsing.normalising import parse_normalised
 from recast.parsing.parser import load_parser
-from recast.sources.structured import json_lines
 from recast.tasks.registry import drawing_of, task_of
 
 logger = logging.getLogger(__name__)

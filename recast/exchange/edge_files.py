@@ -16,10 +16,11 @@ from recast.core.errors import MAX_LINE_LENGTH, InputError
 from recast.core.json_rows import Json, json_line
 from recast.core.split_names import NOT_SPLITS, UNSPLIT, split_in
 from recast.dataset.folder import split_files
+from recast.formats.jsonl import json_lines
+from recast.formats.parquet import parquet_rows
 from recast.schemas.rules import encoding_problem, shape_problem
 from recast.schemas.task_schema import TaskSchema
-from recast.sources.structured import json_lines, parquet_rows
-from recast.sources.text import suffix
+from recast.storage.text_files import suffix
 
 logger = logging.getLogger(__name__)
 

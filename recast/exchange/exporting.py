@@ -16,7 +16,12 @@ from recast.dataset.origins import origin_note
 from recast.dataset.selection import Selection
 from recast.exchange.corpora import corpus_of
 from recast.exchange.importing import EXPORT_FILE, EXPORT_VERSION
-from recast.formats import brat, conllu, huggingface, jiant, label_studio, spreadsheet
+from recast.formats.brat import writing as brat
+from recast.formats.conllu import writing as conllu
+from recast.formats.csv import writing as spreadsheet
+from recast.formats.hf import writing as huggingface
+from recast.formats.jiant import writing as jiant
+from recast.formats.label_studio import writing as label_studio
 from recast.publishing.croissant import CROISSANT_FILE
 from recast.publishing.publication import CHECKSUMS_FILE, Publication, write_checksums
 from recast.publishing.rebuilding import REBUILD_FOLDER

@@ -13,20 +13,20 @@ from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.errors import InputError, require_version
 from recast.core.identity import Stage
 from recast.core.json_rows import Json
+from recast.core.languages import ENGLISH, language_code
 from recast.core.split_names import split_name
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, OriginNote
 from recast.dataset.splits import load_splitter
-from recast.exchange import released
+from recast.exchange import chen_gao
 from recast.exchange.copying import copy_dataset, is_dataset
 from recast.exchange.edge_files import drop_empty_lists, files_by_split, read_records, records_only
 from recast.exchange.tool_import import ToolImport
+from recast.formats.brat.conf import conf_schema, declares_relations
+from recast.formats.common.tools.texts import RELATION_LAYER
 from recast.parsing.language import is_english
 from recast.schemas.inference import Usage, infer_schema
 from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema
-from recast.sources.languages import ENGLISH, language_code
-from recast.sources.tools.brat_conf import conf_schema, declares_relations
 from recast.sources.tools.finding import BRAT, LABEL_STUDIO, ToolFile, tool_files
-from recast.sources.tools.texts import RELATION_LAYER
 from recast.storage.first_seen import FirstSeen
 from recast.storage.hashes import file_hash
 from recast.storage.reading import read_settings
@@ -132,7 +132,7 @@ def _from_edge_files(path: Path, exported: Json, schema: str | Path | TaskSchema
         files = files_by_split(path)
     if not schema:
         drafted = infer_schema(records_only(files, encoding), name="imported", where=path)
-        schema = released.recognise_task(set(drafted.labels), drafted.kind) or drafted
+        schema = chen_gao.recognise_task(set(drafted.labels), drafted.kind) or drafted
     changes: Counter[str] = Counter()
     sample = list(islice(records_only(files, encoding, labels), _SAMPLED_RECORDS))
     return _Material(
@@ -180,7 +180,7 @@ def _outcomes(material: _Material, spelling: Spelling, *, keeps_splits: bool) ->
             record.id = f"{split}:{count}:{record.id}"
             material.changes["repeated id made unique"] += 1
         drop_empty_lists(record, material.schema, material.changes)
-        released.complete(record, material.schema, spelling, material.changes)
+        chen_gao.complete(record, material.schema, spelling, material.changes)
         yield Outcome.kept(record, split if keeps_splits else None)
 
 

@@ -13,13 +13,13 @@ from recast.core.errors import MAX_SENTENCE_WORDS, DataError
 from recast.core.json_rows import Json
 from recast.core.split_names import UNSPLIT
 from recast.evaluation.matching import differences
+from recast.formats.common.tools.texts import RELATION_LAYER, place_name
 from recast.schemas.inference import Usage
 from recast.schemas.task_schema import TaskSchema
 from recast.scoring.agreement import Agreement, agreement_of
 from recast.sources.tools.finding import BRAT, ToolFile
 from recast.sources.tools.passages import Passage, Version
 from recast.sources.tools.project import Project
-from recast.sources.tools.texts import RELATION_LAYER, place_name
 from recast.storage.hashes import file_hash
 
 logger = logging.getLogger(__name__)

@@ -12,10 +12,10 @@ import torch
 from recast.annotation.examples import NLI_LABELS
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
+from recast.formats.common.layouts import read_label
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions
-from recast.sources.layouts import read_label
 
 Pair = Sequence[Sequence[str]]  # the tokens of each side, or of a lone text
 

@@ -8,9 +8,9 @@ from conllu.parser import parse_dict_value
 from recast.annotation.given import Given
 from recast.annotation.sentence import PHRASE_LAYERS, ROOT, UNKNOWN_HEAD, Role, Sentence, Word, on_tokens
 from recast.core.errors import InputError
-from recast.sources.conll.roles import column_roles
-from recast.sources.conll.universal import UD_COLUMNS
-from recast.sources.words import Rows, tokens_of
+from recast.formats.common.columns.roles import column_roles
+from recast.formats.common.words import Rows, tokens_of
+from recast.formats.conllu.reading import UD_COLUMNS
 
 
 @lru_cache(maxsize=20_000)

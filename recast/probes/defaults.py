@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from recast.core.errors import InputError
+from recast.core.languages import languages_text
 from recast.dataset.folder import Dataset
 from recast.models.encoder import DEFAULT_ENCODER, Encoder
-from recast.sources.languages import languages_text
 
 # The smaller multilingual MiniLM knows too little syntax: it gets 70% of German cases, where this gets 88%.
 MULTILINGUAL_ENCODER = "google-bert/bert-base-multilingual-cased"

@@ -9,9 +9,9 @@ import numpy as np
 
 from recast.core.errors import InputError
 from recast.core.json_rows import json_line
+from recast.formats.parquet import parquet_rows
 from recast.probes.table import Table
 from recast.probes.trial import Trial
-from recast.sources.structured import parquet_rows
 from recast.storage.files import refuse_other_kind, whole_file
 from recast.storage.tables import write_csv
 

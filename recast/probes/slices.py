@@ -13,7 +13,7 @@ from recast.annotation.records import Record
 from recast.annotation.targets import Target
 from recast.core.errors import InputError, unknown_name
 from recast.core.json_rows import Json
-from recast.sources.layouts import plain
+from recast.formats.common.layouts import plain
 
 MAX_VALUES = 40
 ABSENT = "(none)"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from recast.core.findings import ERRORS, WARNINGS
 from recast.core.json_rows import Json
+from recast.core.languages import languages_text
 from recast.core.text import listed_counts, printable
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, Manifest
@@ -18,7 +19,6 @@ from recast.publishing.rebuilding import SCHEMA_FILE, Rebuilding
 from recast.publishing.release import Release
 from recast.scoring.agreement import annotator_agreement
 from recast.scoring.score import describe_labels
-from recast.sources.languages import languages_text
 from recast.sources.reader import ANNOTATED_LAYOUTS
 from recast.tasks.registry import task_of
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import UNKNOWN_LANGUAGE
-from recast.formats import huggingface
+from recast.formats.hf import writing as huggingface
 from recast.publishing.anonymity import Pseudonyms
 from recast.publishing.card import Card, saved_checks
 from recast.publishing.croissant import CROISSANT_FILE, croissant

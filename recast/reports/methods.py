@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from recast.behaviour.results import BehaviourResult, Erasure
+from recast.core.languages import languages_text
 from recast.dataset.origins import origin_shares
 from recast.reports.gathering import Column, Gathered, ModelNames
 from recast.reports.pairing import comparisons
 from recast.reports.probe_tables import code_blocks
 from recast.reports.settings import column_settings, revisions, with_revision
 from recast.reports.views import ASSETS
-from recast.sources.languages import languages_text
 from recast.tasks.registry import task_of
 
 NAMED_SOURCES = 4

@@ -12,12 +12,12 @@ from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset, open_dataset
 from recast.decisions.decision import Author, Decision
 from recast.decisions.log_file import read_decisions
+from recast.formats.jsonl import json_lines
 from recast.reviewing.repetition import SampleFile
 from recast.reviewing.returns import Returned, Returns
 from recast.reviewing.session import Session
 from recast.reviewing.tool_returns import returned_by_annotator
 from recast.scoring.agreement import reviewer_agreement
-from recast.sources.structured import json_lines
 from recast.sources.tools.finding import tool_files
 
 logger = logging.getLogger(__name__)

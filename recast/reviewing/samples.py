@@ -16,13 +16,14 @@ from recast.core.split_names import split_name
 from recast.dataset.folder import Dataset, open_dataset
 from recast.decisions.decision import RANDOM_QUEUE
 from recast.decisions.ledger import HandedOut
-from recast.formats import brat, label_studio
-from recast.formats.for_tools import shown_record
+from recast.formats.brat import writing as brat
+from recast.formats.brat.reading import KNOWN_FILE
+from recast.formats.common.tools.shown import shown_record
+from recast.formats.label_studio import writing as label_studio
 from recast.reviewing.deciding import sight_of
 from recast.reviewing.index import Filter
 from recast.reviewing.queues import BLIND_QUEUE, SAMPLE_QUEUES, USEFUL_QUEUE, Queues
 from recast.reviewing.session import Session
-from recast.sources.tools.brat import KNOWN_FILE
 from recast.sources.tools.finding import BRAT, LABEL_STUDIO
 from recast.storage.files import refuse_other_kind, whole_folder, write_json, write_text
 

@@ -9,6 +9,7 @@ from recast.annotation.targets import ATTRIBUTES, PARTS, Target
 from recast.core.errors import DataError
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts
+from recast.formats.common.tools.texts import REJECT_LABEL, ToolText, place_name
 from recast.reviewing.repetition import SampleFile
 from recast.reviewing.returns import Returned
 from recast.reviewing.session import Session
@@ -16,7 +17,6 @@ from recast.schemas.marks import Breach
 from recast.sources.tools.finding import BRAT, ToolFile
 from recast.sources.tools.passages import Version
 from recast.sources.tools.project import Project
-from recast.sources.tools.texts import REJECT_LABEL, ToolText, place_name
 
 logger = logging.getLogger(__name__)
 

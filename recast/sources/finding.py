@@ -6,11 +6,10 @@ from pathlib import Path
 
 from recast.core.errors import InputError
 from recast.core.split_names import split_in
+from recast.formats.bio import BIO_SUFFIXES
 from recast.sources.conll import CONLL_SUFFIXES
-from recast.sources.conll.tagged import BIO_SUFFIXES
 from recast.sources.in_memory import Rows
-from recast.sources.text import suffix
-from recast.sources.treebanks import nltk_treebank
+from recast.storage.text_files import suffix
 
 Source = str | Path
 TREE_SUFFIXES = (".mrg", ".tree", ".trees", ".ptb", ".penn", ".parse")
@@ -46,6 +45,17 @@ def _is_beside_treebank(file: Path, treebanks: set[Path]) -> bool:
     return any(file.is_relative_to(folder / "not-to-release") for folder in treebanks)
 
 
+def _nltk_treebank(name: str) -> list[Path]:
+    """The files of `nltk:NAME`."""
+    import nltk
+
+    try:
+        root = nltk.data.find(f"corpora/{name}")
+    except (LookupError, ValueError) as error:
+        raise InputError(f"nltk:{name}: not installed, or zipped; run `python -m nltk.downloader {name}`") from error
+    return sorted(Path(str(root)).rglob("*.mrg"))
+
+
 def found_in(sources: Iterable[str | Path | Rows]) -> dict[Source | Rows, str | None]:
     """Each file, `hf:` name and set of rows, with folders opened, and the split that a file's path gives it."""
     found: dict[Source | Rows, str | None] = {}
@@ -55,7 +65,7 @@ def found_in(sources: Iterable[str | Path | Rows]) -> dict[Source | Rows, str | 
         elif str(source).startswith("hf:"):
             found[str(source)] = None
         elif str(source).startswith("nltk:"):
-            found |= dict.fromkeys(nltk_treebank(str(source).removeprefix("nltk:")))
+            found |= dict.fromkeys(_nltk_treebank(str(source).removeprefix("nltk:")))
         elif Path(source).is_dir():
             found |= {file: _split_of(file, Path(source)) for file in _data_files(Path(source))}
         elif Path(source).is_file():

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from recast.core.errors import InputError
+from recast.core.json_rows import Row
 from recast.core.split_names import split_name
-from recast.sources.structured import Row, dataset_rows
+from recast.formats.hf.reading import dataset_rows
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from recast.core.config import Config, Names, Usage
-from recast.sources.languages import language_code
+from recast.core.languages import language_code
 
 Encoding = Annotated[str, Field(description="Of the input, such as cp1252 or utf-16.")]
 

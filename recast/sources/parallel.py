@@ -8,12 +8,12 @@ from itertools import islice, zip_longest
 from pathlib import Path
 
 from recast.core.errors import InputError
+from recast.core.json_rows import Row
+from recast.formats.common.layouts import LABEL_OF_SPELLING, plain
 from recast.sources.finding import files_in
 from recast.sources.in_memory import Rows
-from recast.sources.layouts import LABEL_OF_SPELLING, plain
 from recast.sources.options import ReadOptions
-from recast.sources.structured import Row
-from recast.sources.text import read_lines
+from recast.storage.text_files import read_lines
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from recast.annotation.examples import Example
 from recast.annotation.records import Rejection
 from recast.core.errors import InputError, unknown_name
 from recast.core.split_names import MAX_SPLITS, UNSPLIT, split_name
-from recast.sources.layouts import plain
+from recast.formats.common.layouts import plain
 from recast.sources.options import BuildReadOptions
 
 _MOST_VALUES_LISTED = 20

@@ -7,7 +7,7 @@ That holds however the text is later spaced and divided. A place that is no numb
 from collections.abc import Mapping
 
 from recast.core.json_rows import Json
-from recast.sources.layouts import plain
+from recast.formats.common.layouts import plain
 
 _TRUE = ("true", "1", "yes")
 _OFFSET_ENDINGS = ("offset", "loc", "start")

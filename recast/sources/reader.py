@@ -13,34 +13,35 @@ from recast.annotation.given import Layer
 from recast.annotation.records import Rejection
 from recast.core.errors import MAX_SENTENCE_CHARACTERS, MAX_SENTENCE_WORDS, InputError
 from recast.core.identity import identity_of
-from recast.core.json_rows import Json
+from recast.core.json_rows import Json, Row
+from recast.core.languages import language_in
 from recast.core.split_names import split_in, split_name
 from recast.core.text import letters
-from recast.sources import structured
+from recast.formats.common.input_file import InputFile
+from recast.formats.common.layouts import Layout, Unrecognised, read_label
+from recast.formats.csv.reading import delimited_rows, find_header, scitail_rows
+from recast.formats.hf.reading import hub_revision, hub_splits
+from recast.formats.json import json_rows
+from recast.formats.jsonl import json_lines
+from recast.formats.parquet import parquet_rows
+from recast.formats.plain_text import require_prose
+from recast.formats.rte import is_xml, xml_rows
+from recast.formats.trees.reading import TREE_START, tree_examples
 from recast.sources.conll import column_examples
-from recast.sources.conll.blocks import ColumnFile
-from recast.sources.delimited import delimited_rows, find_header, scitail_rows
 from recast.sources.finding import TABLE_SUFFIXES, TREE_SUFFIXES, Source, found_in
 from recast.sources.in_memory import Rows, as_sources
-from recast.sources.languages import language_in
-from recast.sources.layouts import Layout, Unrecognised, read_label
-from recast.sources.markup import is_xml, xml_rows
 from recast.sources.options import ReadOptions
 from recast.sources.parallel import joined_rows, parallel_sets
-from recast.sources.prose import require_prose
-from recast.sources.structured import Row, hub_revision
 from recast.sources.tables import TableReader
-from recast.sources.text import read_lines, suffix
-from recast.sources.treebanks import tree_examples
 from recast.storage.first_seen import FirstSeen
 from recast.storage.hashes import file_hash
+from recast.storage.text_files import read_lines, suffix
 
 logger = logging.getLogger(__name__)
 
 MAX_SIGNS_IN_A_ROW = 200
 ENOUGH_DOCUMENTS = 10
 ANNOTATED_LAYOUTS = ("conllu", "bio", "trees", "tagged-tokens", "tokens", "words")
-TREE_START = re.compile(r"\s*\(\s*(\(|[A-Z][^\s()]*\s*(\(|$)|$)")
 
 
 def expand(sources: Any) -> list[Source | Rows]:
@@ -107,7 +108,7 @@ class SourceReader:
     def _hub_parts(self, source: str) -> Iterator[tuple[Iterator[Example], str | None]]:
         config = source.partition("#")[2].partition(":")[0] or None
         self.described.append({"name": source, "config": config, "revision": hub_revision(source), "rows": 0})
-        for name, rows in structured.hub_splits(source):
+        for name, rows in hub_splits(source):
             yield self._table(name).keyed(self._hashed(rows), name), split_name(name.rpartition(":")[2])
 
     def _hashed(self, rows: Iterable[Row]) -> Iterator[Row]:
@@ -156,27 +157,30 @@ class SourceReader:
         kind = suffix(path)
         encoding = self.options.encoding
         table = self._table(path.name)
+        file = InputFile(
+            path, encoding, self.options.columns, self.options.columns_in_use(), self.wanted, self.any_relations
+        )
         if self.options.plain_text:
             return self._without_columns("plain-text", _lines(path, encoding))
         if kind in (".xlsx", ".xls", ".ods", ".zip", ".docx", ".pdf"):
             raise InputError(f"{path}: {kind} files are not read; save or unpack the data as CSV or plain text")
         if kind == ".parquet":
-            return table.keyed(structured.parquet_rows(path), str(path))
+            return table.keyed(parquet_rows(path), str(path))
         if kind in (".jsonl", ".ndjson"):
-            return table.keyed(structured.json_lines(path, encoding, numbers_as_text=True), str(path))
+            return table.keyed(json_lines(path, encoding, numbers_as_text=True), str(path))
         if kind == ".json":
-            return table.keyed(structured.json_rows(path, encoding), str(path))
+            return table.keyed(json_rows(path, encoding), str(path))
         if is_xml(path):
-            return table.examples(xml_rows(path, self.options))
-        return self._text_file_examples(path, table)
+            return table.examples(xml_rows(file))
+        return self._text_file_examples(file, table)
 
-    def _text_file_examples(self, path: Path, table: TableReader) -> Iterator[Example]:
+    def _text_file_examples(self, file: InputFile, table: TableReader) -> Iterator[Example]:
         """The examples of a file whose suffix does not settle its format, which is then told from its content."""
+        path = file.path
         kind = suffix(path)
         encoding = self.options.encoding
         is_table = kind in TABLE_SUFFIXES
-        has_header = kind not in TREE_SUFFIXES and bool(find_header(path, self.options))
-        file = ColumnFile(path, encoding, self.wanted, self.any_relations)
+        has_header = kind not in TREE_SUFFIXES and bool(find_header(file))
         found = None if kind in TREE_SUFFIXES else column_examples(file, is_table=is_table, has_header=has_header)
         if found:
             return self._without_columns(*found)
@@ -184,11 +188,11 @@ class SourceReader:
         if kind in TREE_SUFFIXES or (not is_table and TREE_START.match(first)):
             by_document = len(self.sources) >= ENOUGH_DOCUMENTS
             return self._without_columns("trees", tree_examples(path, encoding, by_document=by_document))
-        if rows := scitail_rows(path, self.options):
+        if rows := scitail_rows(file):
             self._warn_of_columns()
             return table.examples(rows)
         if is_table or self.options.columns or has_header:
-            return table.examples(delimited_rows(path, self.options))
+            return table.examples(delimited_rows(file))
         require_prose(path, encoding)
         return self._without_columns("plain-text", _lines(path, encoding))
 

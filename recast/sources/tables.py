@@ -8,14 +8,13 @@ from itertools import chain, islice
 from recast.annotation.examples import NEUTRAL, Example
 from recast.annotation.given import Layer
 from recast.annotation.records import Rejection
-from recast.core.json_rows import Json
+from recast.core.json_rows import Json, Row
 from recast.core.text import is_text
+from recast.formats.common.cells import cell_text, is_scalar, plain_row
+from recast.formats.common.layouts import Layout, letter_n, plain, read_label, recognise, unrecognised
 from recast.sources import winogender
-from recast.sources.cells import cell_text, is_scalar, plain_row
-from recast.sources.layouts import Layout, letter_n, plain, read_label, recognise, unrecognised
 from recast.sources.options import ReadOptions
 from recast.sources.pronouns import pronoun_fields
-from recast.sources.structured import Row
 from recast.sources.token_rows import given_tokens
 from recast.sources.unread import table_cautions
 

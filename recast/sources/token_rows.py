@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from recast.annotation.given import Given
 from recast.annotation.records import Rejection
 from recast.core.errors import InputError
-from recast.sources.cells import cell_text, is_scalar
-from recast.sources.escapes import unescaped
-from recast.sources.tags import tagged_phrases
-from recast.sources.words import UNIVERSAL_TAGS, given_words
+from recast.formats.common.cells import cell_text, is_scalar
+from recast.formats.common.escapes import unescaped
+from recast.formats.common.tags import tagged_phrases
+from recast.formats.common.words import UNIVERSAL_TAGS, given_words
 
 _NUMBER = re.compile(r"-?[0-9]{1,6}")
 _QUOTED_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")

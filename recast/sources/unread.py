@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from recast.core.json_rows import Json
 from recast.core.split_names import split_in
-from recast.sources.cells import cell_text
-from recast.sources.layouts import Layout, names_nli_label, plain, read_label
-from recast.sources.prose import has_inline_marks, mostly
+from recast.formats.common.cells import cell_text
+from recast.formats.common.layouts import Layout, names_nli_label, plain, read_label
+from recast.formats.plain_text import has_inline_marks, mostly
 
 _TEXT_NAME = re.compile(
     r"(premise|hypothesis|sentence|sent|text|question|claim|evidence|context|query|passage|s)(pair|[0-9ab])?"

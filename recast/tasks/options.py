@@ -9,8 +9,8 @@ from recast.core.config import Usage
 from recast.core.json_rows import Json
 from recast.models.wordnet import load_wordnet
 from recast.parsing.parser import ParserOptions
-from recast.sources.text import read_lines
 from recast.storage.hashes import file_hash
+from recast.storage.text_files import read_lines
 
 
 class FileText(str):

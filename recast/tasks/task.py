@@ -15,12 +15,12 @@ from recast.annotation.targets import Target
 from recast.core.errors import InputError
 from recast.core.identity import digest, identity_of
 from recast.core.json_rows import Json
+from recast.core.languages import ENGLISH
 from recast.core.user_code import user_code_hash
 from recast.dataset.manifest import Manifest, OriginNote
+from recast.formats.common.layouts import names_nli_label
 from recast.parsing.doubts import parse_doubts
 from recast.schemas.task_schema import TaskSchema
-from recast.sources.languages import ENGLISH
-from recast.sources.layouts import names_nli_label
 from recast.tasks.abilities import (
     Checks,
     Definition,

@@ -13,8 +13,8 @@ from recast.annotation.sentence import Phrase
 from recast.annotation.targets import Target
 from recast.annotators.corpus_tasks import CITATION
 from recast.core.errors import MAX_SENTENCE_WORDS
+from recast.formats.common.words import given_words
 from recast.schemas.task_schema import load_schema
-from recast.sources.words import given_words
 from recast.tasks.abilities import Balance, Drawing, Lookups, Origins
 from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotation, Annotator, Item, Task

@@ -8,8 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from recast.core.config import Names, StrictModel
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
-from recast.sources.languages import language_code
-from recast.sources.text import read_lines
+from recast.core.languages import language_code
+from recast.storage.text_files import read_lines
 
 MAX_RULES = 200
 MAX_LIST_BYTES = 10_000_000

@@ -10,10 +10,10 @@ from recast.annotators.whgap.dependencies import Dependency, Site, find_dependen
 from recast.annotators.whgap.phrases import Phrase, prune
 from recast.core.config import StrictModel
 from recast.core.errors import DataError
+from recast.formats.trees.tree import read_trees
 from recast.models.learner import Learner
 from recast.sources.reader import Source, expand
-from recast.sources.text import read_lines
-from recast.sources.trees import read_trees
+from recast.storage.text_files import read_lines
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from recast.annotators.whgap.phrases import Phrase, category, prune
 from recast.core.json_rows import Json
-from recast.sources.trees import Tree
+from recast.formats.trees.tree import Tree
 
 NULL_OPERATOR = "0"
 Gap = tuple[Phrase, int]  # the host, and the offset among its daughters

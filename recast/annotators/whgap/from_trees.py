@@ -7,7 +7,7 @@ from recast.annotation.spans import Span
 from recast.annotation.targets import Target
 from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies
 from recast.core.json_rows import Json
-from recast.sources.trees import Tree, parse_tree
+from recast.formats.trees.tree import Tree, parse_tree
 from recast.tasks.negatives import Negatives
 from recast.tasks.task import Item, raised
 

@@ -11,8 +11,8 @@ from recast.core.errors import InputError
 from recast.core.findings import Finding
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
+from recast.formats.trees.tree import parse_tree
 from recast.schemas.rules import shape_problem
-from recast.sources.trees import parse_tree
 from recast.storage.reading import numbered_lines
 
 _MOST_SHOWN_WORDS = 4  # of a folded phrase

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from recast.sources.trees import Tree
+from recast.formats.trees.tree import Tree
 
 _VERBS = ("VB", "MD", "TO")
 # For each category, the prefixes of the daughters that can head it, best first. Content words head clauses.

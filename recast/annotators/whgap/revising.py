@@ -16,7 +16,7 @@ from recast.core.errors import DataError, RecastError
 from recast.core.findings import Finding
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
-from recast.sources.trees import Tree, parse_tree
+from recast.formats.trees.tree import Tree, parse_tree
 from recast.tasks.abilities import Revising
 
 

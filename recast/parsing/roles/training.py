@@ -12,17 +12,17 @@ from recast.annotation.examples import Example
 from recast.annotation.sentence import UNKNOWN_HEAD, Role, Sentence
 from recast.core.errors import DataError, InputError, describe
 from recast.core.progress import Progress, silent
+from recast.formats.common.columns.roles import propbank_label
+from recast.formats.jsonl import json_lines
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions
 from recast.models.spacy_models import DEFAULT_MODEL
 from recast.parsing.from_conllu import sentence_from_conllu
 from recast.parsing.given_roles import with_given_roles
 from recast.parsing.parser import Parser, load_parser
-from recast.sources.conll.roles import propbank_label
 from recast.sources.options import ReadOptions
 from recast.sources.reader import Source, SourceReader, expand
-from recast.sources.structured import json_lines
-from recast.sources.text import suffix
+from recast.storage.text_files import suffix
 
 EPOCHS = 30
 LEAST_SENTENCES = 20

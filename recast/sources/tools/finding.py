@@ -14,14 +14,14 @@ from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.core.split_names import split_in
 from recast.dataset.manifest import MANIFEST_FILE
-from recast.sources.text import open_bytes, suffix
-from recast.sources.tools.brat import KNOWN_FILE, read_brat
-from recast.sources.tools.doccano import is_doccano_item, read_doccano_item
-from recast.sources.tools.json_items import json_items, read_items
-from recast.sources.tools.label_studio import is_label_studio_item, read_label_studio_item
-from recast.sources.tools.prodigy import is_prodigy_item, read_prodigy_item
-from recast.sources.tools.texts import Log, ToolText
-from recast.sources.tools.webanno import UNTOUCHED_FILE, read_webanno
+from recast.formats.brat.reading import KNOWN_FILE, read_brat
+from recast.formats.common.tools.json_items import json_items, read_items
+from recast.formats.common.tools.texts import Log, ToolText
+from recast.formats.doccano import is_doccano_item, read_doccano_item
+from recast.formats.label_studio.reading import is_label_studio_item, read_label_studio_item
+from recast.formats.prodigy import is_prodigy_item, read_prodigy_item
+from recast.formats.webanno.reading import UNTOUCHED_FILE, read_webanno
+from recast.storage.text_files import open_bytes, suffix
 
 BRAT = "brat"
 WEBANNO = "webanno"

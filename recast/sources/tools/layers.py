@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from recast.core.errors import InputError, unknown_name
-from recast.sources.tools.texts import (
+from recast.formats.common.tools.texts import (
     BARE_LABEL,
     REJECT_LABEL,
     RELATION_LAYER,

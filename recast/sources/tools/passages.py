@@ -13,13 +13,13 @@ from recast.core.errors import InputError
 from recast.core.identity import digest
 from recast.core.json_rows import Json
 from recast.evaluation.matching import differences
+from recast.formats.common.tools.texts import Annotation, Log, ToolRelation, ToolSpan, ToolText, place_name
 from recast.schemas.marks import Breach, Where
 from recast.schemas.mistakes import is_label_name
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools import cutting
 from recast.sources.tools.cutting import Tokens
 from recast.sources.tools.layers import Choice
-from recast.sources.tools.texts import Annotation, Log, ToolRelation, ToolSpan, ToolText, place_name
 
 
 @dataclass

@@ -3,21 +3,15 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from recast.annotation.records import Rejection
+from recast.formats.common.tools.shown import background_label
+from recast.formats.common.tools.texts import Log, ToolText
 from recast.schemas.task_schema import TaskSchema
 from recast.sources.tools.finding import ToolFile, read_texts
 from recast.sources.tools.layers import Choice, Layers
 from recast.sources.tools.passages import Cutter, Passage
-from recast.sources.tools.texts import Log, ToolText
 from recast.sources.tools.versions import grouped_versions
 
 _EMPTY = Rejection("empty", "it has no text")
-
-
-def background_label(schema: TaskSchema | None, background: Collection[str]) -> str | None:
-    """In a schema with a label on every token, the one that marks nothing, and that a tool therefore does not show."""
-    if not schema or not schema.constraints.every_token:
-        return None
-    return next((label for label in schema.labels if label in background), None)
 
 
 class Project:

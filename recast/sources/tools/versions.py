@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from recast.annotation.records import PARTLY_ANNOTATED
+from recast.formats.common.tools.texts import Log, ToolText
 from recast.sources.tools.finding import BRAT, DOCCANO, PRODIGY, WEBANNO
-from recast.sources.tools.texts import Log, ToolText
 
 # In these tools' files, a text that its annotator never opened looks like one in which they found nothing.
 _LISTS_UNREAD_TEXTS = (BRAT, DOCCANO, WEBANNO)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from recast.annotators.whgap.generation.grammar import OBJECT, PREPOSITIONAL, SUBJECT, Frame, Grammar
-from recast.sources.trees import Tree
+from recast.formats.trees.tree import Tree
 
 TRACE = "*T*-1"
 _FILLERS = {"people": "who", "things": "what"}

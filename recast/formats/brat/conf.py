@@ -1,0 +1,167 @@
+"""A schema from brat's annotation.conf."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from recast.core.errors import InputError
+from recast.core.json_rows import Json
+from recast.formats.brat.reading import SET, unescaped
+from recast.formats.common.tools.texts import BARE_LABEL, REJECT_LABEL
+from recast.schemas.task_schema import TaskSchema, parse_schema
+from recast.storage.text_files import read_lines
+
+CONF_FILE = "annotation.conf"
+_OVERLAP_NAMES = ("<OVERLAP>", "ENTITY-NESTING")
+_EVERY_OVERLAP = ("contain", "equal", "cross")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A line such as `Located Arg1:Person, Arg2:City|Country`. Each argument has a list of choices."""
+
+    name: str
+    arguments: dict[str, list[str]]
+
+    @property
+    def roles(self) -> dict[str, list[str]]:
+        """Its arguments, without settings such as <REL-TYPE>."""
+        return {role: choices for role, choices in self.arguments.items() if not role.startswith("<")}
+
+
+def _entry(line: str, where: str) -> _Entry:
+    name, *rest = line.split(maxsplit=1)
+    arguments = {}
+    for argument in re.split(r",(?![^{]*\})", rest[0]) if rest else ():
+        role, colon, choices = argument.strip().partition(":")
+        if role and not colon:
+            raise InputError(f"{where}: expected ROLE:TYPE, not {role!r}")
+        if role:
+            # How often a role may occur is said of an event, and several events may share the span that we keep.
+            arguments[re.sub(r"[?*+]$|\{.*\}$", "", role)] = [unescaped(one.strip()) for one in choices.split("|")]
+    return _Entry(unescaped(name), arguments)
+
+
+def _sections(file: Path, encoding: str) -> dict[str, list[_Entry]]:
+    """The entries of each section, with macros filled in. One that starts with ! only heads others."""
+    sections: dict[str, list[_Entry]] = defaultdict(list)
+    macros: dict[str, str] = {}
+    section = ""
+    for number, line in enumerate(map(str.strip, read_lines(file, encoding)), 1):
+        if not line.strip("-") or line.startswith(("#", "!")):
+            continue
+        if re.fullmatch(r"\[.*\]", line):
+            section = line[1:-1].strip().lower().replace("spans", "entities")
+            continue
+        macro = re.fullmatch(r"(<[\w-]+>)\s*=\s*(.*)", line)
+        filled = re.sub(r"<[\w-]+>", lambda name: macros.get(name[0], name[0]), macro[2] if macro else line)
+        if macro:
+            macros[macro[1]] = filled
+        else:
+            sections[section].append(_entry(filled, f"{file}:{number}"))
+    return sections
+
+
+class _Configuration:
+    """The labels that a file declares, and the rules between them."""
+
+    def __init__(self, file: Path, encoding: str) -> None:
+        self._sections = _sections(file, encoding)
+        ours = (BARE_LABEL, REJECT_LABEL)
+        self._entities = [entry.name for entry in self._sections["entities"] if entry.name not in ours]
+        self._events = [entry.name for entry in self._sections["events"]]
+        self.spans = list(dict.fromkeys(self._entities + self._events))
+        self._relations = [entry for entry in self._sections["relations"] if entry.name not in _OVERLAP_NAMES]
+
+    def _expanded(self, choices: list[str]) -> list[str]:
+        groups = {
+            "<ENTITY>": self._entities,
+            "<EVENT>": self._events,
+            "<ANY>": self.spans,
+            "<RELATION>": [entry.name for entry in self._relations],
+        }
+        return [name for choice in choices for name in groups.get(choice, [choice])]
+
+    def _overlaps(self) -> Iterator[tuple[str, str, str]]:
+        """Each way in which one label may meet another. An event's trigger may meet anything."""
+        for entry in self._sections["relations"]:
+            if entry.name in _OVERLAP_NAMES:
+                outer, inner = (self._expanded(entry.arguments.get(role, [])) for role in ("Arg1", "Arg2"))
+                ways = entry.arguments.get("<OVL-TYPE>", ["contain", "equal"])
+                yield from product(_EVERY_OVERLAP if "<ANY>" in ways else ways, outer, inner)
+        yield from product(_EVERY_OVERLAP, self._events, self.spans)
+        yield from product(_EVERY_OVERLAP, self.spans, self._events)
+
+    def span_labels(self) -> Json:
+        """The entities and events, each with what it may contain and cross."""
+        allowed = set(self._overlaps())
+        labels: Json = {}
+        for label in self.spans:
+            contained = [other for other in self.spans if ("contain", label, other) in allowed]
+            crossed = [other for other in self.spans if {("cross", label, other), ("cross", other, label)} & allowed]
+            labels[label] = {"contains": contained or None, "overlaps": crossed or None}
+        return labels
+
+    @property
+    def has_label_sets(self) -> bool:
+        """Whether two labels may stand on the same words."""
+        return any(way == "equal" for way, _, _ in self._overlaps())
+
+    def _edges(self) -> Iterator[tuple[str, list[str], list[str]]]:
+        for entry in self._relations:
+            ends: list[list[str]] = [*entry.roles.values(), [], []]
+            source, target = ends[:2]
+            yield entry.name, source, target
+            if any("symmetric" in kind for kind in entry.arguments.get("<REL-TYPE>", [])):
+                yield entry.name, target, source
+        for entry in self._sections["events"]:
+            yield from ((role, [entry.name], choices) for role, choices in entry.roles.items())
+
+    def edge_labels(self) -> Json:
+        """The relations and the roles of events, each with the labels that its ends may have."""
+        ends: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for label, source, target in self._edges():
+            ends[label]["span1_labels"].update(self._expanded(source))
+            ends[label]["span2_labels"].update(self._expanded(target))
+        return {
+            label: {key: [name for name in self.spans if name in allowed] for key, allowed in both.items()}
+            for label, both in ends.items()
+        }
+
+    def attributes(self, labels: list[str]) -> Json:
+        """The attributes that any of these labels may have."""
+        attributes: Json = {}
+        for entry in self._sections["attributes"]:
+            bearers = [name for name in self._expanded(entry.arguments.get("Arg", ["<ANY>"])) if name in labels]
+            if bearers:
+                attribute = attributes.setdefault(entry.name, {"values": [], "labels": []})
+                attribute["values"] = list(dict.fromkeys(attribute["values"] + entry.arguments.get("Value", [SET])))
+                attribute["labels"] = list(dict.fromkeys(attribute["labels"] + bearers))
+        return attributes
+
+
+def conf_schema(file: Path, *, name: str, of_relations: bool, encoding: str = "utf-8-sig") -> TaskSchema:
+    """A schema of the file's entities and events, or `of_relations`, of the edges between them."""
+    configuration = _Configuration(file, encoding)
+    spans = configuration.span_labels()
+    edges = configuration.edge_labels() if of_relations else {}
+    if not (edges if of_relations else spans):
+        raise InputError(f"{file}: declares no {'relations' if of_relations else 'entities'}")
+    constraints = {"discontinuous": True, "multi_label": configuration.has_label_sets}
+    settings = {
+        "name": name,
+        "kind": "edge" if of_relations else "vertex",
+        "labels": edges or spans,
+        "span_labels": spans if of_relations else {},
+        "attributes": configuration.attributes([*edges, *spans]),
+        "constraints": constraints | ({"nesting": False, "overlapping": False} if spans else {}),
+    }
+    return parse_schema(settings, file)
+
+
+def declares_relations(file: Path, encoding: str) -> bool:
+    """Whether the file has a relation, or an event with a role."""
+    return bool(_Configuration(file, encoding).edge_labels())

@@ -1,0 +1,1 @@
+"""What several formats share. Every other module of `recast.formats` is one format."""

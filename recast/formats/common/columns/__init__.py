@@ -1,0 +1,1 @@
+"""What the formats with a word a line share."""

@@ -1,0 +1,60 @@
+"""What the formats with a word a line have in common."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+from recast.annotation.examples import Example
+from recast.annotation.given import Given
+from recast.annotation.records import Rejection
+from recast.core.errors import InputError
+from recast.formats.common.input_file import InputFile
+
+EMPTY = frozenset({"", "_", "-"})
+_MASKS = frozenset({"_", "[WORD]"})
+_LEAST_MASKED = 3  # A shorter sentence may really be underscores.
+
+
+@dataclass
+class Block:
+    """The lines of one sentence and the comments before it, each with its number."""
+
+    lines: list[tuple[int, str]] = field(default_factory=list)
+    comments: list[tuple[int, str]] = field(default_factory=list)
+
+    @property
+    def start(self) -> int:
+        """The number of its first word's line."""
+        return self.lines[0][0]
+
+
+def blocks(file: InputFile, is_comment: Callable[[str], bool] = lambda line: line[0] == "#") -> Iterator[Block]:
+    """The file's sentences, which blank lines divide."""
+    block = Block()
+    for number, line in enumerate(chain(file.lines(), ["\n"]), 1):
+        is_blank = not line.strip()
+        if block.lines and (is_blank or line.startswith("#end document")):
+            yield block
+            block = Block()
+        elif not is_blank:
+            kept = block.comments if is_comment(line) else block.lines
+            kept.append((number, line.rstrip("\n")))
+
+
+def _is_masked(forms: Sequence[str]) -> bool:
+    is_long_enough = len(forms) >= _LEAST_MASKED or (len(forms) > 1 and "[WORD]" in forms)
+    return is_long_enough and set(forms) <= _MASKS
+
+
+def example_of(given: Given, forms: Sequence[str], name: str, file: InputFile, block: Block) -> Example:
+    """A sentence as an example. Masked words are an error, and roles that cannot be placed reject it."""
+    if _is_masked(forms):
+        cure = "restore them from the corpus's licensed text first"
+        raise InputError(f"{file.path}:{block.start}: the words are masked as {forms[0]}; {cure}")
+    example = Example(name, (given.text,), f"{file.path.name}:{block.start}", roles=given.roles, given=given)
+    roles = given.roles or []
+    ends = (max(role.predicate + 1, role.argument + 1, *(role.span or ())) for role in roles)
+    has_spaces = "dependencies" not in given.layers and len(given.text.split()) != len(forms)
+    if roles and (max(ends) > len(forms) or has_spaces):
+        example.rejection = Rejection("bad-tree", "a role lies outside the words, or a word holds a space")
+    return example

@@ -1,0 +1,26 @@
+"""JSON Lines."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import jsonlines
+
+from recast.core.errors import InputError, first_line
+from recast.core.json_rows import Row
+from recast.storage.text_files import read_lines
+
+
+def json_lines(path: Path, encoding: str, *, numbers_as_text: bool = False) -> Iterator[Row]:
+    """Yield each line's number and object. With `numbers_as_text`, a sentence or id such as 1e5 keeps its spelling."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str) if numbers_as_text else json.JSONDecoder()
+    reader = jsonlines.Reader(
+        read_lines(path, encoding), loads=lambda line: decoder.decode(str(line)) if line.strip() else None
+    )
+    number = 0
+    try:
+        for number, row in enumerate(reader.iter(type=dict, allow_none=True), 1):
+            if row:
+                yield number, row
+    except (jsonlines.InvalidLineError, RecursionError) as error:
+        raise InputError(f"{path}:{number + 1}: {first_line(error)}; each line must be one JSON object") from error

@@ -1,0 +1,115 @@
+"""The JSON Lines that Prodigy's `db-out` writes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from recast.annotation.records import PARTLY_ANNOTATED, Rejection
+from recast.annotation.spans import Span
+from recast.core.json_rows import Json
+from recast.formats.common.tools.json_items import label_text, line_of, offset, plain_fields, string
+from recast.formats.common.tools.offsets import Claim, add_annotations
+from recast.formats.common.tools.texts import RELATION_LAYER, SPAN_LAYER, Log, ToolRelation, ToolSpan, ToolText
+
+_SKIPPED = {
+    "reject": Rejection("rejected-in-tool", "its annotator rejected it"),
+    "ignore": Rejection("skipped-in-tool", "its annotator skipped it"),
+}
+# In these views the annotator says yes or no to what is shown, and cannot add what is missing.
+_YES_OR_NO_VIEWS = ("ner", "spans", "pos", "dep")
+
+
+def is_prodigy_item(item: Json) -> bool:
+    """Whether the object looks like one of Prodigy's tasks."""
+    return "text" in item and any(key in item for key in ("spans", "answer", "_input_hash"))
+
+
+def _tokens(item: Json) -> list[Span] | None:
+    """The item's own, if they fit its text."""
+    try:
+        tokens = [(offset(token["start"]), offset(token["end"])) for token in item["tokens"]]
+        fit = all(item["text"][start:end] == token["text"] for (start, end), token in zip(tokens, item["tokens"]))
+    except (KeyError, TypeError, ValueError):
+        return None
+    return tokens if tokens and fit else None
+
+
+class _Spans:
+    """An item's spans, and the further ends that its relations need."""
+
+    def __init__(self, text: ToolText) -> None:
+        self._text = text
+        self.claims: list[Claim] = []
+        self.bare: set[ToolSpan] = set()
+        self._at: dict[Span, ToolSpan] = {}
+
+    def add(self, stretch: Span, label: str | None, line: int, quote: str | None = None) -> ToolSpan:
+        """A new span."""
+        span = ToolSpan(layer=SPAN_LAYER, label=label, line=line, stretches=[stretch])
+        self.claims.append(Claim(span, quote))
+        self._at.setdefault(stretch, span)
+        return span
+
+    def end_of(self, relation: Json, role: str, line: int) -> ToolSpan:
+        """The span at the `head` or the `child`. Older files give only a token's index."""
+        given = relation.get(f"{role}_span")
+        if given:
+            stretch = (offset(given["start"]), offset(given["end"]))
+        elif self._text.tokens and 0 <= offset(relation[role]) < len(self._text.tokens):
+            start, end = self._text.tokens[offset(relation[role])]
+            stretch = next((one for one in self._at if one[0] <= start and end <= one[1]), (start, end))
+        else:
+            raise ValueError(f"its {role} is not one of the item's tokens")
+        if stretch not in self._at:
+            label = label_text(given.get("label")) if given else None
+            span = self.add(stretch, label, line)
+            if not label:
+                self.bare.add(span)
+        return self._at[stretch]
+
+
+def _read_annotations(item: Json, text: ToolText, log: Log) -> None:
+    spans = _Spans(text)
+    for given in item.get("spans") or ():
+        line = line_of(given, text.line)
+        with log.reading("a span", text.file, line):
+            if given.get("answer", "accept") != "accept":
+                log.note("span that its annotator did not accept left out", text.file, line)
+                continue
+            stretch = (offset(given["start"]), offset(given["end"]))
+            quote = string(given["text"], "its text") if "text" in given else None
+            spans.add(stretch, label_text(given.get("label")), line, quote)
+    for given in item.get("relations") or item.get("arcs") or ():
+        line = line_of(given, text.line)
+        with log.reading("a relation", text.file, line):
+            head = spans.end_of(given, "head", line)
+            child = spans.end_of(given, "child", line)
+            label = label_text(given.get("label"))
+            text.relations.append(ToolRelation(layer=RELATION_LAYER, label=label, line=line, source=head, target=child))
+    add_annotations(text, spans.claims, log)
+    text.spans = [span for span in text.spans if span not in spans.bare]
+
+
+def _version(item: Json, blank: ToolText, log: Log) -> ToolText:
+    text = replace(blank, text=string(item["text"], "its text"), spans=[], relations=[], flags=[])
+    text.annotator = str(item.get("_annotator_id") or item.get("_session_id") or "")
+    text.tokens = _tokens(item)
+    text.fields = plain_fields(item.get("meta")) | plain_fields({key: item.get(key) for key in ("label", "accept")})
+    answer = item.get("answer", "accept")
+    if answer not in ("accept", *_SKIPPED):
+        raise ValueError(f"its answer {answer!r} is not accept, reject or ignore")
+    text.skipped = _SKIPPED.get(answer)
+    if not text.skipped:
+        _read_annotations(item, text, log)
+    if item.get("_view_id") in _YES_OR_NO_VIEWS and not text.skipped:
+        text.flags.append(PARTLY_ANNOTATED)
+    return text
+
+
+def read_prodigy_item(item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
+    """The item's text. One from the recipe `review` is the agreed version, and holds each annotator's too."""
+    text = _version(item, blank, log)
+    text.is_curated = bool(item.get("versions"))
+    yield text
+    for version in item.get("versions") or () if not text.skipped else ():
+        for session in version.get("sessions") or ():
+            yield _version({"text": text.text} | version | {"_annotator_id": session}, blank, log)
