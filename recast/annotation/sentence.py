@@ -128,10 +128,13 @@ class Role(NamedTuple):
 class Sentence:
     """One text, with a word for each of its tokens. It has several roots if it holds several sentences.
 
-    roles: None unless the input had PropBank columns.
-    repairs: what was done to the parser's first tree.
-    found_roles: roles that the parser's own model found along with the tree. `roles`, if given, win.
-    names, constituents, mentions: lists of Phrase, or None unless the source gives them.
+    Its `names`, `constituents` and `mentions` are lists of Phrase, or None unless the source gives them.
+
+    Args:
+        words: in their order. Their `children` are set anew from their heads.
+        roles: None unless the input had PropBank columns.
+        repairs: what was done to the parser's first tree.
+        found_roles: roles that the parser's own model found along with the tree. `roles`, if given, win.
     """
 
     def __init__(
@@ -189,7 +192,12 @@ class Sentence:
             yield word
 
     def respelt(self, forms: Iterable[str], repairs: Iterable[str] = ()) -> "Sentence":
-        """The same analysis of words that are spelt otherwise, with further repairs noted."""
+        """The same analysis of words that are spelt otherwise.
+
+        Args:
+            forms: the new spelling of each word.
+            repairs: names for this change, which are added to the sentence's own.
+        """
         words = [replace(word, form=form) for word, form in zip(self.words, forms, strict=True)]
         sentence = Sentence(words, self.roles, [*self.repairs, *repairs], found_roles=self.found_roles)
         for layer in PHRASE_LAYERS:
@@ -252,9 +260,15 @@ def without_spaces(words: list[Word], roles: list[Role] | None = None) -> Senten
 
 
 def on_tokens(words: list[Word], tokens: Sequence[str], spans: Sequence[Span], roles: list[Role] | None) -> Sentence:
-    """A sentence with a word for each token, from a treebank's words and the span of tokens on which each stands.
+    """A sentence with a word for each token of a text, from a treebank's words.
 
     A contraction takes the analysis of its highest part. The treebank's own words stay at hand as `syntactic`.
+
+    Args:
+        words: the treebank's.
+        tokens: the text's.
+        spans: for each word, the tokens on which it stands.
+        roles: the treebank's, between its own words, if it has any.
     """
     syntactic = Sentence(words, roles)
     if syntactic.tokens == list(tokens):

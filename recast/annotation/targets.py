@@ -80,8 +80,6 @@ def _with_fields(info: Json | None, fields: Mapping[str, Any]) -> Json:
 class Target:
     """A label on one span (a vertex) or on two (an edge).
 
-    The constructor also takes each of the typed fields below as a keyword.
-
     Attributes:
         span1: the index of its first token, and the index after its last.
         label: one of the schema's labels.
@@ -107,6 +105,15 @@ class Target:
         info: Json | None = None,
         **fields: Unpack[TargetFields],
     ) -> None:
+        """Make a target.
+
+        Args:
+            span1: its tokens, as (start, end), counted from 0 and without the end.
+            label: one of the schema's.
+            span2: the second span, if it is an edge.
+            info: further keys of your own.
+            **fields: typed fields, such as `rule` and `confidence`.
+        """
         self.span1 = span1
         self.label = label
         self.span2 = span2
@@ -116,12 +123,25 @@ class Target:
     def on(
         cls, spans: Sequence[Span], label: str, info: Json | None = None, **fields: Unpack[TargetFields]
     ) -> "Target":
-        """A target on one span, or on the two of an edge."""
+        """A target on one span, or on the two of an edge.
+
+        Args:
+            spans: one or two, each as (start, end) in tokens.
+            label: one of the schema's.
+            info: further keys of your own.
+            **fields: typed fields, such as `rule` and `confidence`.
+        """
         return cls(spans[0], label, spans[1] if len(spans) > 1 else None, info, **fields)
 
     @classmethod
     def on_parts(cls, parts: Sequence[Parts], label: str, attributes: Mapping[str, str] | None = None) -> "Target":
-        """A target on one or two spans, each given as its stretches."""
+        """A target whose spans may be discontinuous.
+
+        Args:
+            parts: for each of its one or two spans, the stretches of tokens that it consists of, in order.
+            label: one of the schema's.
+            attributes: the value of each attribute that it has.
+        """
         spans = [(stretches[0][0], stretches[-1][1]) for stretches in parts]
         return cls.on(spans, label, attributes=attributes or None, parts=parts)
 

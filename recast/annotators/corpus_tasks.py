@@ -69,7 +69,17 @@ def corpus_task(
     layer: Callable[[Json], Json | None] = lambda options: None,
     **more: object,
 ) -> Task:
-    """A task of any language that keeps a corpus's splits, and takes its labels from the layer `takes`."""
+    """A task of any language that keeps a corpus's splits.
+
+    Args:
+        name: of its built-in schema.
+        takes: the layer of the source that has its labels.
+        annotate: labels one item. None if `more` has `annotate_batch`.
+        *abilities: further ones, as for `Task.of`.
+        options: the class of its options.
+        layer: picks, from the recorded options, those that change its question.
+        **more: further fields of its annotator.
+    """
     settings: dict = {"advice": automatic_advice, **more}
     annotator = Annotator(
         annotate=annotate, takes=takes, options=options, open_labels=True, keeps_splits=True, **settings

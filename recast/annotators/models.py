@@ -72,7 +72,14 @@ def model_identity(name: str) -> str | None:
 def ask(
     name: str, items: Sequence[Item], answer: Callable[[AskedModel, list[Any]], Sequence[Any]], stage: Stage
 ) -> list[Any]:
-    """The model's JSON answer for the tokens of each item. `stage` is the version of `answer`, for the cache."""
+    """A model's JSON answer for each item, from the cache where that has it.
+
+    Args:
+        name: of the model.
+        items: their options say where it runs, and whether to use the cache.
+        answer: from the model and the tokens of some items, gives their answers.
+        stage: the version of `answer`, for the cache.
+    """
     model = replace(find_model(name), options=DeviceOptions.among(items[0].options))
     keys = [json.dumps([sentence.tokens for sentence in item.sentences]) for item in items]
     identity = identity_of(model.identity, model.options.recorded(), stage) if items[0].options.cache else None

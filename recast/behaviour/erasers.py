@@ -45,6 +45,13 @@ def shuffled(
     """LEACE, fitted to labels that have changed places within each side of a pair.
 
     Where a label gives its side away, the real eraser also removes the side, and so does this one.
+
+    Args:
+        vectors: a row for each subword.
+        rows: which of those have a label.
+        labels: the label of each of `rows`.
+        sides: for each of `rows`, which sentence of the pair it is in.
+        rng: shuffles the labels.
     """
     mixed = labels.copy()
     for side in np.unique(sides):

@@ -61,7 +61,14 @@ def _require_numbers(backbone: Backbone, values: np.ndarray) -> np.ndarray:
 def surprisals(
     backbone: Backbone, texts: Sequence[EncodedText], guesses: Sequence[Sequence[Guess]], edits: Edits
 ) -> list[np.ndarray]:
-    """For each text, a language model's surprisal at each of its guesses, in bits."""
+    """For each text, a language model's surprisal at each of its guesses, in bits.
+
+    Args:
+        backbone: the language model.
+        texts: as it reads them.
+        guesses: for each text, pairs of a place and the subword that is to be guessed there.
+        edits: what to do to the states that leave some of its layers.
+    """
     found = [np.empty(0)] * len(texts)
     can_skip_places = "logits_to_keep" in inspect.signature(backbone.model.forward).parameters
     for numbers, inputs, hooks in _batches(backbone, texts, edits):
@@ -79,7 +86,14 @@ def surprisals(
 
 
 def vectors(backbone: Backbone, texts: Sequence[EncodedText], layer: int, edits: Edits) -> Tensor:
-    """A row for each subword that edits reach: what leaves the layer, after the edits to earlier layers."""
+    """What leaves a layer, with a row for each subword that edits reach.
+
+    Args:
+        backbone: the model.
+        texts: as it reads them.
+        layer: the number of the one to read.
+        edits: what to do first to the states that leave earlier layers.
+    """
     found: dict[int, Tensor] = {}
 
     def note(numbers: list[int], state: Tensor) -> None:

@@ -52,7 +52,14 @@ def saved_probe(dataset: Dataset, revision: str) -> SavedProbe | None:
 
 
 def cross(model_hits: np.ndarray, probe_hits: Sequence[bool | None], groups: np.ndarray, probe: str) -> Crossing | None:
-    """The model's accuracy where the probe is right, and where it is wrong. Items that it never saw have None."""
+    """The model's accuracy where the probe is right, and where it is wrong. None if the probe saw no item.
+
+    Args:
+        model_hits: for each item, whether the model was right, or under what share of its prompts.
+        probe_hits: whether the probe was right, or None for an item that it never saw.
+        groups: each item's group.
+        probe: what to call the probe.
+    """
     tested = np.array([hit is not None for hit in probe_hits], bool)
     if not tested.any():
         return None

@@ -198,7 +198,14 @@ class Build:
             logger.warning("%s", advice)
 
     def run(self, sources: Any, out: Path, *, force: bool, progress: Progress) -> BuildResult:
-        """Build the dataset at `out`."""
+        """Build the dataset.
+
+        Args:
+            sources: files, folders, Hub names or rows in memory.
+            out: its folder.
+            force: replace a dataset that is already there.
+            progress: is told how far the build is.
+        """
         task = self.task
         reader = self.reader(sources)
         recorded = self.recorded()

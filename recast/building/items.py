@@ -67,7 +67,14 @@ def _lacks_lemmas(sentence: Sentence) -> bool:
 
 
 def make_item(task: Task, options: TaskOptions, example: Example, parses: Sequence[str]) -> Item | Rejection:
-    """The item of a row that passed the task's screen. `parses` has one for each of its `texts_to_parse`."""
+    """The item of a row that passed the task's screen.
+
+    Args:
+        task: says what its annotator reads.
+        options: the task's.
+        example: the row.
+        parses: one for each of the row's `texts_to_parse`.
+    """
     if _is_given(task, example):
         try:
             item = Item(example, [_source_sentence(example)], options)

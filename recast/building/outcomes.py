@@ -109,7 +109,15 @@ class Outcome:
 
     @classmethod
     def rejected(cls, name: str, source: str, text: str, rejection: Rejection, **more: object) -> "Outcome":
-        """The outcome of a row that gave no record. `more` is added to its line."""
+        """The outcome of a row that gave no record.
+
+        Args:
+            name: the id that its record would have had.
+            source: where the row stands.
+            text: the row's.
+            rejection: the reason.
+            **more: further keys for its line among the rejects.
+        """
         row = {"id": name, "source": source, "reason": rejection.reason, "detail": rejection.detail, "text": text}
         return cls(json_line(row | more), rejection=rejection)
 
@@ -131,7 +139,14 @@ def parse_chunk(parser: Parser, texts: list[str]) -> Parses:
 
 
 def prepared_item(task: Task, options: TaskOptions, example: Example, parses: Parses) -> Item | Rejection | Crash:
-    """A row as its annotator receives it, or why it cannot."""
+    """A row as its annotator receives it, or why it cannot.
+
+    Args:
+        task: screens the row, and says what its annotator reads.
+        options: the task's.
+        example: the row.
+        parses: those of its chunk, by text.
+    """
     if rejection := task.screen(example):
         return rejection
     stored = [parses[text] for text in texts_to_parse(task, example)]
@@ -219,7 +234,15 @@ def annotate_chunk(
     balance: Sequence[str] = (),
     is_default_parser: bool = False,
 ) -> list[Outcome]:
-    """An outcome for each row. `balance` has the keys by which the build will balance the labels."""
+    """An outcome for each row.
+
+    Args:
+        task: whose annotator labels them.
+        options: the task's.
+        chunk: the rows, and the parses of their texts.
+        balance: the keys by which the build will balance the labels.
+        is_default_parser: whether the default parser made the parses.
+    """
     examples, parses = chunk
     with ONE_CHUNK_AT_A_TIME:
         prepared = [prepared_item(task, options, example, parses) for example in examples]

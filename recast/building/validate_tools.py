@@ -92,7 +92,14 @@ def _layer_findings(project: Project, layer: str | None, schema: TaskSchema | No
 def tool_findings(
     files: Sequence[ToolFile], schema: str | Path | TaskSchema | None, *, layer: str | None, encoding: str
 ) -> list[Finding]:
-    """The faults of the files, their breaches of the schema if there is one, and probable slips; by file and line."""
+    """The faults of the files, their breaches of the schema if there is one, and probable slips; by file and line.
+
+    Args:
+        files: of one project in an annotation tool.
+        schema: the one to hold them to, if any.
+        layer: the one to check, where the files have several.
+        encoding: of the files.
+    """
     project = Project(files, encoding)
     rules = None
     if schema:

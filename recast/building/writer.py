@@ -107,7 +107,14 @@ class Labelling:
 def dataset_writer(
     path: Path, labelling: Labelling, *, force: bool, inputs: Iterable[Path] = ()
 ) -> Iterator["DatasetWriter"]:
-    """A writer whose folder takes the place of `path` once it is whole. `inputs` are files that it must not replace."""
+    """A writer whose folder takes its place only once it is whole.
+
+    Args:
+        path: that place.
+        labelling: the schema, and what is known of the task.
+        force: replace a dataset that is already there.
+        inputs: files that it must not replace.
+    """
     replaceable = _entries_of_recast(path, labelling.task) if path.is_dir() else set()
     for file in inputs:
         if file.name in replaceable and file.resolve().parent == path.resolve():
@@ -261,7 +268,14 @@ class DatasetWriter:
         limit: int | None = None,
         filters: Selection | None = None,
     ) -> None:
-        """Write the splits. An outcome that names its split goes there; the others are dealt out by group."""
+        """Write the splits.
+
+        Args:
+            outcomes: of all the rows. One that names its split goes there.
+            splitter: assigns the groups of the others.
+            limit: the most records to keep.
+            filters: leave out flagged or unsure records.
+        """
         placement = Placement(splitter, limit, EarlierSplits(self._earlier, splitter))
         balance = self._labelling.balance
         balancer = Balancer(balance, splitter.options.seed) if balance else None

@@ -176,5 +176,13 @@ def command(
     settable: bool = False,
     of_task: OfTask | None = None,
 ) -> Any:
-    """A decorator that makes a `Configured` command. `more` gives further configs, when they are first needed."""
+    """A decorator that makes a `Configured` command.
+
+    Args:
+        *configs: their options become its flags.
+        more: gives further configs, when they are first needed.
+        name: of the command, if not the function's.
+        settable: whether it also takes `--set`.
+        of_task: gives the config of the task that it is called with.
+    """
     return click.command(name, cls=Configured, configs=lambda: (*configs, *more()), settable=settable, of_task=of_task)

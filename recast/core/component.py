@@ -40,6 +40,13 @@ class Component(metaclass=ABCMeta):
 
 
 def make_component(registry: Registry[type[C]], name: str, default: str, options: Mapping[str, Any]) -> C:
-    """The component of this name. A name that is not registered, such as a model's, goes to the `default` one."""
+    """The component of this name.
+
+    Args:
+        registry: the classes of its kind.
+        name: such as "glove:FILE". What stands before a colon chooses the class.
+        default: the class for a name that is not registered, such as a model's.
+        options: for the component.
+    """
     prefix = name.partition(":")[0]
     return registry.load(prefix if prefix in registry else default)(name, **options)

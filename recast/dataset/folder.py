@@ -170,7 +170,12 @@ class Dataset:
         return selected(labelled, self._with_corrected_sentences(labelled, stored.left_out))
 
     def as_selected(self, labelled: Record, stored: Stored) -> Record | None:
-        """Some version of a stored record, as the selection leaves it. None if `records` would pass over it."""
+        """Some version of a stored record, as the selection leaves it. None if `records` would pass over it.
+
+        Args:
+            labelled: the record's text with any labels, such as the annotator's or a reviewer's.
+            stored: the record as the build stored it, which says what was left out.
+        """
         return None if self._reason_to_leave_out(labelled) else self._as_built(labelled, stored)
 
     def _with_decisions(self, stored: Stored) -> Record | None:
@@ -178,7 +183,12 @@ class Dataset:
         return decided and self._as_built(decided, stored)
 
     def current(self, files: SplitFiles, line: Record) -> Record | None:
-        """A line of a split's file as it stands now, after the decisions since the last build. None if it has gone."""
+        """A line of a split's file as it stands now, after the decisions since the last build. None if it has gone.
+
+        Args:
+            files: those of its split, which hold what the annotator said of it.
+            line: the record as that file has it.
+        """
         corrections = self.corrections
         if not corrections.decisions:
             return line

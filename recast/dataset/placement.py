@@ -96,7 +96,14 @@ class Placement:
         self._reviewed: set[int] = set()
 
     def add(self, key: str, shares: Sequence[str], given: str | None, *, reviewed: bool) -> None:
-        """Note the next record: its key, its sharing keys, and the split that its source gives, if any."""
+        """Note the next record.
+
+        Args:
+            key: its own, by which an earlier dataset knows it.
+            shares: its sharing keys. Records with one in common form a group.
+            given: the split that its source gives, if any.
+            reviewed: whether it was reviewed, so that no limit may drop it.
+        """
         if reviewed:
             self._reviewed.add(len(self._given))
         before = self._earlier.of(key) if self._earlier and not given else None

@@ -44,7 +44,15 @@ def _read(file: Path, kind: str) -> _Stored | None:
 
 
 def save_result(dataset: Dataset, kind: str, identity: str, result: Results, *, fingerprint: str | None = None) -> None:
-    """Save a result in the dataset's folder. `fingerprint` is the dataset's at the time when it was measured."""
+    """Save a result in the dataset's folder.
+
+    Args:
+        dataset: the one that was measured. A lone file keeps no results.
+        kind: the command that found it, such as "check".
+        identity: a hash of all that went into it. It replaces a result with the same.
+        result: what was found.
+        fingerprint: the dataset's at the time when it was measured; by default its present one.
+    """
     if not dataset.path.is_dir():
         return
     latest = dataset.folder / f"{kind}.json"
@@ -69,7 +77,14 @@ def _all_stored(dataset: Dataset, kind: str) -> list[_Stored]:
 
 
 def load_results(dataset: Dataset, kind: str, shape: type[R], *, fingerprint: str | None = None) -> dict[str, R]:
-    """The results that still fit the records, by identity, oldest first."""
+    """The results that still fit the records, by identity, oldest first.
+
+    Args:
+        dataset: whose folder has them.
+        kind: the command that found them, such as "check".
+        shape: the class to read each as.
+        fingerprint: the dataset's, if it is known already, which spares reading the records.
+    """
     stored = _all_stored(dataset, kind)
     results = {}
     fingerprint = fingerprint or (dataset.fingerprint() if stored else "")

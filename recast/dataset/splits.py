@@ -40,7 +40,12 @@ class Splitter(Component):
 
     @abstractmethod
     def assign(self, keys: Sequence[int], sizes: Sequence[int]) -> list[str]:
-        """A split for each group. A key follows from the group's content, whatever the other groups are."""
+        """The name of a split for each group.
+
+        Args:
+            keys: a hash of each group, which follows from its content, whatever the other groups are.
+            sizes: how many records each group has.
+        """
 
 
 class OneSplit(Splitter):

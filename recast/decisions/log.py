@@ -21,7 +21,14 @@ logger = logging.getLogger(__name__)
 
 
 def are_alike(one: Record | None, other: Record | None, schema: TaskSchema, background: Collection[str]) -> bool:
-    """Whether two people left a record alike. None stands for a rejection, and `background` labels mark nothing."""
+    """Whether two people left a record alike.
+
+    Args:
+        one: the record as the first left it, or None if they rejected it.
+        other: the same for the second.
+        schema: the task's.
+        background: the labels that mark nothing.
+    """
     if one is None or other is None:
         return one is other
     negatives = background if schema.kind == "edge" else ()

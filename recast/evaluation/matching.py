@@ -162,7 +162,11 @@ def match(first: Record, second: Record, *, by_token: bool = False) -> list[Matc
 def differences(first: Record, second: Record, *, by_token: bool = False, negatives: Collection[str] = ()) -> int:
     """At how many places two annotations differ, counting the labelled spans that their edges join.
 
-    An edge with a label in `negatives` says no more than its absence would.
+    Args:
+        first: one annotation of a text.
+        second: another of the same text.
+        by_token: whether the task labels each token by itself.
+        negatives: the labels of edges that say no more than their absence would.
     """
     matches = marking(match(first, second, by_token=by_token), negatives)
     matches += match(first.with_targets(first.end_spans), second.with_targets(second.end_spans))

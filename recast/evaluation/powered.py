@@ -112,6 +112,12 @@ def reviews_to_halve(tallies: Tallies, interval: Interval, reviewed: int, record
     """About how many more of the `records` must be reviewed to halve the interval. None if not even all would.
 
     The variance is that of a fully reviewed test set, plus a part that falls as 1/reviewed - 1/records.
+
+    Args:
+        tallies: the counts that the estimate rests on.
+        interval: the present one.
+        reviewed: how many records have been reviewed.
+        records: how many the test set has.
     """
     if reviewed >= records:
         return None

@@ -68,7 +68,14 @@ def mean_recall(counts: np.ndarray) -> np.ndarray:
 
 
 def balanced_accuracy(gold: np.ndarray, predictions: np.ndarray, groups: np.ndarray, labels: np.ndarray) -> Measure:
-    """The mean recall of `labels`. Unlike macro F1, it gives nothing for guessing a rare label at random."""
+    """The mean recall of `labels`. Unlike macro F1, it gives nothing for guessing a rare label at random.
+
+    Args:
+        gold: each target's label, as a number.
+        predictions: runs by targets.
+        groups: each target's group.
+        labels: the numbers of those that count.
+    """
     counts = _label_counts(gold, predictions, groups, _label_total(gold, predictions))
     return Measure.of(counts[:, :, labels], mean_recall)
 
@@ -101,7 +108,14 @@ def scores_by_label(counts: np.ndarray, names: list[str]) -> dict[str, LabelScor
 def label_scores(
     gold: np.ndarray, predictions: np.ndarray, groups: np.ndarray, names: list[str]
 ) -> dict[str, LabelScore]:
-    """The scores of each label that occurs in the gold or the predictions, by its name."""
+    """The scores of each label that occurs in the gold or the predictions, by its name.
+
+    Args:
+        gold: each target's label, as a number.
+        predictions: runs by targets.
+        groups: each target's group.
+        names: of the labels, in the order of their numbers.
+    """
     return scores_by_label(_label_counts(gold, predictions, groups, len(names)), names)
 
 

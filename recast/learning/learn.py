@@ -36,7 +36,14 @@ def shortfall(taught: Taught) -> str | None:
 def fit_and_measure(
     teaching: Teaching, taught: Taught, *, curve: bool = True, progress: Progress = silent
 ) -> tuple[LearnedAnnotator, Learned]:
-    """The model of all the lessons, and what cross-validation says of it."""
+    """The model of all the lessons, and what cross-validation says of it.
+
+    Args:
+        teaching: the reader of the dataset, which knows its rule.
+        taught: the reviewed records, as lessons.
+        curve: also measure it with fewer reviews, which takes longer.
+        progress: is told of each fold.
+    """
     validation = CrossValidation(taught, progress)
     gain = validation.lead(validation.trials, validation.rule_trials) if teaching.rule else None
     keeps_rule = gain is not None and gain.value <= 0

@@ -58,7 +58,14 @@ def _required(record: Record, answer: Answer, schema: TaskSchema) -> list[Labell
 
 
 def obeying(model: LearnedAnnotator, ruled: Record, evidence: Evidence, answer: Answer) -> list[Labelled] | None:
-    """The answer's targets, less the least likely of any that clash. None if no such choice obeys the schema."""
+    """The answer's targets, less the least likely of any that clash. None if no such choice obeys the schema.
+
+    Args:
+        model: has the schema, and the labels that it has met.
+        ruled: the record as the rule labelled it.
+        evidence: what the model read of it.
+        answer: what the model made of that.
+    """
     schema = model.schema
     # The reviews say nothing of a label that they never met, so there the rule stands.
     unmet = [(one.spans, one.label) for one in evidence.ruled if one.label not in (*model.labels, *evidence.background)]
@@ -97,9 +104,14 @@ def whole_targets(found: Iterable[Labelled], evidence: Evidence, schema: TaskSch
 def learned_record(
     model: LearnedAnnotator, ruled: Record, evidence: Evidence, answer: Answer, *, use_rule: bool
 ) -> Record | None:
-    """The rule's record with the model's targets, or with `use_rule` its own, and a confidence for each.
+    """The rule's record with the model's targets, each with a confidence. None if they do not obey the schema.
 
-    None if the model's do not obey the schema.
+    Args:
+        model: has the schema and the calibrations.
+        ruled: the record as the rule labelled it.
+        evidence: what the model read of it.
+        answer: what the model made of that.
+        use_rule: keep the rule's targets, and take only their confidences from the model.
     """
     found = sorted({one.labelled for one in ruled.targets}) if use_rule else obeying(model, ruled, evidence, answer)
     if found is None:

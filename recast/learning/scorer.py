@@ -92,7 +92,16 @@ class Scorer:
 
     @classmethod
     def fit(cls, rows: Rows, classes: int, loss: Loss, *, penalty: float, further: int = 0, least: int = 1) -> "Scorer":
-        """Find the weights that minimise the loss. A feature gets weights if it occurs `least` times or more."""
+        """Find the weights that minimise the loss.
+
+        Args:
+            rows: the features of each decision.
+            classes: how many scores a row gets.
+            loss: from the scores and the further weights, gives the loss and its gradient in each.
+            penalty: on the squared size of the weights.
+            further: how many weights the loss has of its own, such as a CRF's transitions.
+            least: how often a feature must occur to get weights.
+        """
         from scipy.sparse.linalg import LinearOperator
 
         hashes, counts = np.unique(np.concatenate([part.hashes for part in rows.features]), return_counts=True)

@@ -44,7 +44,15 @@ def _revised(record: Record | None, rule: Task) -> Record | None:
 
 
 def best_record(model: LearnedAnnotator, rule: Task, ruled: Record, evidence: Evidence, answer: Answer) -> Annotation:
-    """The model's version of a record. Where that breaks the task's rules, the rule's version stands, with a flag."""
+    """The model's version of a record. Where that breaks the task's rules, the rule's version stands, with a flag.
+
+    Args:
+        model: the learned annotator.
+        rule: the task that it learned from, which checks and completes its records.
+        ruled: the record as that task labelled it.
+        evidence: what the model read of it.
+        answer: what the model made of that.
+    """
     learned = _revised(learned_record(model, ruled, evidence, answer, use_rule=model.about.keeps_rule), rule)
     if learned:
         return learned

@@ -80,7 +80,12 @@ class Encoder(Component):
 
     @abstractmethod
     def encode(self, texts: Sequence[str], layers: Sequence[int]) -> list[Encoded]:
-        """Each text is tokens joined by single spaces. No text's vectors may depend on another's."""
+        """The vectors of each text. No text's may depend on another's.
+
+        Args:
+            texts: each is tokens joined by single spaces.
+            layers: the numbers of the layers to return, where 0 is the embeddings.
+        """
 
 
 ENCODERS: Registry[type[Encoder]] = Registry(

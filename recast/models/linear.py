@@ -18,7 +18,14 @@ def incidence(columns: array, ends: array, width: int) -> Any:
 
 
 def solve(rows: Any, loss: Loss, penalty: float, iterations: int) -> np.ndarray:
-    """The weights with the least loss plus squared size, by L-BFGS."""
+    """The weights with the least loss plus squared size, by L-BFGS.
+
+    Args:
+        rows: a matrix or a linear operator, which turns weights into scores.
+        loss: from the scores, gives the loss and its gradient in them.
+        penalty: what the squared size counts for.
+        iterations: the most steps.
+    """
     from scipy.optimize import minimize
     from threadpoolctl import threadpool_limits
 
@@ -64,7 +71,15 @@ def logistic(log_odds: np.ndarray) -> np.ndarray:
 def fit_logistic(
     rows: Any, shares: np.ndarray, penalty: float, iterations: int = 1000, *, importance: np.ndarray | float = 1.0
 ) -> np.ndarray:
-    """The weights of a logistic regression. `shares` is each row's chance of a yes, and `importance` what it counts."""
+    """The weights of a logistic regression.
+
+    Args:
+        rows: a matrix with the features of each example.
+        shares: each row's probability of a yes.
+        penalty: on the squared size of the weights.
+        iterations: the most steps of L-BFGS.
+        importance: how much each row counts.
+    """
 
     def loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
         losses = np.logaddexp(0, scores) - shares * scores

@@ -50,7 +50,14 @@ class Answers:
 
     @staticmethod
     def of(table: Table, targets: np.ndarray, chances: np.ndarray, labels: np.ndarray | None = None) -> "Answers":
-        """Make the answers from a probe's chances. `labels` replaces the table's labels, as a control task does."""
+        """The answers that a probe's probabilities stand for.
+
+        Args:
+            table: has the right labels.
+            targets: the numbers of those that were tested.
+            chances: runs by targets by labels.
+            labels: replace the table's, as a control task does.
+        """
         gold = (table.label if labels is None else labels)[targets]
         chances = _padded(chances, len(table.output_names))
         if table.has_label_sets:

@@ -88,7 +88,14 @@ def paired_differences(pairings: Sequence[Pairing]) -> list[Difference]:
 def differences(
     systems: Systems, splits: Iterable[str], compared: Sequence[tuple[str, str]], heads: Sequence[str]
 ) -> list[Difference]:
-    """The paired differences of one study: between each compared pair of encoders, for each split and head."""
+    """The paired differences of one study.
+
+    Args:
+        systems: the answers of each encoder and head.
+        splits: the tested ones, in each of which they are compared.
+        compared: pairs of encoders. A difference is the second less the first.
+        heads: under each of which they are compared.
+    """
     pairings = [
         Pairing(split, head, first, second, systems[first, head][split].measures, systems[second, head][split].measures)
         for split, head, (first, second) in product(splits, heads, compared)

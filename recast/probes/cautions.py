@@ -36,7 +36,14 @@ def _decoder_caution(encoder: Encoder, table: Table) -> str:
 
 
 def encoder_cautions(encoder: Encoder, dataset: Dataset, table: Table, extraction: Extraction) -> Iterator[str]:
-    """Yield a warning for each way in which this encoder does not suit this dataset."""
+    """Yield a warning for each way in which this encoder does not suit this dataset.
+
+    Args:
+        encoder: the probed one.
+        dataset: says what made its labels, and in which language it is.
+        table: its targets.
+        extraction: what encoding them gave.
+    """
     described = encoder.describe()
     if not described.get("untrained") and made_labels(dataset, encoder.name, described.get("revision")):
         yield f"{encoder.name} helped to make these labels, which flatters it; test another encoder"

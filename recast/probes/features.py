@@ -156,7 +156,14 @@ def encoded_soundly(encoder: Encoder, texts: Sequence[str], layers: Sequence[int
 
 
 def extract(encoder: Encoder, table: Table, layers: Sequence[int], progress: Progress = silent) -> Extraction:
-    """Get the features of a table's targets in some layers, encoding only the texts that the cache lacks."""
+    """Get the features of a table's targets in some layers, encoding only the texts that the cache lacks.
+
+    Args:
+        encoder: gives the vectors.
+        table: has the texts and their targets.
+        layers: the numbers of those to read.
+        progress: is told how many texts are encoded.
+    """
     identity = identity_of(encoder.identity(), FEATURE_FILES)
     caches = {layer: _LayerCache(cache_entry("features", f"{identity}/layer-{layer}")) for layer in layers}
     spans = {layer: np.empty_like(table.spans, np.int64) for layer in layers}

@@ -57,7 +57,15 @@ def keep_answers(
     tested: Mapping[str, np.ndarray],
     systems: Mapping[System, Mapping[str, Answers]],
 ) -> None:
-    """Keep the answers of a study that has just been saved under `identity`. Lookups are passed over."""
+    """Keep the answers of a study that has just been saved.
+
+    Args:
+        dataset: the probed one, whose folder gets the file.
+        identity: that of the saved study.
+        table: the study's targets.
+        tested: for each split, the numbers of its targets in the table.
+        systems: for each encoder and head, its answers on each split. Lookups are passed over.
+    """
     if not dataset.path.is_dir():
         return
     probes = [(encoder, head) for encoder, head in systems if head != "lookup"]

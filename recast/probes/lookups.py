@@ -37,7 +37,14 @@ def _lookup(
 
 
 def lookup_accuracy(table: Table, keys: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
-    """The accuracy of a lookup that knows only each target's row of `keys`. Rare labels count as much as others."""
+    """The accuracy of a lookup, in which rare labels count as much as others.
+
+    Args:
+        table: has the labels.
+        keys: a row for each target, which is all that the lookup knows of it.
+        train: the numbers of the targets that it learns from.
+        test: those of the targets that it is scored on.
+    """
     weights = 1 / np.bincount(table.label, minlength=len(table.label_names)).clip(min=1)
     hits = (_counts(table, numbered(keys), train, test) * weights).argmax(1) == table.label[test]
     return float(np.average(hits, weights=weights[table.label[test]]))

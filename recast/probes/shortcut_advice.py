@@ -30,7 +30,14 @@ def _balance_key(table: Table, folds: Sequence[Parts], lookup: str) -> str:
 
 
 def shortcut_cure(dataset: Dataset, table: Table, folds: Sequence[Parts], lookups: Iterable[str]) -> str:
-    """What to do about the lookups that rival the probe, as the end of a sentence."""
+    """What to do about the lookups that rival the probe, as the end of a sentence.
+
+    Args:
+        dataset: says how it was built, and so which settings are left to try.
+        table: its targets.
+        folds: those of the check.
+        lookups: the names of the rivals.
+    """
     about = dataset.about
     task = task_of(dataset)
     needs_all_targets = task and task.needs_every_target

@@ -77,7 +77,14 @@ class Slicer:
         self._known: dict[str, dict[str, None]] = defaultdict(dict)  # For each source, the keys that it has had.
 
     def add(self, number: int, record: Record, targets: Sequence[Target], shared: bool) -> None:
-        """Note the values of a row of the table, which holds all the targets on the same spans."""
+        """Note the values of a row of the table, which holds all the targets on the same spans.
+
+        Args:
+            number: the row's.
+            record: the one that it belongs to.
+            targets: those on its spans.
+            shared: whether the record shares text with training.
+        """
         if not self._keys:
             return
         for source, given in _values_by_source(record, targets, shared).items():

@@ -178,7 +178,14 @@ class StudyPlan:
     def run(
         self, *, save: bool, progress: Progress, predictions: Path | None = None, save_probes: Path | None = None
     ) -> Study:
-        """Train and test the probes, and write the files that were asked for. A plan can be run only once."""
+        """Train and test the probes, and write the files that were asked for. A plan can be run only once.
+
+        Args:
+            save: keep the result in the dataset's folder, for reports.
+            progress: is told how far the work is.
+            predictions: a file for every answer.
+            save_probes: a folder for the trained probes.
+        """
         if predictions:
             check_prediction_file(predictions)
         if save_probes and save_probes.is_file():

@@ -317,10 +317,16 @@ def load_table(
     max_size: int | None = None,
     seed: int = 0,
 ) -> Table:
-    """The table of a valid dataset, and of the datasets in `tests`.
+    """The table of a valid dataset's targets.
 
-    `only` names the splits to read. `max_records` and `max_size`, which counts tokens plus targets, bound a sample that
-    takes the same share of each split.
+    Args:
+        dataset: the one to probe.
+        tests: further datasets, each of which becomes a split that is only tested on.
+        by: the keys to slice the results by.
+        only: the splits to read; by default all.
+        max_records: bounds a sample, which takes the same share of each split.
+        max_size: bounds it in tokens plus targets.
+        seed: of that sample.
     """
     task = task_of(dataset)
     lookups = task and task.ability(Lookups)

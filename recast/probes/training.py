@@ -89,6 +89,12 @@ class Fitted(Learner[ProbeExamples, tuple[Features, np.ndarray], np.ndarray]):
         """Train a probe, and keep the epoch with the best accuracy on `val`.
 
         Its temperature is then chosen on `val` too, so that its cross-entropy does not suffer from overconfidence.
+
+        Args:
+            examples: the features and labels, and which targets are for training and for `val`.
+            settings: its head, and how it is trained.
+            seed: of its first weights and the order of its batches.
+            progress: is told how far the training is.
         """
         features = examples.features
         val = examples.val
@@ -161,5 +167,15 @@ def fit(
     settings: Settings,
     seed: int,
 ) -> Fitted:
-    """A probe of the targets in `train`, stopped and calibrated on those in `val`."""
+    """A trained probe.
+
+    Args:
+        features: of every target.
+        labels: of every target, with a column for each label if a target may have several.
+        classes: how many outputs the probe has.
+        train: the numbers of the targets to train on.
+        val: those of the targets by which it is stopped and calibrated.
+        settings: its head, and how it is trained.
+        seed: of its first weights and the order of its batches.
+    """
     return Fitted.fit(ProbeExamples(features, labels, classes, train, val), settings=settings, seed=seed)

@@ -29,6 +29,12 @@ def control_labels(table: Table, train: np.ndarray, control: str, seed: int) -> 
 
     As in their control tasks, a type's behaviour is drawn once, and fixes the label wherever the type occurs. In an
     edge, the first word's type either gives its own label or defers to the second's. A span is known by its last word.
+
+    Args:
+        table: has the targets, their words and their true labels.
+        train: the numbers of the training targets.
+        control: "type" or "target".
+        seed: of the draws.
     """
     rng = np.random.default_rng([seed, 1])
     if control == "target":

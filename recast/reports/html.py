@@ -140,7 +140,17 @@ def write_report(
     gap_scores: Mapping[str, Json],
     behaviours: Sequence[BehaviourResult] = (),
 ) -> Path:
-    """Write the page and its folders. `behaviours` are runs of `behave` on items that belong to no dataset here."""
+    """Write the page and its folders.
+
+    Args:
+        gathered: each dataset with its saved results.
+        out: the page's file. Its tables and figures go into folders beside it.
+        title: the page's heading.
+        note: a line to show under that.
+        names: what to call some of the models.
+        gap_scores: those of each gap model, by its name.
+        behaviours: runs of `behave` on items that belong to no dataset here.
+    """
     check_report_file(out)
     for one in gathered:
         require_valid(one.dataset)

@@ -149,7 +149,14 @@ def draw_chart(chart: Chart, palette: Palette) -> Any:
 
 
 def save_chart(chart: Chart, palette: Palette, folder: Path, stem: str) -> None:
-    """Write it as STEM.svg and STEM.pdf, with its numbers in STEM.csv."""
+    """Write a chart as STEM.svg and STEM.pdf, with its numbers in STEM.csv.
+
+    Args:
+        chart: what to draw.
+        palette: keeps each series' colour the same in all of a report's charts.
+        folder: where to write.
+        stem: the files' name.
+    """
     import matplotlib
 
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():

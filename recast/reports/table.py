@@ -48,7 +48,14 @@ class Number:
     def of(
         cls, interval: Interval | None, groups: int = MIN_GROUPS, *, digits: int = 1, significant: bool = False
     ) -> "Number | str":
-        """The cell of an interval that rests on so many groups. Without one, the cell is empty."""
+        """The cell of an interval.
+
+        Args:
+            interval: without one, the cell is empty.
+            groups: how many it rests on. Too few earn a mark.
+            digits: after the point.
+            significant: whether it earns a star.
+        """
         if interval is None:
             return ""
         marks = (SIGNIFICANT if significant else "") + (FEW_GROUPS if groups < MIN_GROUPS else "")

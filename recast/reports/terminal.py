@@ -88,7 +88,14 @@ def _target_table(record: Record, schema: TaskSchema, drawing: Drawing, *, expla
 
 
 def draw_record(record: Record, schema: TaskSchema, drawing: Drawing, *, explain: bool) -> RenderableType:
-    """A record's text and targets. With `explain`, also each target's rule, and the task's trees and notes."""
+    """A record's text and targets.
+
+    Args:
+        record: the one to draw.
+        schema: that of its task.
+        drawing: how that task shows its labels.
+        explain: also show each target's rule, and the task's trees and notes.
+    """
     parts: list[RenderableType] = [*_sentence_lines(record, schema, drawing)]
     if schema.kind == "edge" or explain:
         parts += ["", _target_table(record, schema, drawing, explain=explain)]

@@ -18,7 +18,14 @@ _NOT_REVISED = frozenset({*STAMPS, TRAINED_ON, SILENT, UNKNOWN, "confidence", "o
 
 
 def sight_of(dataset: Dataset, automatic: Record, queue: str, split: str = "") -> Sight:
-    """A record as it is put before an author now. `split` is the one to which the random queue was confined."""
+    """A record as it is put before an author now.
+
+    Args:
+        dataset: says which layer and annotator it is of.
+        automatic: the record as the annotator made it.
+        queue: the one in which it is shown.
+        split: the one to which the random queue was confined, if any.
+    """
     within = split if queue == RANDOM_QUEUE else ""
     return Sight(
         queue=queue,
@@ -62,7 +69,14 @@ def new_decision(
 ) -> Decision:
     """The decision that turns `automatic` into `result`. Raises Refused if the task refuses that.
 
-    `fields` are further fields of the decision, such as its note.
+    Args:
+        author: the person or model that decides.
+        action: such as "accept" or "reject".
+        sight: how the record was put before the author.
+        result: the record as the author left it.
+        automatic: the record as the annotator made it.
+        task: revises what depends on the labels. None if the dataset's task is not at hand.
+        **fields: further fields of the decision, such as its note.
     """
     info = {} if action == "reject" else _revised_info(result, automatic, task)
     if _end_spans(result) != _end_spans(automatic):

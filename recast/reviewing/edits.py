@@ -157,9 +157,13 @@ def edited(
     schema: TaskSchema,
     follow: Callable[[Record, Record], Record] | None = None,
 ) -> Record:
-    """The record after the edits. An edge's inverse follows it, and so does whatever the task's `follow` adds.
+    """The record after some edits. Raises Refused, with the reason, if the result is not valid.
 
-    Raises Refused, with the reason, if the result is not valid.
+    Args:
+        record: as it stands.
+        edits: in their order. An edge's inverse follows it.
+        schema: the rules that the result must obey.
+        follow: the task's way to add what follows from a change.
     """
     by_token = is_by_token(record, schema)
     for edit in edits:

@@ -145,7 +145,14 @@ class Queues:
         return next((number for number in admitted if not self.is_done(number, queue)), None)
 
     def step(self, queue: str, chosen: Filter, after: int | None, *, backward: bool = False) -> int | None:
-        """The record next to `after`, whatever its state."""
+        """The next record of a queue, whatever its state. None at the end.
+
+        Args:
+            queue: its name.
+            chosen: which of its records count.
+            after: the number of the present record, if there is one.
+            backward: go to the one before.
+        """
         order = self.listed(queue, chosen) if queue == RANDOM_QUEUE else list(self[queue])
         if backward:
             order.reverse()

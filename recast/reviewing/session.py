@@ -187,7 +187,14 @@ class Session:
         return self.automatic(number).is_waiting and not self.corrections.latest_answer(self.index.entries[number].key)
 
     def listing(self, queue: str, chosen: Filter, *, around: int | None = None, start: int | None = None) -> Json:
-        """One page of a queue's records: that from `start`, or else that which holds the record `around`."""
+        """One page of a queue's records.
+
+        Args:
+            queue: its name.
+            chosen: which of its records to list.
+            around: the number of a record that the page should hold.
+            start: the place in the list at which the page begins. It wins over `around`.
+        """
         numbers = self.queues.listed(queue, chosen)
         if start is None:
             start = numbers.index(around) // LISTED * LISTED if around in numbers else 0
@@ -256,7 +263,16 @@ class Session:
     def decision(
         self, number: int, action: Action, result: Record, queue: str, split: str = "", **fields: str
     ) -> Decision:
-        """This reviewer's decision that a record should be `result`. It is not saved yet."""
+        """This reviewer's decision that a record should be `result`. It is not saved yet.
+
+        Args:
+            number: the record's, in the index.
+            action: such as "accept" or "reject".
+            result: the record as the reviewer left it.
+            queue: the one in which it was shown.
+            split: the one to which the random queue was confined, if any.
+            **fields: further fields of the decision, such as its note.
+        """
         earlier = self.queues.visible(self.index.entries[number].key, queue)
         automatic = self.automatic(number)
         return new_decision(
@@ -289,7 +305,17 @@ class Session:
         split: str = "",
         note: str = "",
     ) -> None:
-        """Save a decision. `version` is the one to go on from in a conflict, and `split` confines the random queue."""
+        """Save a decision.
+
+        Args:
+            number: the record's, in the index.
+            action: an edit leaves the record open, and the others settle it.
+            queue: the one in which it was shown.
+            edits: changes to the record as it stands.
+            version: the one to go on from, in a conflict.
+            split: the one to which the random queue was confined, if any.
+            note: the reviewer's remark.
+        """
         if action == "reject":
             result = self.automatic(number)
         else:

@@ -116,7 +116,15 @@ class SpanGraph:
 def pattern_breaches(
     spans: Sequence[Marked], edges: Sequence[Marked], tokens: Sequence[str], schema: SchemaDefinition, *, is_whole: bool
 ) -> Iterator[Breach]:
-    """The matches of the schema's forbidden patterns. One that asks what is absent needs a record that `is_whole`."""
+    """The matches of the schema's forbidden patterns in one record.
+
+    Args:
+        spans: its labelled spans.
+        edges: its labelled edges.
+        tokens: its words.
+        schema: has the patterns.
+        is_whole: whether nothing was left out of it. If something was, no pattern may ask what is absent.
+    """
     record = SpanGraph(spans, edges, tokens)
     for rule in schema.forbidden:
         pattern = compiled(rule.match)

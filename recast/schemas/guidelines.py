@@ -144,7 +144,14 @@ def graph_breaches(edges: Sequence[Marked], schema: TaskSchema) -> Iterator[Brea
 def guideline_breaches(
     targets: Sequence[Marked], spans: Sequence[Marked], schema: TaskSchema, *, is_whole: bool
 ) -> Iterator[Breach]:
-    """All that a record's targets, and the labelled `spans` of an edge record, do against the guidelines."""
+    """All that a record does against the guidelines.
+
+    Args:
+        targets: the record's.
+        spans: the labelled spans that its edges join, if it is an edge record.
+        schema: has the guidelines.
+        is_whole: whether nothing was left out of it, so that a missing target is a fault.
+    """
     for marks, labels in ((targets, schema.labels), (spans, schema.span_labels)):
         yield from width_breaches(marks, labels)
         yield from count_breaches(marks, labels, is_whole=is_whole)

@@ -62,8 +62,12 @@ def write_json(path: Path, content: Json) -> None:
 def whole_folder(path: Path, *, force: bool, marker: str, owns: Callable[[str], bool]) -> Iterator[Path]:
     """Yields an empty folder, which takes the place of `path` only if the block ends well.
 
-    `force` replaces only a folder that holds `marker`, and of its entries only those that `owns` claims or that the
-    block wrote anew. The others, such as corrections and a user's notes, carry over.
+    Args:
+        path: the folder's final place.
+        force: replace a folder that is there, if it holds `marker`.
+        marker: the name of a file by which recast knows its own folders.
+        owns: says which old entries may go. The others, such as corrections and a user's notes, carry over,
+            unless the block wrote them anew.
     """
     path = path.resolve()
     draft, retired, lock = (path.with_name(f".{path.name}.{role}") for role in ("draft", "retired", "lock"))

@@ -36,7 +36,14 @@ def signature(learner: str) -> bytes:
 
 
 def write_weights(path: Path, weights: Weights, *, learner: str, version: int) -> None:
-    """Write the file whole or not at all. The same weights give the same bytes."""
+    """Write the file whole or not at all. The same weights give the same bytes.
+
+    Args:
+        path: where to write.
+        weights: what to write.
+        learner: the name of the learner, which alone will open the file.
+        version: that of the learner's format.
+    """
     from safetensors.numpy import save
 
     header = json.dumps({"learner": learner, "format_version": version, "about": weights.about}, allow_nan=False)

@@ -34,7 +34,14 @@ class Negatives(Generic[Pair]):
     def alike(
         self, candidates: Iterable[Pair], key: Callable[[Pair], Any], *, per_positive: float, rng: random.Random
     ) -> list[Pair]:
-        """A sample with the positives' values of `key`, such as their distances, as far as the candidates allow."""
+        """A sample of negatives that resemble the positives, as far as the candidates allow.
+
+        Args:
+            candidates: the pairs of spans to draw from. Any that is already taken is passed over.
+            key: gives what they should be alike in, such as a pair's distance.
+            per_positive: how many to draw for each positive. It may be a fraction.
+            rng: pass `item.rng`, so that a rebuild draws the same.
+        """
         by_key = defaultdict(list)
         for pair in dict.fromkeys(candidates):
             if pair not in self._taken:

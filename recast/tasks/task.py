@@ -61,7 +61,13 @@ class Item:
         return Document(self.example.document) if self.example.document else None
 
     def note(self, what: str, count: int = 1, *, example: str = "") -> None:
-        """Count something that the user should hear of. The build shows each total, with the first row that has it."""
+        """Count something that the user should hear of. The build shows each total, with the first row that has it.
+
+        Args:
+            what: ends the sentence that begins with the total, as in "targets were left out".
+            count: how many this row adds. With 0, nothing is noted.
+            example: words from this row that show the case.
+        """
         if count:
             self.notes[what] += count
             self.noted_examples.setdefault(what, example)

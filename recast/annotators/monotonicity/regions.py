@@ -60,7 +60,16 @@ def _stands_apart(sentence: Sentence, clause: Word, child: Word) -> bool:
 
 
 def clause_scope(sentence: Sentence, clause: Word, after: int, *, of_subject: bool = False) -> set[int]:
-    """The predicate, what follows position `after` in its clause, and any fronted prepositional phrase."""
+    """The words of a clause that an operator has scope over.
+
+    These are the predicate, what follows the operator, and any fronted prepositional phrase.
+
+    Args:
+        sentence: holds the clause.
+        clause: its predicate.
+        after: the operator's position.
+        of_subject: whether the operator belongs to the subject, which conjoined verbs share.
+    """
     region = {clause.index}
     for child in clause.children:
         # A conjunct with its own tense shares the subject, but not the first verb's negation.

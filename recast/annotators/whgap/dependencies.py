@@ -130,7 +130,14 @@ def find_dependencies(tree: Tree) -> tuple[list[Dependency], int]:
 
 
 def step_row(site: Site, join: Phrase, node: Phrase, depth: int) -> Json:
-    """What a path record says of one node, without the action taken there."""
+    """What a path record says of one node, without the action taken there.
+
+    Args:
+        site: the WH phrase in its clause.
+        join: the node at which the path begins.
+        node: the one that the path has reached.
+        depth: how many steps below `join` that is.
+    """
     return {
         "depth": depth,
         "wh_cat": site.cat,

@@ -161,7 +161,14 @@ def _as_gapless(sentence: Sentence, site: TextSite) -> list[str]:
 def host_features(
     sentence: Sentence, site: TextSite, words: Sequence[Word], frames: Mapping[str, int]
 ) -> list[list[str]]:
-    """For each word, and last for there being no gap. `frames` says how often a verb has an object, from 0 to 3."""
+    """The features of each word as the host of a gap, and last those of there being no gap.
+
+    Args:
+        sentence: the parsed text.
+        site: the filler whose gap is sought.
+        words: the possible hosts.
+        frames: for each verb, how often it has an object, from 0 to 3.
+    """
     setting = _setting(sentence, site, words)
     return [*(_as_host(sentence, setting, word, frames) for word in words), _as_gapless(sentence, site)]
 

@@ -156,7 +156,14 @@ class Corrector(Network[Sequence[TreeExample], list[Sentence]]):
         schedule: Schedule | None = None,
         progress: Progress = silent,
     ) -> Self:
-        """Learn to turn the first trees into the right ones."""
+        """Learn to turn the first trees into the right ones.
+
+        Args:
+            examples: each has the parser's tree and the right one.
+            shape: the network's sizes, if not the usual ones.
+            schedule: how to train, if not as usual.
+            progress: is told how far the training is.
+        """
         vocabularies = column_vocabularies(example.first for example in examples)
         trees = [tree for example in examples for tree in (example.first, example.right)]
         for name in _LABELS:

@@ -57,7 +57,14 @@ def labeller_encoder(labeller: str, options: DeviceOptions = _ON_CPU) -> str | N
 def roles_of(
     sentences: Sequence[Sentence], labeller: str = LEARNED, *, cache: bool = False, options: DeviceOptions = _ON_CPU
 ) -> list[list[Role]]:
-    """Each sentence's roles. Those that came with it win."""
+    """Each sentence's roles. Those that came with it win.
+
+    Args:
+        sentences: parsed ones.
+        labeller: the learned one, the rules, or the file of a trained model.
+        cache: keep a model's answers, and use those that were kept.
+        options: where a model runs.
+    """
     if labeller == RULES:
         return [rule_roles(sentence) if sentence.roles is None else sentence.roles for sentence in sentences]
     unlabelled = [sentence for sentence in sentences if sentence.roles is None]

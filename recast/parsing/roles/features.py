@@ -73,7 +73,14 @@ def ruled_labels(sentence: Sentence) -> dict[tuple[int, int], str]:
 def candidates(
     sentence: Sentence, predicate: Word, roleset: str, ruled: Mapping[tuple[int, int], str]
 ) -> list[Candidate]:
-    """The words that could be arguments of the predicate, with their features. `ruled` is from `ruled_labels`."""
+    """The words that could be arguments of a predicate, with their features.
+
+    Args:
+        sentence: the parsed text.
+        predicate: a word of it.
+        roleset: the predicate's, such as "run.01".
+        ruled: the labels that the rules give, from `ruled_labels`.
+    """
     voice = "passive" if predicate.upos == "VERB" and is_passive(sentence, predicate) else predicate.upos
     frame = "".join(r[0] for r in ("nsubj", "obj", "iobj", "ccomp", "xcomp") if predicate.dependent(r))
     found = []

@@ -78,7 +78,15 @@ class Labeller(Network[Sequence[RoleExample], list[list[Role]]]):
         start: Network | None = None,
         progress: Progress = silent,
     ) -> Self:
-        """Learn the examples' predicates, rolesets and roles. It begins with the reader of `start`, if given."""
+        """Learn the examples' predicates, rolesets and roles.
+
+        Args:
+            examples: parsed sentences with their right roles.
+            shape: the network's sizes, if not the usual ones.
+            schedule: how to train, if not as usual.
+            start: a trained network whose reader it begins with.
+            progress: is told how far the training is.
+        """
         with seeded(0):
             vectors = [example.vectors for example in examples]
             network = cls.untrained(role_vocabularies(examples), shape or Shape(), vectors)

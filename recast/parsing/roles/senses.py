@@ -84,7 +84,14 @@ class Senses:
     def evidence(
         self, sentence: Sentence, word: Word, options: dict[str, list[Alias]], counted: str | None = None
     ) -> np.ndarray:
-        """Options by EVIDENCE. `counted` is the roleset for which this very word was counted in training."""
+        """A row for each of a word's possible rolesets, with a column for each kind of EVIDENCE.
+
+        Args:
+            sentence: the parsed text.
+            word: the predicate.
+            options: its possible rolesets, from `options`.
+            counted: the roleset for which this very word was counted in training, so that it does not vouch for itself.
+        """
         counts = [max(0, self._counts.get(count_key(word, name), 0) - (name == counted)) for name in options]
         particles = {child.lower for child in word.dependents("compound:prt")}
         markers = {marker.lower for child in word.children for marker in child.dependents("case", "mark")}

@@ -22,7 +22,14 @@ def _release(run: Run, step: DatasetStep, dataset: Dataset) -> Release | None:
 
 
 def export_as(run: Run, step: DatasetStep, dataset: Dataset, kind: str) -> None:
-    """Write `exports/NAME/KIND`. It is also written again if its files have been changed."""
+    """Write `exports/NAME/KIND`. It is also written again if its files have been changed.
+
+    Args:
+        run: the recipe's run, which knows what is up to date.
+        step: the dataset's entry in the recipe.
+        dataset: the built one.
+        kind: the name of the format.
+    """
     name = f"export {step.name} {kind}"
     folder = run.out / "exports" / step.name / kind
     checks = sorted(load_results(dataset, "check", CheckResult))  # A card states the verdict.

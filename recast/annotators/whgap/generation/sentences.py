@@ -111,7 +111,15 @@ class Sentence:
 
 
 def draw_sentence(grammar: Grammar, seed: str, nesting: int, *, unseen: bool, distracted: bool) -> Sentence:
-    """A sentence with `nesting` reports. With `unseen`, its nouns and verbs are those held out of training."""
+    """A random sentence of the grammar.
+
+    Args:
+        grammar: has the words and the frames.
+        seed: the same one gives the same sentence.
+        nesting: how many reporting clauses embed the gap.
+        unseen: take only the nouns and verbs that are held out of training.
+        distracted: add one of the grammar's distractors.
+    """
     rng = random.Random(seed)
     used = set[str]()
 
