@@ -72,10 +72,12 @@ def cross_validate() -> None:
     offers = {least: [] for least in THRESHOLDS}
     for pair, fold in zip(pairs, folds):
         alignment = pair.by_nli
-        chances = alignment.open * scorers[fold].predict(alignment.evidence(), scorers[fold].attention_odds(pair.heads))
+        probabilities = alignment.open * scorers[fold].predict(
+            alignment.evidence(), scorers[fold].attention_odds(pair.heads)
+        )
         first, second = gold_words(pair.row, [side.tokens for side in alignment.sides])
         for least in THRESHOLDS:
-            spans = [link.spans for link in alignment.links(chances, least)]
+            spans = [link.spans for link in alignment.links(probabilities, least)]
             offers[least].append([(first[slice(*one)], second[slice(*other)]) for one, other in spans])
     for (name, is_loose), least in product({"MNLI": False, "paraphrases": True}.items(), THRESHOLDS):
         chosen = [number for number, pair in enumerate(pairs) if pair.row["loose"] == is_loose]

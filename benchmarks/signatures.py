@@ -43,7 +43,9 @@ def cross_validated() -> list[Record]:
     records = []
     for number, pair in enumerate(pairs):
         clash = chosen_clash(pair.alignment, choosers[number % FOLDS].predict(pair.evidence), False)
-        records.append(contrasig.ruled_record(pair.item) or contrasig.modelled_record(pair.item, clash, pair.chance))
+        records.append(
+            contrasig.ruled_record(pair.item) or contrasig.modelled_record(pair.item, clash, pair.probability)
+        )
     return records
 
 

@@ -17,7 +17,7 @@ from recast.behaviour.concept import Concept
 from recast.behaviour.erasers import random_directions
 from recast.behaviour.erasure import ErasurePlan
 from recast.behaviour.judging import Yardstick, erased_minus, judge_use
-from recast.behaviour.layer_erasure import Chains
+from recast.behaviour.layer_erasure import LinearChainCRF
 from recast.behaviour.scorers import scorer_for
 from recast.core.progress import silent
 
@@ -72,7 +72,7 @@ def test_an_edge_task_needs_a_stated_reduction(built, user):
 def test_each_control_is_fitted_to_what_its_own_chain_leaves(dataset, user):
     plan = ErasurePlan(dataset, pairs(CASES[:20], PLANTED), {"model": user, "max_records": 200})
     concept = Concept(plan.dataset, scorer_for(plan.checkpoint, plan.items, plan.options), plan.options)
-    chains = Chains(concept, [0, 1], 0, silent)
+    chains = LinearChainCRF(concept, [0, 1], 0, silent)
     chains.probe_intact(fit_alone=False)
     chains.fit_real()
     after_real = concept.part_vectors(concept.train, 1, {0: chains.real[0]}).mean(0)

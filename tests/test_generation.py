@@ -11,7 +11,7 @@ from helpers import ROOT, cli, labelled, read_jsonl, records, words, write
 import recast
 from recast.annotators.monotonicity.generation.dataset import redraw
 from recast.annotators.monotonicity.generation.prover import Prover
-from recast.probes.lookups import lookup_chances
+from recast.probes.lookups import lookup_probabilities
 from recast.probes.table import load_table
 from recast.sources.nli_pairs import read_nli_pairs
 from recast.sources.options import ReadOptions
@@ -82,8 +82,8 @@ def test_a_mark_that_has_a_direction_is_the_parity_of_its_reversals(generated):
 def test_no_word_and_no_position_predicts_a_mark(generated):
     table = load_table(generated)
     held = table.in_split("val", "test", "deeper", "unseen-pairs")
-    chances = lookup_chances(table, table.in_split("train"), held)
-    accuracy = {name: (own.argmax(1) == table.label[held]).mean() for name, own in chances.items()}
+    probabilities = lookup_probabilities(table, table.in_split("train"), held)
+    accuracy = {name: (own.argmax(1) == table.label[held]).mean() for name, own in probabilities.items()}
     assert max(accuracy["words"], accuracy["position"]) < accuracy["prior"] + 0.05
     assert "downward words" in accuracy
 

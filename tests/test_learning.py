@@ -15,7 +15,7 @@ from teaching import ENCODER, SENTENCES, f1, rows, teach
 import recast
 from recast.core.identity import Stage
 from recast.learning.annotator import Calibration, LearnedAnnotator
-from recast.learning.crf import Chains
+from recast.learning.crf import LinearChainCRF
 from recast.learning.features import edge_features, word_features
 from recast.learning.reading import LEARNING, EvidenceReader
 from recast.parsing.from_conllu import sentence_from_conllu
@@ -167,7 +167,7 @@ def test_a_least_confidence_buys_accuracy(tmp_path):
     assert flawless(surest) > flawless(everything) + 0.03 and abs(np.mean(confidences) - flawless(everything)) < 0.15
 
 
-def test_calibration_recovers_how_often_a_chance_comes_true():
+def test_calibration_recovers_how_often_a_probability_comes_true():
     rng = np.random.default_rng(0)
     truth = rng.uniform(0.05, 0.95, 5000)
     overconfident = truth**3 / (truth**3 + (1 - truth) ** 3)
@@ -234,10 +234,10 @@ def test_the_useful_queue_offers_no_near_copies_and_carries_proposals(tmp_path):
 def test_chains_agree_with_counting_every_sequence():
     rng = np.random.default_rng(0)
     lengths, scores, transitions = [2, 4, 1, 3], rng.normal(size=(10, 3)), rng.normal(size=(3, 3))
-    chains = Chains(lengths)
-    normaliser, chances, counts = chains.chances(scores, transitions)
+    crf = LinearChainCRF(lengths)
+    normaliser, probabilities, counts = crf.probabilities(scores, transitions)
     expected, expected_counts, best, total = np.zeros((10, 3)), np.zeros((3, 3)), [], 0.0
-    for start, length in zip(chains.starts, lengths):
+    for start, length in zip(crf.starts, lengths):
         paths, words = np.array(list(itertools.product(range(3), repeat=length))), np.arange(start, start + length)
         mass = np.exp(scores[words, paths].sum(1) + transitions[paths[:, :-1], paths[:, 1:]].sum(1))
         for path, share in zip(paths, mass / mass.sum()):
@@ -245,9 +245,11 @@ def test_chains_agree_with_counting_every_sequence():
             np.add.at(expected_counts, (path[:-1], path[1:]), share)
         best, total = [*best, *paths[mass.argmax()]], total + np.log(mass.sum())
     assert (
-        np.allclose(chances, expected) and np.allclose(counts, expected_counts) and normaliser == pytest.approx(total)
+        np.allclose(probabilities, expected)
+        and np.allclose(counts, expected_counts)
+        and normaliser == pytest.approx(total)
     )
-    assert chains.best(scores, transitions).tolist() == best
+    assert crf.best(scores, transitions).tolist() == best
 
 
 def test_the_features_are_those_of_their_version():

@@ -13,8 +13,8 @@ from recast.annotators.models import find_model
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions
 from recast.models.nli import NliModel
-from recast.models.speed_ups import quickened
-from recast.probes.lookups import lookup_chances
+from recast.models.speed_ups import sped_up
+from recast.probes.lookups import lookup_probabilities
 from recast.probes.table import load_table
 
 LOOSE = ("Under a grey sky, the old fisherman sleeps in his boat by the pier.", "A man is running a marathon downtown.")
@@ -146,8 +146,8 @@ def test_a_controlled_design_defeats_position_and_marks_what_it_made_up(task, tm
     table = load_table(dataset)
     hits = Counter()
     for train, _, test in table.folds(5, 0, "test"):
-        for name, chances in lookup_chances(table, train, test).items():
-            hits[name] += (chances.argmax(1) == table.label[test]).sum() / len(table.label)
+        for name, probabilities in lookup_probabilities(table, train, test).items():
+            hits[name] += (probabilities.argmax(1) == table.label[test]).sum() / len(table.label)
     assert hits["position"] < hits["prior"] + 0.08
     split_of = {record.id: split for split in dataset.files for record in dataset.records(split)}
     assert all(split_of[name] == split_of[name.removesuffix("#twin")] for name in split_of)
@@ -166,11 +166,11 @@ def test_doubtful_records_can_be_left_out_and_are_counted(copy_of, tmp_path, opt
 
 
 @pytest.mark.parametrize("classifies", [False, True])
-def test_a_quickened_model_gives_its_own_answers_and_is_then_as_it_was(classifies):
+def test_a_sped_up_model_gives_its_own_answers_and_is_then_as_it_was(classifies):
     nli = load_nli(find_model(DEFAULT_NLI_MODEL))
     long = ["The boats came in late . " * 30, "No boat came ."]  # Its distances pass those that are kept apart.
     pairs = nli.encode([[side.split() for side in pair] for pair in (LOOSE, PURCHASE, long)])
-    plain = nli.chances(pairs)
-    with quickened(nli.model, classifies=classifies):
-        assert nli.chances(pairs) == pytest.approx(plain, abs=1e-4)
-    assert (nli.chances(pairs) == plain).all()
+    plain = nli.probabilities(pairs)
+    with sped_up(nli.model, classifies=classifies):
+        assert nli.probabilities(pairs) == pytest.approx(plain, abs=1e-4)
+    assert (nli.probabilities(pairs) == plain).all()

@@ -152,7 +152,7 @@ def test_a_sample_smaller_than_any_group_takes_a_part_of_one(tmp_path):
     assert len(build(ROWS, tmp_path / "a", columns={"group": "genre"}, limit=6)) == 6
 
 
-def test_splits_that_a_column_gave_are_dealt_anew_without_it(tmp_path):
+def test_splits_that_a_column_gave_are_drawn_anew_without_it(tmp_path):
     build(ROWS, tmp_path / "a", columns={"split": "part"})
     assert build(ROWS, tmp_path / "a", split="80/10/10") == build(ROWS, tmp_path / "b", split="80/10/10")
 

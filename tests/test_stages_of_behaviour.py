@@ -51,8 +51,8 @@ def test_keeping_answers(tmp_path):
     dataset = recast.Dataset(planted_dataset(tmp_path / "data"))
     table = load_table(dataset, max_records=100)
     tested = table.tested(table.in_split("test"))
-    chances = np.tile([0.75, 0.25], (2, len(tested["test"]), 1))
-    keep_answers(dataset, "id", table, tested, {("e", "h"): {"test": Answers.of(table, tested["test"], chances)}})
+    probabilities = np.tile([0.75, 0.25], (2, len(tested["test"]), 1))
+    keep_answers(dataset, "id", table, tested, {("e", "h"): {"test": Answers.of(table, tested["test"], probabilities)}})
     kept = kept_answers(dataset, "id")["e", "h"]["test"]
     numbers = [number for measure in kept.measures.values() for number in (*measure.whole, measure.partial[0, 0])]
     check_stage(KEPT_ANSWERS, [kept.ids, kept.spans.tolist(), kept.hits.tolist(), kept.targets], numbers)

@@ -11,7 +11,7 @@ from recast.building import BUILDING, VALIDATING
 from recast.exchange.exporting import EXPORTING
 from recast.parsing import GIVEN_TREES
 from recast.parsing.from_conllu import sentence_from_conllu
-from recast.probes import DOUBTING, FEATURE_FILES, PROBING
+from recast.probes import FEATURE_FILES, LABEL_ERRORS, PROBING
 from recast.probes.label_errors import disagreements
 from recast.sources import READING
 
@@ -71,9 +71,9 @@ def test_probing(lengths):
     check_stage(PROBING, [study.targets, sorted(study.results[0].to_json()), check.verdict], numbers, tolerance=0.6)
 
 
-def test_doubting(lengths):
+def test_finding_label_errors(lengths):
     doubts = disagreements(recast.Dataset(lengths), encoder="random")
-    check_stage(DOUBTING, sorted(doubts), [sum(doubt for doubt, _ in doubts.values()) / len(doubts)])
+    check_stage(LABEL_ERRORS, sorted(doubts), [sum(doubt for doubt, _ in doubts.values()) / len(doubts)])
 
 
 def test_feature_files(lengths, empty_cache):

@@ -19,9 +19,9 @@ def simulated_hits(rng, groups, accuracy, run_noise=0.0):
     """Groups of very different sizes and difficulties, and three training runs."""
     sizes = 1 + rng.lognormal(2, 0.8, groups).astype(int)
     group = np.repeat(np.arange(groups), sizes)
-    chances = rng.beta(8 * accuracy, 8 * (1 - accuracy), groups)[group]
+    probabilities = rng.beta(8 * accuracy, 8 * (1 - accuracy), groups)[group]
     shared = rng.random(len(group))
-    return np.array([shared < chances + rng.normal(0, run_noise) for _ in range(3)]), group
+    return np.array([shared < probabilities + rng.normal(0, run_noise) for _ in range(3)]), group
 
 
 @pytest.mark.parametrize("groups", [10, 30, 100])

@@ -157,8 +157,8 @@ def test_entropy_is_in_bits():
 
 
 def test_a_set_holds_each_likely_label_and_is_never_empty():
-    chances = np.array([[0.6, 0.9, 0.5], [0.1, 0.2, 0.4]])
-    assert label_sets.likely_labels(chances).tolist() == [[True, True, False], [False, False, True]]
+    probabilities = np.array([[0.6, 0.9, 0.5], [0.1, 0.2, 0.4]])
+    assert label_sets.likely_labels(probabilities).tolist() == [[True, True, False], [False, False, True]]
 
 
 def test_the_scores_of_sets_are_scikit_learns():

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from recast.annotation.sentence import ROOT, Sentence, Word
-from recast.parsing.doubts import is_finite
+from recast.parsing.flags import is_finite
 
 MOST_CLAUSE_WORDS = 13
 MOST_FRAME_WORDS = 20

@@ -36,12 +36,12 @@ DEFAULT_SHAPE = Shape(hidden=160, dropout=0.15)
 SCHEDULE = Schedule(words_a_batch=600, half_precision=HAS_BFLOAT16)
 MOVED_PHRASES = 3500
 GENERATED_SENTENCES = 1500
-# The chance that a sentence is in an epoch, by its kind. A listed one is an example in PropBank's lexicon, where people
-# judged only one predicate. Once the accurate labeller has judged the rest, it counts as taught.
-MOVED_CHANCE = 0.3
-GENERATED_CHANCE = 0.4
-LISTED_CHANCE = 0.5
-TAUGHT_CHANCE = 0.45
+# The probability that a sentence is in an epoch, by its kind. A listed one is an example in PropBank's lexicon, where
+# people judged only one predicate. Once the accurate labeller has judged the rest, it counts as taught.
+MOVED_PROBABILITY = 0.3
+GENERATED_PROBABILITY = 0.4
+LISTED_PROBABILITY = 0.5
+TAUGHT_PROBABILITY = 0.45
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,10 @@ def _first_trees_of(frames: Sequence[FramedWords]) -> list[Sentence]:
     return first_trees([" ".join(framed.words) for framed in frames])
 
 
-def _tree_examples(trees: Sequence[Sentence], chance: float) -> list[TreeExample]:
-    return [TreeExample(first, right, chance=chance) for first, right in zip(first_trees(_texts(trees)), trees)]
+def _tree_examples(trees: Sequence[Sentence], probability: float) -> list[TreeExample]:
+    return [
+        TreeExample(first, right, probability=probability) for first, right in zip(first_trees(_texts(trees)), trees)
+    ]
 
 
 @cache
@@ -76,8 +78,8 @@ def _known_trees() -> list[TreeExample]:
     generated = random.Random(0).sample(generated_trees(corpora.trees()), GENERATED_SENTENCES)
     return [
         *_tree_examples(corpora.trees(), 1.0),
-        *_tree_examples(_moved_phrases(), MOVED_CHANCE),
-        *_tree_examples(generated, GENERATED_CHANCE),
+        *_tree_examples(_moved_phrases(), MOVED_PROBABILITY),
+        *_tree_examples(generated, GENERATED_PROBABILITY),
     ]
 
 
@@ -153,9 +155,9 @@ def train_accurate_roles() -> None:
     given = _peoples_trees()
     examples = []
     for framed, first, tree, array in zip(frames, firsts, corrected, vectors):
-        chance = LISTED_CHANCE if framed.annotated == "listed" else 1.0
+        probability = LISTED_PROBABILITY if framed.annotated == "listed" else 1.0
         trees = _tree_choices(first, tree, given)
-        examples.append(RoleExample(trees, framed.rolesets, framed.roles, framed.annotated, array, chance))
+        examples.append(RoleExample(trees, framed.rolesets, framed.roles, framed.annotated, array, probability))
     shape = ACCURATE_SHAPE.model_copy(update={"lexicon": True})
     schedule = replace(SCHEDULE, epochs=7, words_a_batch=500)
     Labeller.fit(examples, shape=shape, schedule=schedule, start=corrector, progress=report).save(
@@ -171,7 +173,7 @@ def train_trees() -> None:
     firsts = [*_first_trees_of(treeless), *_unlabelled_trees()]
     for first, taught in zip(firsts, _corrected(Corrector.load(shipped.ACCURATE_TREES), firsts)):
         if len(taught.roots) == 1:
-            examples.append(TreeExample(first, taught, chance=TAUGHT_CHANCE))
+            examples.append(TreeExample(first, taught, probability=TAUGHT_PROBABILITY))
     schedule = replace(SCHEDULE, epochs=9)
     Corrector.fit(examples, shape=DEFAULT_SHAPE, schedule=schedule, progress=report).save(shipped.TREES)
 
@@ -198,14 +200,14 @@ def train_roles() -> None:
     partial += [FramedWords(tuple(tree.tokens), {}, [], "listed") for tree in unlabelled]
 
     frames = [*whole, *map(_completed, partial, taught)]
-    chances = [TAUGHT_CHANCE if framed.annotated == "listed" else 1.0 for framed in [*whole, *partial]]
+    probabilities = [TAUGHT_PROBABILITY if framed.annotated == "listed" else 1.0 for framed in [*whole, *partial]]
     firsts = [*_first_trees_of(whole), *(answer.first for answer in taught)]
     corrector = Corrector.load(shipped.TREES)
     corrected = _corrected(corrector, firsts)
     given = _peoples_trees()
     examples = [
-        RoleExample(_tree_choices(first, tree, given), framed.rolesets, framed.roles, chance=chance)
-        for framed, first, tree, chance in zip(frames, firsts, corrected, chances)
+        RoleExample(_tree_choices(first, tree, given), framed.rolesets, framed.roles, probability=probability)
+        for framed, first, tree, probability in zip(frames, firsts, corrected, probabilities)
     ]
     shape = DEFAULT_SHAPE.model_copy(update={"lexicon": True})
     schedule = replace(SCHEDULE, epochs=7, words_a_batch=500)

@@ -23,7 +23,7 @@ class MarkedPair:
         words: of both sides, as people saw them; the premise has the first `cut`.
         marks: each annotator's, as numbers of those words.
         owners, evidence: for each of the parser's tokens.
-        chance: the NLI model's, of a contradiction.
+        probability: the NLI model's, of a contradiction.
     """
 
     words: list[str]
@@ -33,7 +33,7 @@ class MarkedPair:
     alignment: Alignment
     owners: list[int]
     evidence: list[Evidence]
-    chance: float
+    probability: float
 
     def share(self, word: int) -> float:
         """Of the annotators who marked the word."""

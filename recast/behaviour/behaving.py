@@ -15,7 +15,7 @@ import numpy as np
 from recast.behaviour import BEHAVING
 from recast.behaviour.baselines import Baselines
 from recast.behaviour.items import MAX_SLICES, ContrastItem, Item, PairItem, group_numbers, sample_items, slices_by
-from recast.behaviour.probe_against_behaviour import SavedProbe, cross, saved_probe
+from recast.behaviour.probe_against_behaviour import SavedProbe, probe_against_behaviour, saved_probe
 from recast.behaviour.reading import read_items
 from recast.behaviour.results import BehaviourResult, BehaviourSlice, ModelBehaviour, ModelDifference, PromptScore
 from recast.behaviour.scorers import in_common_labels, scorer_for
@@ -104,7 +104,7 @@ def _model_behaviour(items: Sequence[Item], scored: _Scored) -> ModelBehaviour:
     crossing = None
     if scored.probe:
         probe_hits = [scored.probe.judged(item) for item in items]
-        crossing = cross(responses.hits.mean(0), probe_hits, groups, scored.probe.name)
+        crossing = probe_against_behaviour(responses.hits.mean(0), probe_hits, groups, scored.probe.name)
     return ModelBehaviour(
         model=scored.checkpoint.name,
         revision=scored.checkpoint.revision,

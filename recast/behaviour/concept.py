@@ -15,7 +15,7 @@ from recast.behaviour.scorers.base import Scorer
 from recast.behaviour.settings import EraseOptions
 from recast.core.errors import DataError
 from recast.dataset.folder import Dataset
-from recast.probes.answers import LEAST_CHANCE
+from recast.probes.answers import LEAST_PROBABILITY
 from recast.probes.features import Features
 from recast.probes.settings import Settings
 from recast.probes.table import load_table
@@ -157,6 +157,6 @@ class Concept:
         val = len(self.train.label) + _evenly(self.val.label, rng)
         probe = fit(features, labels, self._table.classes, train, val, Settings(head=head), self._seed)
         gold = self.test.label
-        chances = probe.chances(features, rows[-len(gold) :])
-        bits = -np.log2(chances[np.arange(len(gold)), gold].clip(min=LEAST_CHANCE))
-        return Probed(chances.argmax(1) == gold, 1 - bits / np.log2(self.rank + 1))
+        probabilities = probe.probabilities(features, rows[-len(gold) :])
+        bits = -np.log2(probabilities[np.arange(len(gold)), gold].clip(min=LEAST_PROBABILITY))
+        return Probed(probabilities.argmax(1) == gold, 1 - bits / np.log2(self.rank + 1))

@@ -12,11 +12,18 @@ from recast.behaviour import BEHAVING, ERASING
 from recast.behaviour.concept import Concept
 from recast.behaviour.items import Item, PairItem, sample_items, slices_by
 from recast.behaviour.judging import INCONCLUSIVE, Exam, Yardstick, erased_minus, judge_use
-from recast.behaviour.layer_erasure import REAL, Chains
+from recast.behaviour.layer_erasure import REAL, LinearChainCRF
 from recast.behaviour.passes import Edits
-from recast.behaviour.probe_against_behaviour import cross
+from recast.behaviour.probe_against_behaviour import probe_against_behaviour
 from recast.behaviour.reading import read_items
-from recast.behaviour.results import ERASURE_CONTROLS, Crossing, Erasure, ErasureSlice, LabelChange, LayerErasure
+from recast.behaviour.results import (
+    ERASURE_CONTROLS,
+    Erasure,
+    ErasureSlice,
+    LabelChange,
+    LayerErasure,
+    ProbeAgainstBehaviour,
+)
 from recast.behaviour.scorers import in_common_labels, scorer_for
 from recast.behaviour.settings import EraseOptions
 from recast.core.config import refuse_unknown, takes
@@ -102,8 +109,8 @@ def _layers(backbone: Backbone, asked: str | Sequence[int]) -> list[int]:
         return [count // 2]
     numbers = [str(number).strip() for number in (asked.split(",") if isinstance(asked, str) else asked)]
     if not numbers or not all(number.isdecimal() and int(number) < count for number in numbers):
-        cure = f"give all, middle, or numbers from 0 to {count - 1}; no block follows layer {count}"
-        raise InputError(f"layers {asked!r}: {cure}")
+        advice = f"give all, middle, or numbers from 0 to {count - 1}; no block follows layer {count}"
+        raise InputError(f"layers {asked!r}: {advice}")
     return sorted(set(map(int, numbers)))
 
 
@@ -142,7 +149,7 @@ class _Experiment:
         self.items = [plan.items[place] for place in places]
         self.exam = Exam(self.items)
         self.concept = Concept(plan.dataset, self.scorer, plan.options)
-        self.chains = Chains(self.concept, self.layers, plan.options.seed, progress)
+        self.chains = LinearChainCRF(self.concept, self.layers, plan.options.seed, progress)
         self.has_curve = plan.options.curve and len(self.layers) > 1
 
     def _hits(self, edits: Edits, items: Sequence[Item] | None = None) -> np.ndarray:
@@ -204,7 +211,7 @@ class _Experiment:
                 finding = _finding(exam, chosen_hits, obstacle)
                 yield ErasureSlice(key=key, value=value, items=chosen.sum(), measure=exam.yardstick.name, **finding)
 
-    def _crossing(self) -> Crossing | None:
+    def _crossing(self) -> ProbeAgainstBehaviour | None:
         """Where the dataset's records are themselves NLI pairs: the model on those that a probe gets wholly right."""
         if not self.chains.probed or not isinstance(self.items[0], PairItem):
             return None
@@ -225,7 +232,9 @@ class _Experiment:
                 groups.append(test.group[test.record == number][0])
         if not pairs:
             return None
-        return cross(self._hits({}, pairs), probe_right, np.array(groups), f"a linear probe of layer {layer}")
+        return probe_against_behaviour(
+            self._hits({}, pairs), probe_right, np.array(groups), f"a linear probe of layer {layer}"
+        )
 
     def _overlap(self) -> int:
         """How many items are pairs of the dataset, or have a sentence that it trains on."""

@@ -128,8 +128,8 @@ class FinetunePlan:
         held_keys = {pair.key for pair in self.held}
         trainable = [pair for pair in trainable if pair.key not in held_keys]
         if not trainable or not self.held:
-            cure = "give more, or name held-out pairs with --held-out"
-            raise DataError(f"too few pairs to train on and to hold out; {cure}")
+            advice = "give more, or name held-out pairs with --held-out"
+            raise DataError(f"too few pairs to train on and to hold out; {advice}")
         self.training = sample_pairs(trainable, self.options.max_pairs, self.options.seed)
         self.labels = _label_order(self.training, self.checkpoint)
 

@@ -20,7 +20,7 @@ Chain = dict[int, Eraser]  # by layer
 REAL = "erased"
 
 
-class Chains:
+class LinearChainCRF:
     """The erasers of one concept. Call `probe_intact`, then `fit_real`, and then `control` for each draw.
 
     Attributes:

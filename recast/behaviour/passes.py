@@ -42,12 +42,12 @@ def _logits(backbone: Backbone, inputs: Json, hooks: Mapping[int, Hook]) -> Tens
         return backbone.model(**inputs).logits
 
 
-def label_chances(backbone: Backbone, texts: Sequence[EncodedText], edits: Edits) -> np.ndarray:
+def label_probabilities(backbone: Backbone, texts: Sequence[EncodedText], edits: Edits) -> np.ndarray:
     """Texts by labels: a classifier's probabilities."""
-    chances = np.empty((len(texts), backbone.model.config.num_labels))
+    probabilities = np.empty((len(texts), backbone.model.config.num_labels))
     for numbers, inputs, hooks in _batches(backbone, texts, edits):
-        chances[numbers] = _logits(backbone, inputs, hooks).float().softmax(1).cpu().numpy()
-    return _require_numbers(backbone, chances)
+        probabilities[numbers] = _logits(backbone, inputs, hooks).float().softmax(1).cpu().numpy()
+    return _require_numbers(backbone, probabilities)
 
 
 def _require_numbers(backbone: Backbone, values: np.ndarray) -> np.ndarray:

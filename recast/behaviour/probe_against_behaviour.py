@@ -8,7 +8,7 @@ import numpy as np
 
 from recast.annotation.spans import Span
 from recast.behaviour.items import Item
-from recast.behaviour.results import Crossing
+from recast.behaviour.results import ProbeAgainstBehaviour
 from recast.dataset.folder import Dataset
 from recast.dataset.probe_results import StudyResult
 from recast.dataset.saved_results import load_results
@@ -51,7 +51,9 @@ def saved_probe(dataset: Dataset, revision: str) -> SavedProbe | None:
     return None
 
 
-def cross(model_hits: np.ndarray, probe_hits: Sequence[bool | None], groups: np.ndarray, probe: str) -> Crossing | None:
+def probe_against_behaviour(
+    model_hits: np.ndarray, probe_hits: Sequence[bool | None], groups: np.ndarray, probe: str
+) -> ProbeAgainstBehaviour | None:
     """The model's accuracy where the probe is right, and where it is wrong. None if the probe saw no item.
 
     Args:
@@ -70,7 +72,7 @@ def cross(model_hits: np.ndarray, probe_hits: Sequence[bool | None], groups: np.
     when_right, when_wrong = (
         grouped_accuracy(model_hits[side], groups[side]) if side.any() else None for side in sides
     )
-    crossing = Crossing(
+    crossing = ProbeAgainstBehaviour(
         probe_right=probe_right.sum(),
         probe_wrong=(~probe_right).sum(),
         model_when_right=when_right,

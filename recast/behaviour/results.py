@@ -10,7 +10,7 @@ from recast.evaluation.intervals import Interval
 ERASURE_CONTROLS = ("random", "shuffled")
 
 
-class Crossing(Results):
+class ProbeAgainstBehaviour(Results):
     """A model's accuracy on the items whose targets a probe of it gets right, and on those that the probe gets wrong.
 
     Attributes:
@@ -54,7 +54,7 @@ class ModelBehaviour(Results):
     effect: Interval | None = None
     answers: dict[str, float] = {}
     prompts: list[PromptScore] = []
-    crossing: Crossing | None = None
+    crossing: ProbeAgainstBehaviour | None = None
 
 
 class BehaviourSlice(Results):
@@ -180,5 +180,5 @@ class Erasure(Results):
     slices: list[ErasureSlice] = []
     curve: list[LayerErasure]
     remainders: list[Remainder]
-    crossing: Crossing | None = None
+    crossing: ProbeAgainstBehaviour | None = None
     warnings: list[str]

@@ -67,8 +67,8 @@ def last_checkpoint(folder: Path) -> Path | None:
 def require_finite(*tensors: torch.Tensor) -> None:
     """Refuse weights or scores that hold NaN or infinity."""
     if not all(tensor.isfinite().all() for tensor in tensors):
-        cure = "lower --learning-rate, or use --dtype float32 or bfloat16"
-        raise DataError(f"training diverged, and the model holds values that are no numbers; {cure}")
+        advice = "lower --learning-rate, or use --dtype float32 or bfloat16"
+        raise DataError(f"training diverged, and the model holds values that are no numbers; {advice}")
 
 
 class Resuming(TrainerCallback):

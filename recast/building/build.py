@@ -171,7 +171,7 @@ class Build:
         splits = set(named.values()) - {None, UNSPLIT}
         unnamed = [name for name, split in named.items() if split is None]
         if unnamed and splits:
-            logger.warning("%s is not named for a split, so all the sources are pooled and dealt anew", unnamed[0])
+            logger.warning("%s is not named for a split, so all the sources are pooled and split anew", unnamed[0])
         return not unnamed and (len(splits) > 1 or "several" in splits)
 
     def _outcomes(
@@ -242,11 +242,11 @@ def _advise(task: Task, about: Manifest) -> None:
     for advice in task.annotator.advice(about) if task.annotator.advice else ():
         logger.warning("%s", advice)
     if foreign := about.counts.flags.get("not-english"):
-        cure = "--drop-flagged leaves them out" if about.is_english else "name their language with --language"
-        logger.warning("%d record(s) do not look like English, and are flagged not-english; %s", foreign, cure)
+        advice = "--drop-flagged leaves them out" if about.is_english else "name their language with --language"
+        logger.warning("%d record(s) do not look like English, and are flagged not-english; %s", foreign, advice)
     has_documents = any(source.get("layout") in ANNOTATED_LAYOUTS for source in about.sources)
     if has_documents and about.options["documents"] and 0 in about.counts.splits.values() and not about.given_splits:
-        logger.warning("each document stays in one split; where there are too few, --no-documents deals out sentences")
+        logger.warning("each document stays in one split; where there are too few, --no-documents splits by sentence")
 
 
 @takes(*BUILD_CONFIGS)

@@ -95,7 +95,7 @@ def _earlier_twins(sights: Sequence[Sight], earlier: Dataset | None) -> dict[str
     for sight in sights:
         text_key, _, number = sight.key.partition("-")
         twins[text_key].setdefault(int(number or 1), _Twin.of(sight.seen))
-    with suppress(DataError):  # A build is the cure for a damaged dataset.
+    with suppress(DataError):  # A build is the advice for a damaged dataset.
         for stored in earlier.stored() if earlier else ():
             record = stored.automatic
             if record.text_key in twins:

@@ -42,9 +42,9 @@ def _task_findings(dataset: Dataset, task: Task | None) -> Iterator[Finding]:
     if checks:
         yield from checks.check(dataset)
     elif not task and dataset.about.annotator and dataset.about.annotator.checks:
-        cure = "install it, or pass its file with --task"
+        advice = "install it, or pass its file with --task"
         yield Finding(
-            "task-missing", str(dataset.path), 0, f"the task {dataset.schema.name} has checks of its own; {cure}"
+            "task-missing", str(dataset.path), 0, f"the task {dataset.schema.name} has checks of its own; {advice}"
         )
 
 

@@ -8,7 +8,7 @@ import click
 import recast
 from recast.behaviour.settings import BehaveOptions, EraseOptions, FinetuneOptions
 from recast.cli import common
-from recast.cli.common import PATH, progress_display, show_figures, warn
+from recast.cli.common import PATH, progress_display, show_result, warn
 from recast.cli.options import command
 from recast.reports.terminal import draw_behaviour, draw_erasure
 from recast.sources.options import ReadOptions
@@ -24,7 +24,7 @@ def finetune(encoder: str, sources: tuple[str, ...], out: Path, as_json: bool, *
     """Train ENCODER to classify the NLI pairs of SOURCES."""
     with progress_display() as progress:
         tuned = recast.finetune(encoder, sources, out, progress=progress, **options)
-    show_figures(tuned.to_json(), as_json, f"wrote {out}: {tuned.summary()}")
+    show_result(tuned.to_json(), as_json, f"wrote {out}: {tuned.summary()}")
 
 
 @command(BehaveOptions, ReadOptions)
@@ -40,7 +40,7 @@ def behave(sources: tuple[str, ...], page: Path | None, as_json: bool, **options
         check_report_file(page)
     with progress_display() as progress:
         behaved = recast.behave(sources, options.pop("models", ()), progress=progress, **options)
-    show_figures(behaved.figures, as_json, draw_behaviour(behaved.result))
+    show_result(behaved.figures, as_json, draw_behaviour(behaved.result))
     if page:
         warn(f"wrote {recast.report(behaved, page, title='What the models do')}")
 
@@ -58,7 +58,7 @@ def erase(dataset: Path, on: tuple[str, ...], as_json: bool, **options: Any) -> 
     """Erase a dataset's labels inside a model, and see whether its score falls."""
     with progress_display() as progress:
         erased = recast.erase(dataset, on=on or None, progress=progress, **options)
-    show_figures(erased.figures, as_json, draw_erasure(erased.result))
+    show_result(erased.figures, as_json, draw_erasure(erased.result))
 
 
 COMMANDS = (finetune, behave, erase)

@@ -126,7 +126,7 @@ def search(request: str, sources: tuple[str, ...], as_json: bool, **options: Any
     """Find REQUEST, a Grew-match request or a tgrep pattern, in the trees of SOURCES."""
     with progress_display(name_stages=False) as progress:
         found = searching.search(request, sources, progress=progress, **options)
-    common.show_figures(found.to_json(), as_json, draw_matches(found))
+    common.show_result(found.to_json(), as_json, draw_matches(found))
 
 
 def _task_row(name: str) -> list[object]:

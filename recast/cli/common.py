@@ -42,7 +42,7 @@ def warn(message: object) -> None:
     click.echo(plain(message).plain, err=True)
 
 
-def show_figures(figures: Json, as_json: bool, drawn: RenderableType) -> None:
+def show_result(figures: Json, as_json: bool, drawn: RenderableType) -> None:
     """Print a result as JSON or as drawn. Beside JSON, warnings go to standard error, so that they are not missed."""
     if as_json:
         show_json(figures)

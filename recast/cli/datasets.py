@@ -43,7 +43,7 @@ _all_option = click.option(
 @common.out_option
 @click.option("--schema", help="A task's name or a schema file. By default it is recognised or drafted.")
 @_layer_option
-@click.option("--split", help="Deal the records anew, as in 80/10/10. By default the files' splits are kept.")
+@click.option("--split", help="Split the records anew, as in 80/10/10. By default the files' splits are kept.")
 @click.option("--language", metavar="CODE", help="Of the texts, for the card and the default encoder.")
 @common.seed_option
 @common.encoding_option

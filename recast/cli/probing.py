@@ -8,7 +8,7 @@ import click
 
 import recast
 from recast.cli import common
-from recast.cli.common import PATH, progress_display, show, show_figures, strict_option
+from recast.cli.common import PATH, progress_display, show, show_result, strict_option
 from recast.cli.options import command
 from recast.dataset.selection import Selection
 from recast.models.encoder import DeviceOptions, EncoderOptions
@@ -26,7 +26,7 @@ def check(dataset: Path, strict: bool, as_json: bool, **options: Any) -> None:
     """Test whether a dataset can be learned, and whether a lookup solves it."""
     with progress_display() as progress:
         checked = recast.check(dataset, progress=progress, **options)
-    show_figures(checked.figures, as_json, draw_check(checked.result))
+    show_result(checked.figures, as_json, draw_check(checked.result))
     raise SystemExit(int(not checked.passed(strict=strict)))
 
 
@@ -44,7 +44,7 @@ def probe(
     """Probe frozen encoders, with baselines and controls."""
     with progress_display() as progress:
         study = recast.probe(dataset, encoders + more_encoders or None, progress=progress, **options)
-    show_figures(study.figures, as_json, draw_study(study.result))
+    show_result(study.figures, as_json, draw_study(study.result))
 
 
 def _spans(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[list[int]] | None:
@@ -75,7 +75,7 @@ def predict(saved: Path, text: str, hypothesis: str | None, spans: Any, as_json:
     for target in record.targets:
         words = [" ".join(record.tokens[start:end]) for start, end in target.spans]
         rows.append([" -> ".join(words), target.label, f"{target.info['probability']:.2f}"])
-    show_figures(record.to_json(), as_json, table(["target", "label", "probability"], rows))
+    show_result(record.to_json(), as_json, table(["target", "label", "probability"], rows))
 
 
 @command(EncoderOptions, Selection, settable=True)

@@ -32,8 +32,10 @@ def generated_dataset(source: object) -> Dataset | None:
     if not isinstance(source, Dataset):
         return None
     if not items_name(source):
-        cure = "make it with `recast generate`, which writes them"
-        raise InputError(f"{source.path}: this dataset has records to probe, but no pairs or other test items; {cure}")
+        advice = "make it with `recast generate`, which writes them"
+        raise InputError(
+            f"{source.path}: this dataset has records to probe, but no pairs or other test items; {advice}"
+        )
     return source
 
 

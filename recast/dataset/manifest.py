@@ -88,7 +88,7 @@ class AnnotatorNote(Results):
 class Manifest(Results):
     """What `manifest.json` holds.
 
-    given_splits: those that recast did not deal, because the source or --holdout made them.
+    given_splits: those that recast did not draw, because the source or --holdout made them.
     all_automatic: whether the annotator's labels are known to be automatic, even if `origins` does not say how.
     languages: of the texts, as in ["de"]. "und" is one that is not English, and that nobody named.
     items: what a generator wrote beside its records, for `behave`.
@@ -125,14 +125,9 @@ class Manifest(Results):
     task_schema: Json | None = Field(default=None, alias="schema")
 
     @property
-    def language_codes(self) -> list[str]:
-        """The same as `languages`."""
-        return self.languages
-
-    @property
     def is_english(self) -> bool:
         """Whether English is the only language of the texts."""
-        return self.language_codes == ["en"]
+        return self.languages == ["en"]
 
     @cached_property
     def filters(self) -> Selection:
@@ -157,13 +152,13 @@ def read_manifest(folder: Path) -> tuple[Json, Manifest]:
     """As it stands in the file, and typed. A folder without one has an empty one."""
     if not (file := folder / MANIFEST_FILE).exists():
         return {}, Manifest()
-    cure = "restore the file, or make the dataset again with --force, which keeps its corrections"
+    advice = "restore the file, or make the dataset again with --force, which keeps its corrections"
     try:
         stored = read_settings(file)
     except InputError as error:
-        raise InputError(f"{error}; {cure}") from error
+        raise InputError(f"{error}; {advice}") from error
     require_version(stored.get("format_version"), tuple(range(1, DATASET_VERSION + 1)), file)
     try:
         return stored, Manifest.model_validate(upgrade_manifest(stored))
     except ValidationError as error:
-        raise InputError(f"{file}: {describe(error)}; {cure}") from error
+        raise InputError(f"{file}: {describe(error)}; {advice}") from error

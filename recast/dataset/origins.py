@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from recast.dataset.folder import Dataset, open_dataset
-from recast.dataset.manifest import UNSTATED, OriginNote
+from recast.dataset.manifest import UNSTATED
 from recast.decisions.overlay import UNSEEN
 
 _PHRASES = {
@@ -60,11 +60,6 @@ class OriginShares:
         for name, count in self.models.items():
             said += f" The model {name} labelled {count:,} of them."
         return f"{said} Reviewers confirmed {self.confirmed:,} that they did not write." if self.confirmed else said
-
-
-def origin_note(dataset: Dataset) -> OriginNote:
-    """What the manifest says of origins."""
-    return dataset.about.origins
 
 
 def origin_shares(dataset: str | Path | Dataset) -> OriginShares | None:

@@ -23,7 +23,7 @@ from recast.storage.reading import numbered_lines
 logger = logging.getLogger(__name__)
 
 NOT_SAMPLED = Rejection("not-sampled", "past the limit")
-JOINS_SPLITS = Rejection("joins-splits", "it shares text with records in two splits; to deal anew, change --seed")
+JOINS_SPLITS = Rejection("joins-splits", "it shares text with records in two splits; to split anew, change --seed")
 
 
 class EarlierSplits:
@@ -46,7 +46,7 @@ class EarlierSplits:
 
 
 def _rows_of(dataset: Dataset, split: str) -> Iterator[Json]:
-    """Every record that was placed in a split. Damage is passed over, since a build is the cure for it."""
+    """Every record that was placed in a split. Damage is passed over, since a build is the advice for it."""
     with closing(dataset.split_files(split)) as files:
         for _, line in numbered_lines(files.file):
             with suppress(*NOT_A_RECORD):
@@ -56,13 +56,13 @@ def _rows_of(dataset: Dataset, split: str) -> Iterator[Json]:
 
 
 def _dealt_splits(earlier: Dataset, splitter: Splitter) -> list[str]:
-    """The dataset's splits that were dealt as this splitter deals. Those that the source gave were not dealt at all."""
+    """The dataset's splits that were drawn as this splitter draws. Those that the source gave were not drawn at all."""
     about = earlier.about
     try:
-        dealt = load_splitter(str(about.options.get("split")))
+        earlier_splitter = load_splitter(str(about.options.get("split")))
     except InputError:
         return []
-    if about.seed != splitter.options.seed or dealt.describe() != splitter.describe():
+    if about.seed != splitter.options.seed or earlier_splitter.describe() != splitter.describe():
         return []
     return [name for name in splitter.splits if name in earlier.files and name not in about.given_splits]
 
@@ -109,7 +109,7 @@ class Placement:
         before = self._earlier.of(key) if self._earlier and not given else None
         self._given.append(given and sys.intern(given))
         self._before.append(before)
-        # A given split is not dealt, so what its rows share binds them only to each other.
+        # A given split is not drawn, so what its rows share binds them only to each other.
         self._groups.add([f"{given} {shared}" for shared in shares] if given else shares)
         self._earlier_groups.add(shares if before else ())
 
@@ -119,7 +119,7 @@ class Placement:
         return None in self._given
 
     def _sample(self, groups: Sequence[int], selected: Sequence[bool]) -> set[int] | None:
-        """The records to keep. Each given split has its own share of the limit, and so have the dealt records."""
+        """The records to keep. Each given split has its own share of the limit, and so have the other records."""
         if not self._limit or self._limit >= sum(selected):
             return None
         parts: dict[str | None, array] = defaultdict(lambda: array("q"))

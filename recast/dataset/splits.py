@@ -28,7 +28,7 @@ class SplitterOptions(Config):
 
 
 class Splitter(Component):
-    """A way of dealing groups of records into splits. A subclass writes `splits` and `assign`."""
+    """A way of assigning groups of records to splits. A subclass writes `splits` and `assign`."""
 
     Options = SplitterOptions
     follows_source: ClassVar[bool] = False
@@ -36,7 +36,7 @@ class Splitter(Component):
     @property
     @abstractmethod
     def splits(self) -> list[str]:
-        """The names of the splits that it deals into."""
+        """The names of the splits that it makes."""
 
     @abstractmethod
     def assign(self, keys: Sequence[int], sizes: Sequence[int]) -> list[str]:
@@ -62,7 +62,7 @@ class OneSplit(Splitter):
 
 
 class SourceSplits(OneSplit):
-    """Each row stays in the split that its file or its Hub split names, so there is nothing to deal."""
+    """Each row stays in the split that its file or its Hub split names, so there is nothing to assign."""
 
     follows_source = True
 

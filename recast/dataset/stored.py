@@ -131,8 +131,8 @@ class SplitFiles:
             raise self._damaged() from error
 
     def _damaged(self) -> DataError:
-        cure = "restore it, or make the dataset again with --force, which keeps its decisions"
-        return DataError(f"{self._annotation_file}: is damaged; {cure}")
+        advice = "restore it, or make the dataset again with --force, which keeps its decisions"
+        return DataError(f"{self._annotation_file}: is damaged; {advice}")
 
     def annotation_row(self, record_id: str) -> Json | None:
         """The annotation's line for this record, if it has one."""

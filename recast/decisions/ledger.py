@@ -46,13 +46,13 @@ class Ledger:
             return []
         stored = read_settings(self._file)
         require_version(stored.get("format_version"), tuple(range(1, SAMPLES_VERSION + 1)), self._file)
-        cure = "restore it, or delete it and draw the sample again"
+        advice = "restore it, or delete it and draw the sample again"
         try:
             return _Stored.model_validate(self._upgrade(stored)).records
         except ValidationError as error:
-            raise InputError(f"{self._file}: {describe(error)}; {cure}") from error
+            raise InputError(f"{self._file}: {describe(error)}; {advice}") from error
         except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"{self._file}: is damaged; {cure}") from error
+            raise InputError(f"{self._file}: is damaged; {advice}") from error
 
     def add(self, new: Sequence[HandedOut]) -> None:
         """Note these records, in place of any earlier outing of theirs that was just the same."""

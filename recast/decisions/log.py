@@ -70,7 +70,7 @@ class Corrections:
 
     @property
     def negatives(self) -> Collection[str]:
-        """The labels of edges that only say that there is no edge. They are often drawn by chance."""
+        """The labels of edges that only say that there is no edge. They are often drawn at random."""
         return self.background if self.schema.kind == "edge" else ()
 
     def refresh(self) -> bool:

@@ -117,8 +117,8 @@ class Overlay:
     def _problem(self, record: Record) -> str | None:
         for code, message in record_problems(record.to_json(), self._schema):
             if code in ERRORS:
-                cure = "; if it was renamed, say so under `renamed` in the schema" if code == "label-unknown" else ""
-                return f"with the present tokens and schema, {message}{cure}"
+                advice = "; if it was renamed, say so under `renamed` in the schema" if code == "label-unknown" else ""
+                return f"with the present tokens and schema, {message}{advice}"
         return None
 
     def record(self) -> Record:

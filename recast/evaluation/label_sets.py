@@ -8,9 +8,9 @@ from recast.evaluation.scores import f1_of, mean_f1, mean_recall
 _EVEN = 0.5
 
 
-def likely_labels(chances: np.ndarray) -> np.ndarray:
+def likely_labels(probabilities: np.ndarray) -> np.ndarray:
     """The labels that are likelier than not. Every target has one, so the likeliest is always among them."""
-    return (chances > _EVEN) | (np.arange(chances.shape[-1]) == chances.argmax(-1)[..., None])
+    return (probabilities > _EVEN) | (np.arange(probabilities.shape[-1]) == probabilities.argmax(-1)[..., None])
 
 
 def label_counts(gold: np.ndarray, predictions: np.ndarray, groups: np.ndarray) -> np.ndarray:

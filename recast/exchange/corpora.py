@@ -10,7 +10,6 @@ from recast.core.json_rows import Json
 from recast.core.progress import silent
 from recast.dataset.folder import Dataset
 from recast.dataset.items import items_name, stored_items
-from recast.dataset.origins import origin_note
 from recast.formats.common.corpus import Corpus, Parsing, RowsOfSplit
 from recast.formats.jsonl import json_lines
 from recast.parsing.normalising import parse_normalised
@@ -74,7 +73,7 @@ def corpus_of(dataset: Dataset) -> Corpus:
         records=dataset.records,
         background=drawing_of(dataset).background,
         sidecars=_sidecars(dataset),
-        origin_of=origin_note(dataset).of,
+        origin_of=dataset.about.origins.of,
         whole_layer=_whole_layer(dataset),
         load_parser=_english_parser if dataset.about.is_english else None,
     )

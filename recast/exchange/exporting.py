@@ -12,7 +12,6 @@ from recast.core.identity import Stage
 from recast.core.split_names import SPLITS
 from recast.core.text import listed_counts
 from recast.dataset.folder import Dataset, open_dataset
-from recast.dataset.origins import origin_note
 from recast.dataset.selection import Selection
 from recast.exchange.corpora import corpus_of
 from recast.exchange.importing import EXPORT_FILE, EXPORT_VERSION
@@ -112,9 +111,9 @@ def export(
             "sources": publication.sources,
             "sidecars": list(corpus.sidecars),
             "given_splits": dataset.about.given_splits,
-            "origins": origin_note(dataset).to_json(),
+            "origins": dataset.about.origins.to_json(),
             "background": dataset.about.background,
-            "languages": dataset.about.language_codes,
+            "languages": dataset.about.languages,
             "left_out": left_out,
         }
         write_json(folder / EXPORT_FILE, described)

@@ -206,8 +206,8 @@ def import_dataset(
         path: a file or a folder. The tools are brat, WebAnno and INCEpTION, Prodigy, doccano and Label Studio.
         out: the dataset's folder.
         schema: a task's name, a schema file, or brat's annotation.conf. By default it is recognised or drafted.
-        split: deal the records anew, as in "80/10/10". By default the files' own splits are kept.
-        seed: for that dealing.
+        split: divide the records anew, as in "80/10/10". By default the files' own splits are kept.
+        seed: for that division.
         encoding: of the files.
         language: of the texts, as in "de".
         layer: which of a tool's annotations become the targets: a layer's name, "relations", or NAME.FEATURE to label

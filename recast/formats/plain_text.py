@@ -10,7 +10,7 @@ from recast.storage.text_files import read_lines
 
 SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1000  # of each line
-_ENOUGH_STEPS = 5  # So many numbers in rising order are no chance.
+_ENOUGH_STEPS = 5  # So many numbers in rising order are no probability.
 _TAG = r"(?:[A-Z$]{1,5}|[BI]-[A-Za-z]+|[_*.,:-]|\d+)"
 _TABBED = r"\S[ ]*\t+[ ]*\S"
 _TABLE = "a table without a header; add a first row such as premise, hypothesis, label, and name the file .tsv or .csv"

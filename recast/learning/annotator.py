@@ -27,31 +27,31 @@ _SUREST = 1e-4
 _CALIBRATION_PENALTY = 0.3
 
 
-def _log_odds(chances: np.ndarray) -> np.ndarray:
-    bounded = np.clip(chances, _SUREST, 1 - _SUREST)
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    bounded = np.clip(probabilities, _SUREST, 1 - _SUREST)
     return np.log(bounded / (1 - bounded))
 
 
 class Calibration(Results):
-    """A line through the log-odds, which turns the model's chances into how often it was right (Platt 1999)."""
+    """A line through the log-odds, which turns the model's probabilities into how often it was right (Platt 1999)."""
 
     slope: float = 1.0
     intercept: float = 0.0
 
     @classmethod
-    def fit(cls, chances: Sequence[float], right: Sequence[bool]) -> Self:
+    def fit(cls, probabilities: Sequence[float], right: Sequence[bool]) -> Self:
         """Fit the line to answers on records that the model had not learned from."""
-        if not chances:
+        if not probabilities:
             return cls()
-        rows = np.column_stack([_log_odds(np.array(chances)), np.ones(len(chances))])
+        rows = np.column_stack([_log_odds(np.array(probabilities)), np.ones(len(probabilities))])
         slope, intercept = fit_logistic(rows, np.array(right, float), _CALIBRATION_PENALTY)
-        if slope < 0:  # The chances say nothing, so all get the same.
+        if slope < 0:  # The probabilities say nothing, so all get the same.
             return cls(slope=0, intercept=float(_log_odds(np.array((sum(right) + 1) / (len(right) + 2)))))
         return cls(slope=round(float(slope), 4), intercept=round(float(intercept), 4))
 
-    def __call__(self, chance: float) -> float:
-        """The calibrated chance. It is never quite 0 or 1."""
-        calibrated = float(logistic(self.slope * _log_odds(np.array(chance)) + self.intercept))
+    def __call__(self, probability: float) -> float:
+        """The calibrated probability. It is never quite 0 or 1."""
+        calibrated = float(logistic(self.slope * _log_odds(np.array(probability)) + self.intercept))
         return min(0.999, max(0.001, round(calibrated, 3)))
 
 
@@ -104,17 +104,17 @@ class Lessons:
 class Answer:
     """The model's targets for one record, before they are made to obey the schema.
 
-    chance: gives the chance of any target, whether it was found or not.
-    doubts: for each word, the chance that a decision about it is wrong.
+    probability: gives the probability of any target, whether it was found or not.
+    doubts: for each word, the probability that a decision about it is wrong.
     """
 
     targets: list[Labelled]
-    chance: Callable[[Labelled], float]
+    probability: Callable[[Labelled], float]
     doubts: np.ndarray
 
     @property
-    def flawless_chance(self) -> float:
-        """The chance that the whole record is right, if the doubts are independent."""
+    def flawless_probability(self) -> float:
+        """The probability that the whole record is right, if the doubts are independent."""
         return float(np.prod(1 - self.doubts))
 
 
@@ -133,20 +133,20 @@ def _ruled(evidence: Evidence) -> list[Labelled]:
 
 def _span_answer(found: FoundSpans) -> Answer:
     targets: list[Labelled] = [((span,), label) for span, label in found.spans]
-    return Answer(targets, lambda target: found.chance(target[0][0], target[1]), found.doubts)
+    return Answer(targets, lambda target: found.probability(target[0][0], target[1]), found.doubts)
 
 
 def _edge_answer(evidence: Evidence, found: FoundEdges) -> Answer:
-    def chance(target: Labelled) -> float:
+    def probability(target: Labelled) -> float:
         (first, second), label = target
-        return found.chance((first, second), None if _is_negative(evidence, label) else label)
+        return found.probability((first, second), None if _is_negative(evidence, label) else label)
 
     edges = found.edges
     joined = {spans for spans, _ in edges}
     negatives = [
         (spans, label) for spans, label in _ruled(evidence) if _is_negative(evidence, label) and spans not in joined
     ]
-    return Answer(edges + negatives, chance, found.doubts)
+    return Answer(edges + negatives, probability, found.doubts)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Linear-chain CRFs (Lafferty et al. 2001): the chances of tags along many sequences at once, and the best tags."""
+"""Linear-chain CRFs (Lafferty et al. 2001): tags' probabilities along many sequences at once, and the best tags."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 NEVER = -60.0  # A score that rules a tag out, and whose exponential is still a number.
 
 
-class Chains:
+class LinearChainCRF:
     """Sequences whose words are the rows of one matrix, one sequence after another.
 
     Attributes:
@@ -23,8 +23,8 @@ class Chains:
         self._steps = [self.starts[longest_first[: np.count_nonzero(sizes > n)]] + n for n in range(sizes.max())]
         self.followers = np.setdiff1d(np.arange(sizes.sum()), self.starts)
 
-    def chances(self, scores: np.ndarray, transitions: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """The log of the normaliser, each word's chance of each tag, and the expected count of each transition."""
+    def probabilities(self, scores: np.ndarray, transitions: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The log of the normaliser, each word's probability of each tag, and the expected count of each transition."""
         peaks = scores.max(1, keepdims=True)
         emitted = np.exp(scores - peaks)
         moves = np.exp(transitions)
@@ -60,7 +60,7 @@ class Chains:
         self, scores: np.ndarray, transitions: np.ndarray, tags: np.ndarray
     ) -> tuple[float, np.ndarray, np.ndarray]:
         """The negative log-likelihood of the right tags, and its gradients by the scores and by the transitions."""
-        log_normaliser, by_score, by_transition = self.chances(scores, transitions)
+        log_normaliser, by_score, by_transition = self.probabilities(scores, transitions)
         words = np.arange(len(tags))
         moves = (tags[self.followers - 1], tags[self.followers])
         by_score[words, tags] -= 1

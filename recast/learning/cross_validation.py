@@ -14,7 +14,7 @@ from recast.evaluation.folds import group_folds
 from recast.evaluation.intervals import Interval, Measure, accuracy_interval, ratio, share_interval
 from recast.evaluation.matching import Counts, Match, counted, marking
 from recast.learning.annotator import Answer, Calibration, LearnedAnnotator
-from recast.learning.records import obeying, record_chance
+from recast.learning.records import obeying, record_probability
 from recast.learning.results import CurvePoint, Marks, Trade
 from recast.learning.teaching import Taught
 
@@ -125,18 +125,18 @@ class CrossValidation:
     def _judged_targets(self, trials: Sequence[Trial]) -> Iterator[tuple[float, bool]]:
         for trial in trials:
             for one in trial.matches:
-                yield from ((trial.answer.chance(target.labelled), target in one.agreed) for target in one.first)
+                yield from ((trial.answer.probability(target.labelled), target in one.agreed) for target in one.first)
 
     def calibrations(self, trials: Sequence[Trial]) -> tuple[Calibration, Calibration]:
         """The calibration of a target's confidence, and that of a whole record's."""
         judged = list(self._judged_targets(trials))
-        of_targets = Calibration.fit([chance for chance, _ in judged], [right for _, right in judged])
-        chances = [record_chance(trial.answer, trial.targets) for trial in trials]
-        return of_targets, Calibration.fit(chances, list(map(self._is_flawless, trials)))
+        of_targets = Calibration.fit([probability for probability, _ in judged], [right for _, right in judged])
+        probabilities = [record_probability(trial.answer, trial.targets) for trial in trials]
+        return of_targets, Calibration.fit(probabilities, list(map(self._is_flawless, trials)))
 
     def trade(self, trials: Sequence[Trial], calibration: Calibration) -> list[Trade]:
         """What each least confidence of a record would keep."""
-        confidences = [calibration(record_chance(trial.answer, trial.targets)) for trial in trials]
+        confidences = [calibration(record_probability(trial.answer, trial.targets)) for trial in trials]
         reviewed = self._taught.reviewed
         counts = [counted(marking(trial.matches, reviewed[trial.number].negatives)) for trial in trials]
         rows = []

@@ -57,11 +57,14 @@ class EdgeCase:
 
 @dataclass(frozen=True)
 class FoundEdges:
-    """An edge finder's answer for one record. `chances` has, for each pair, that of no edge and then of each label."""
+    """An edge finder's answer for one record.
+
+    `probabilities` has, for each pair, that of no edge and then of each label.
+    """
 
     labels: tuple[str, ...]
     ends: Sequence[FoundSpans]
-    chances: Mapping[Pair, np.ndarray]
+    probabilities: Mapping[Pair, np.ndarray]
 
     @property
     def end_spans(self) -> tuple[list[Span], list[Span] | None]:
@@ -72,25 +75,25 @@ class FoundEdges:
     @property
     def edges(self) -> list[Labelled]:
         """The pairs whose likeliest class is a label."""
-        best = {pair: int(chances.argmax()) for pair, chances in self.chances.items()}
+        best = {pair: int(probabilities.argmax()) for pair, probabilities in self.probabilities.items()}
         return [(pair, self.labels[number - 1]) for pair, number in best.items() if number != NO_EDGE]
 
-    def chance(self, pair: Pair, label: str | None) -> float:
-        """The chance of an edge together with its ends. With no `label`, the chance that there is no such edge."""
-        ends = float(np.prod([found.chance(span, END) for found, span in zip(self.ends, pair)]))
-        chances = self.chances.get(pair)
+    def probability(self, pair: Pair, label: str | None) -> float:
+        """The probability of an edge together with its ends. With no `label`, that of there being no such edge."""
+        ends = float(np.prod([found.probability(span, END) for found, span in zip(self.ends, pair)]))
+        probabilities = self.probabilities.get(pair)
         if label is None:
-            return 1.0 if chances is None else 1 - ends * (1 - float(chances[NO_EDGE]))
+            return 1.0 if probabilities is None else 1 - ends * (1 - float(probabilities[NO_EDGE]))
         if label not in self.labels:
             return 0.0
-        return ends / 2 if chances is None else ends * float(chances[1 + self.labels.index(label)])
+        return ends / 2 if probabilities is None else ends * float(probabilities[1 + self.labels.index(label)])
 
     @property
     def doubts(self) -> np.ndarray:
-        """For each word, the highest chance that a decision about it is wrong."""
+        """For each word, the highest probability that a decision about it is wrong."""
         doubts = np.max([found.doubts for found in self.ends], axis=0)
-        for (_, second), chances in self.chances.items():
-            doubts[second[0]] = max(doubts[second[0]], 1 - chances.max())
+        for (_, second), probabilities in self.probabilities.items():
+            doubts[second[0]] = max(doubts[second[0]], 1 - probabilities.max())
         return doubts
 
 
@@ -187,9 +190,9 @@ class EdgeFinder:
         if not candidates.count:
             return answers
         learned = self.pairs.scores(candidates.rows) if self.pairs else 0
-        chances = iter(_softmax(learned + candidates.trust))
+        probabilities = iter(_softmax(learned + candidates.trust))
         return [
-            replace(answer, chances={pair: next(chances) for pair in pairs})
+            replace(answer, probabilities={pair: next(probabilities) for pair in pairs})
             for answer, pairs in zip(answers, candidates.pairs)
         ]
 

@@ -54,7 +54,7 @@ def _required(record: Record, answer: Answer, schema: TaskSchema) -> list[Labell
     words = [((index, index + 1),) for index in range(len(record.tokens))]
     if schema.kind == "edge":
         return []
-    return [max(((spans, label) for spans in words), key=answer.chance) for label in sorted(missing)]
+    return [max(((spans, label) for spans in words), key=answer.probability) for label in sorted(missing)]
 
 
 def obeying(model: LearnedAnnotator, ruled: Record, evidence: Evidence, answer: Answer) -> list[Labelled] | None:
@@ -71,7 +71,7 @@ def obeying(model: LearnedAnnotator, ruled: Record, evidence: Evidence, answer: 
     unmet = [(one.spans, one.label) for one in evidence.ruled if one.label not in (*model.labels, *evidence.background)]
     first = [*unmet, *_required(ruled, answer, schema)]
     targets = list(
-        dict.fromkeys([*first, *sorted(answer.targets, key=lambda target: (-answer.chance(target), target))])
+        dict.fromkeys([*first, *sorted(answer.targets, key=lambda target: (-answer.probability(target), target))])
     )
     if _errors(ruled, targets, schema):
         targets = _surest_that_fit(ruled, targets, schema)
@@ -118,9 +118,9 @@ def learned_record(
         return None
     targets = []
     for target in whole_targets(found, evidence, model.schema):
-        confidence = model.about.of_targets(answer.chance(target.labelled))
+        confidence = model.about.of_targets(answer.probability(target.labelled))
         targets.append(target.but(rule_confidence=target.confidence, confidence=confidence))
-    info: Json = {"confidence": model.about.of_records(record_chance(answer, found))}
+    info: Json = {"confidence": model.about.of_records(record_probability(answer, found))}
     kept = set(found)
     if overruled := [target.to_json() for target in ruled.targets if target.labelled not in kept]:
         info[OVERRULED] = overruled
@@ -129,11 +129,11 @@ def learned_record(
     return ruled.with_targets(targets).without_info(WAITING).with_info(info)
 
 
-def record_chance(answer: Answer, targets: Sequence[Labelled]) -> float:
-    """The model's chance that a record with just these targets is wholly right."""
-    added = [answer.chance(target) for target in set(targets) - set(answer.targets)]
-    dropped = [1 - answer.chance(target) for target in set(answer.targets) - set(targets)]
-    return min([answer.flawless_chance, *added, *dropped])
+def record_probability(answer: Answer, targets: Sequence[Labelled]) -> float:
+    """The model's probability that a record with just these targets is wholly right."""
+    added = [answer.probability(target) for target in set(targets) - set(answer.targets)]
+    dropped = [1 - answer.probability(target) for target in set(answer.targets) - set(targets)]
+    return min([answer.flawless_probability, *added, *dropped])
 
 
 def rules_record(learned: Record) -> Record:

@@ -7,7 +7,7 @@ import numpy as np
 
 from recast.annotation.spans import Span
 from recast.core.config import StrictModel
-from recast.learning.crf import NEVER, Chains
+from recast.learning.crf import NEVER, LinearChainCRF
 from recast.learning.evidence import Evidence
 from recast.learning.features import word_features
 from recast.learning.scorer import Rows, Scorer
@@ -138,31 +138,31 @@ class SpanCase:
 
 @dataclass(frozen=True)
 class FoundSpans:
-    """A span finder's answer for one record. `chances` has each level's chance of each tag at each word."""
+    """A span finder's answer for one record. `probabilities` has each level's probability of each tag at each word."""
 
     tagging: Tagging
     spans: list[LabelledSpan]
-    chances: list[np.ndarray]
+    probabilities: list[np.ndarray]
     triggers: "FoundSpans | None" = None
 
-    def chance(self, span: Span, label: str) -> float:
-        """The chance of any span: that of its least likely tag, or that of its ending where it does, if lower."""
+    def probability(self, span: Span, label: str) -> float:
+        """The probability of any span: that of its least likely tag, or that of its ending where it does, if lower."""
         if label not in self.tagging.labels:
             return 0.0
         if self.triggers and label == self.tagging.trigger:
-            return self.triggers.chance(span, label)
+            return self.triggers.probability(span, label)
         tags = self.tagging.tags_of(span, label)
         _, going_on = self.tagging.tags_for(label)
         best = 0.0
-        for level in self.chances:
+        for level in self.probabilities:
             ends = 1 - level[span[1], going_on] if self.tagging.wide and span[1] < len(level) else 1.0
             best = max(best, min(ends, level[np.arange(*span), tags].min()))
         return float(best)
 
     @property
     def doubts(self) -> np.ndarray:
-        """For each word, the chance that its likeliest tag is wrong, at the level where that is highest."""
-        doubts = np.max([1 - level.max(1) for level in self.chances], axis=0)
+        """For each word, the probability that its likeliest tag is wrong, at the level where that is highest."""
+        doubts = np.max([1 - level.max(1) for level in self.probabilities], axis=0)
         return np.maximum(doubts, self.triggers.doubts) if self.triggers else doubts
 
 
@@ -197,15 +197,15 @@ class SpanFinder:
             found = [replace(answer, triggers=first) for answer, first in zip(found, triggers)]
             cases = [case.with_triggers(first.spans, self.tagging.trigger) for case, first in zip(cases, triggers)]
         rows = _rows(cases)
-        chains = Chains([len(case.evidence) for case in cases])
+        crf = LinearChainCRF([len(case.evidence) for case in cases])
         for level, scorer in enumerate(self.levels):
             scores = scorer.scores(rows) + _offsets(self.tagging, cases, level)
             transitions = _transitions(self.tagging, scorer.further)
-            chances = np.split(chains.chances(scores, transitions)[1], chains.starts[1:])
-            tags = np.split(chains.best(scores, transitions), chains.starts[1:])
-            for answer, case_chances, case_tags in zip(found, chances, tags):
+            probabilities = np.split(crf.probabilities(scores, transitions)[1], crf.starts[1:])
+            tags = np.split(crf.best(scores, transitions), crf.starts[1:])
+            for answer, case_probabilities, case_tags in zip(found, probabilities, tags):
                 answer.spans.extend(one for one in self.tagging.spans(case_tags.tolist()) if one not in answer.spans)
-                answer.chances.append(case_chances)
+                answer.probabilities.append(case_probabilities)
         return found
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
@@ -247,7 +247,7 @@ def _transitions(tagging: Tagging, learned: np.ndarray) -> np.ndarray:
 def _fit_level(
     tagging: Tagging, cases: Sequence[SpanCase], gold: Sequence[Sequence[LabelledSpan]], level: int
 ) -> Scorer:
-    chains = Chains([len(case.evidence) for case in cases])
+    crf = LinearChainCRF([len(case.evidence) for case in cases])
     offsets = _offsets(tagging, cases, level)
     tags = np.concatenate([tagging.tags(_level(spans, level), len(case.evidence)) for case, spans in zip(cases, gold)])
     # A reviewer's span that the tags cannot hold, such as one across a pair's boundary, must not swamp the loss.
@@ -255,6 +255,6 @@ def _fit_level(
     offsets[words, tags] = offsets[words, tags].clip(min=0)
 
     def loss(scores: np.ndarray, learned: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        return chains.loss(scores + offsets, _transitions(tagging, learned), tags)
+        return crf.loss(scores + offsets, _transitions(tagging, learned), tags)
 
     return Scorer.fit(_rows(cases), tagging.size, loss, penalty=PENALTY, further=tagging.size**2)

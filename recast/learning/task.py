@@ -121,8 +121,8 @@ def _checked_rule(note: RuleNote, rule: Task | None, path: Path, *, named_by_use
         raise InputError(f"{path} builds on the task {note.name}, which is not at hand; name its file with --rule")
     if rule.code_identity() != note.code:
         if not (note.installed or note.definition or named_by_user):
-            cure = "build and learn again, or name its file with --rule to use it all the same"
-            raise InputError(f"{path} learned from an earlier version of {note.name}; {cure}")
+            advice = "build and learn again, or name its file with --rule to use it all the same"
+            raise InputError(f"{path} learned from an earlier version of {note.name}; {advice}")
         logger.warning("%s learned from another version of %s, so its figures may no longer hold", path, note.name)
     for name, value in note.options.items():
         if isinstance(value, dict) and "sha256" in value:

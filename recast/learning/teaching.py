@@ -38,8 +38,8 @@ def _rule_note(dataset: Dataset, task: Task | None) -> RuleNote | None:
     if not noted or dataset.about.generated is not None:
         return None
     if task is None:
-        cure = "build the dataset again on this machine, with --force; its decisions are kept"
-        raise InputError(f"{dataset.path}: the task that built it is not at hand; {cure}")
+        advice = "build the dataset again on this machine, with --force; its decisions are kept"
+        raise InputError(f"{dataset.path}: the task that built it is not at hand; {advice}")
     if built_on := task.ability(BuiltOn):
         return built_on.rule
     if is_blank(task):

@@ -62,10 +62,10 @@ class Checkpoint:
             if self._folder:
                 raise InputError(f"{problem}; it must be a folder that save_pretrained wrote") from error
             if isinstance(error, GatedRepoError) or isinstance(error.__cause__, GatedRepoError):
-                cure = f"accept its terms at huggingface.co/{self._repository}, then run `hf auth login`"
-                raise InputError(f"{self.name} is a gated model; {cure}") from error
-            cure = f"check the name, or download it where there is a network and pass its folder with {self._flag}"
-            raise ModelUnavailable(f"{problem}; {cure}") from error
+                advice = f"accept its terms at huggingface.co/{self._repository}, then run `hf auth login`"
+                raise InputError(f"{self.name} is a gated model; {advice}") from error
+            advice = f"check the name, or download it where there is a network and pass its folder with {self._flag}"
+            raise ModelUnavailable(f"{problem}; {advice}") from error
 
     @cached_property
     def revision(self) -> str:
@@ -110,8 +110,8 @@ class Checkpoint:
         if not getattr(tokenizer, "is_fast", False):
             raise InputError(f"{self.name}: its tokenizer gives no character offsets, which recast needs")
         if len(tokenizer) - len(tokenizer.get_added_vocab()) < _LEAST_WORDS:
-            cure = "save the tokenizer there too, with tokenizer.save_pretrained"
-            raise InputError(f"{self.name} has no tokenizer files, so every word would be unknown; {cure}")
+            advice = "save the tokenizer there too, with tokenizer.save_pretrained"
+            raise InputError(f"{self.name} has no tokenizer files, so every word would be unknown; {advice}")
         return tokenizer
 
     def _has(self, names: Sequence[str]) -> bool:

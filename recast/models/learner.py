@@ -85,10 +85,10 @@ class Learner(ABC, Generic[Examples, Inputs, Answers]):
 
 
 @contextmanager
-def reading_model(path: str | Path, name: str, cure: str = "") -> Iterator[None]:
+def reading_model(path: str | Path, name: str, advice: str = "") -> Iterator[None]:
     """Turn the many errors of a missing, foreign or damaged file into one message."""
     try:
         yield
     except _DAMAGE as error:
         problem = f"{path}: not a {name} of recast ({first_line(error)[:80]})"
-        raise InputError(f"{problem}; {cure}" if cure else problem) from error
+        raise InputError(f"{problem}; {advice}" if advice else problem) from error

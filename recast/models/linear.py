@@ -1,4 +1,4 @@
-"""The one solver of recast's linear models, which choose among options or give the chance of a yes."""
+"""The one solver of recast's linear models, which choose among options or give the probability of a yes."""
 
 from array import array
 from collections.abc import Callable, Sequence
@@ -64,7 +64,7 @@ def fit_choices(options: Any, golden: np.ndarray, starts: Sequence[int], penalty
 
 
 def logistic(log_odds: np.ndarray) -> np.ndarray:
-    """The chances that these log-odds stand for."""
+    """The probabilities that these log-odds stand for."""
     return (1 + np.tanh(log_odds / 2)) / 2
 
 

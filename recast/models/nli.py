@@ -25,8 +25,8 @@ def nli_labels(config: Any, name: str) -> list[str]:
     named = [str(config.id2label[number]) for number in sorted(config.id2label)]
     labels = [read_label(label, ()) or "" for label in named]
     if not set(labels) <= set(NLI_LABELS) or len(set(labels)) < max(2, len(labels)):
-        cure = "if it is an NLI model, put their names in id2label of its config.json"
-        raise InputError(f"{name} calls its labels {', '.join(named)[:80]}, and their order is never guessed; {cure}")
+        advice = "if it is an NLI model, put their names in id2label of its config.json"
+        raise InputError(f"{name} calls its labels {', '.join(named)[:80]}, and their order is never guessed; {advice}")
     return labels
 
 
@@ -65,7 +65,7 @@ class NliModel(Backbone):
         return self.padded_batches([pair.inputs for pair in pairs])
 
     @torch.inference_mode()
-    def chances(self, pairs: Sequence[EncodedPair]) -> np.ndarray:
+    def probabilities(self, pairs: Sequence[EncodedPair]) -> np.ndarray:
         """Pairs by labels, in the order of `labels`."""
         found = np.empty((len(pairs), len(self.labels)), np.float32)
         for batch, inputs in self.batches(pairs):

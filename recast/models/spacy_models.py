@@ -64,8 +64,8 @@ def _fetch(name: str, target: Path) -> None:
             except Exception as error:  # The library's errors share no base class.
                 if attempts_left:
                     continue
-                cure = "install it with `python -m spacy download`, or pass its folder with --parser"
-                raise InputError(f"cannot fetch the parser {name} ({first_line(error)[:80]}); {cure}") from error
+                advice = "install it with `python -m spacy download`, or pass its folder with --parser"
+                raise InputError(f"cannot fetch the parser {name} ({first_line(error)[:80]}); {advice}") from error
             (Path(scratch) / "model").rename(target)
             return
 

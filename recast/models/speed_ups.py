@@ -13,7 +13,7 @@ _SMALLEST_WORTHWHILE = 100_000  # weights of a linear layer
 
 
 @contextmanager
-def quickened(model: Any, *, classifies: bool = False) -> Iterator[None]:
+def sped_up(model: Any, *, classifies: bool = False) -> Iterator[None]:
     """Within this the model is faster. If it only `classifies`, its last layer may keep just the first subword."""
     with ExitStack() as changes:
         _use_onednn(model, changes)

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from recast.annotation.sentence import ROOT, Sentence, Word
-from recast.parsing.doubts import heads_clause, is_finite
+from recast.parsing.flags import heads_clause, is_finite
 
 MAX_WORDS = 40
 MAX_ATTEMPTS = 4

@@ -62,8 +62,8 @@ def load_stanza(processors: str, pretokenized: bool = False) -> Any:
             logging_level="WARN",
         )
     except Exception as error:  # Stanza passes on whatever its downloader raised.
-        cure = "run stanza.download('en') where there is a network, and set STANZA_RESOURCES_DIR to that folder"
-        raise InputError(f"cannot load Stanza's English models ({first_line(error)[:80]}); {cure}") from error
+        advice = "run stanza.download('en') where there is a network, and set STANZA_RESOURCES_DIR to that folder"
+        raise InputError(f"cannot load Stanza's English models ({first_line(error)[:80]}); {advice}") from error
 
 
 def sentence_from_stanza(document: Any) -> Sentence:

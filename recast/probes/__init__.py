@@ -3,5 +3,5 @@
 from recast.core.identity import Stage
 
 PROBING = Stage("probing", 3)  # What `check` and `probe` find.
-DOUBTING = Stage("doubting", 1)
+LABEL_ERRORS = Stage("doubting", 1)
 FEATURE_FILES = Stage("feature-files", 1)

@@ -22,15 +22,15 @@ from recast.evaluation.scores import (
 )
 from recast.probes.table import Table
 
-LEAST_CHANCE = 1e-6  # Bounds the cost of a label that training never showed.
+LEAST_PROBABILITY = 1e-6  # Bounds the cost of a label that training never showed.
 RARE = 0.01  # A label with a smaller share is too noisy to count in balanced accuracy.
-_MOST_BITS = -math.log2(LEAST_CHANCE)
+_MOST_BITS = -math.log2(LEAST_PROBABILITY)
 
 
-def _padded(chances: np.ndarray, width: int) -> np.ndarray:
-    """Reshape to runs by targets by `width` labels. The labels that only other datasets have get a chance of zero."""
-    targets, labels = chances.shape[-2:]
-    by_run = chances.reshape(-1, targets, labels)
+def _padded(probabilities: np.ndarray, width: int) -> np.ndarray:
+    """Reshape to runs by targets by `width` labels. Labels that only other datasets have get a probability of zero."""
+    targets, labels = probabilities.shape[-2:]
+    by_run = probabilities.reshape(-1, targets, labels)
     return np.pad(by_run, ((0, 0), (0, 0), (0, width - labels)))
 
 
@@ -39,48 +39,50 @@ class Answers:
     """A system's answers on targets that have one label each. A run is one training of it, with one seed.
 
     Attributes:
-        chances: the probability of each label, as runs by targets by labels.
+        probabilities: the probability of each label, as runs by targets by labels.
         gold: the number of each target's right label.
         groups: each target's group. Intervals treat only whole groups as independent.
     """
 
-    chances: np.ndarray
+    probabilities: np.ndarray
     gold: np.ndarray
     groups: np.ndarray
 
     @staticmethod
-    def of(table: Table, targets: np.ndarray, chances: np.ndarray, labels: np.ndarray | None = None) -> "Answers":
+    def of(table: Table, targets: np.ndarray, probabilities: np.ndarray, labels: np.ndarray | None = None) -> "Answers":
         """The answers that a probe's probabilities stand for.
 
         Args:
             table: has the right labels.
             targets: the numbers of those that were tested.
-            chances: runs by targets by labels.
+            probabilities: runs by targets by labels.
             labels: replace the table's, as a control task does.
         """
         gold = (table.label if labels is None else labels)[targets]
-        chances = _padded(chances, len(table.output_names))
+        probabilities = _padded(probabilities, len(table.output_names))
         if table.has_label_sets:
-            return SetAnswers(chances, table.members[gold], table.group[targets])
-        return Answers(chances, gold, table.group[targets])
+            return SetAnswers(probabilities, table.members[gold], table.group[targets])
+        return Answers(probabilities, gold, table.group[targets])
 
     @staticmethod
-    def of_lookup(table: Table, targets: np.ndarray, chances: np.ndarray) -> "Answers":
-        """Make the answers from a lookup's chances, which are for whole sets of labels. The likeliest set wins."""
+    def of_lookup(table: Table, targets: np.ndarray, probabilities: np.ndarray) -> "Answers":
+        """The answers from a lookup's probabilities, which are for whole sets of labels. The likeliest set wins."""
         if not table.has_label_sets:
-            return Answers.of(table, targets, chances)
+            return Answers.of(table, targets, probabilities)
         gold = table.members[table.label[targets]]
-        chosen = table.members[chances.argmax(1)]
-        return SetAnswers((chances @ table.members)[None], gold, table.group[targets], chosen[None])
+        chosen = table.members[probabilities.argmax(1)]
+        return SetAnswers((probabilities @ table.members)[None], gold, table.group[targets], chosen[None])
 
     def only(self, chosen: np.ndarray) -> Self:
         """The answers on some of the targets."""
-        return replace(self, chances=self.chances[:, chosen], gold=self.gold[chosen], groups=self.groups[chosen])
+        return replace(
+            self, probabilities=self.probabilities[:, chosen], gold=self.gold[chosen], groups=self.groups[chosen]
+        )
 
     @cached_property
     def predicted(self) -> np.ndarray:
         """The likeliest label, as runs by targets."""
-        return self.chances.argmax(2)
+        return self.probabilities.argmax(2)
 
     @property
     def hits(self) -> np.ndarray:
@@ -90,8 +92,8 @@ class Answers:
     @property
     def bits(self) -> np.ndarray:
         """For each run and target, the cost of coding its label."""
-        chance_of_gold = self.chances[:, np.arange(len(self.gold)), self.gold]
-        return -np.log2(chance_of_gold.clip(min=LEAST_CHANCE), dtype=float)
+        probability_of_gold = self.probabilities[:, np.arange(len(self.gold)), self.gold]
+        return -np.log2(probability_of_gold.clip(min=LEAST_PROBABILITY), dtype=float)
 
     @property
     def entropy_bits(self) -> float:
@@ -130,8 +132,8 @@ class Answers:
         second_largest = np.sort(shares)[-2]
         common = np.flatnonzero(shares >= min(RARE, second_largest))  # The two commonest labels always count.
         counted = np.intersect1d(common, self.gold)
-        weights = np.isin(np.arange(len(shares)), counted) / shares.clip(min=LEAST_CHANCE)
-        predicted = (self.chances * weights).argmax(2)
+        weights = np.isin(np.arange(len(shares)), counted) / shares.clip(min=LEAST_PROBABILITY)
+        predicted = (self.probabilities * weights).argmax(2)
         return balanced_accuracy(self.gold, predicted, self.groups, counted)
 
     def by_label(self, names: list[str]) -> dict[str, LabelScore]:
@@ -140,22 +142,22 @@ class Answers:
 
     def confusions(self) -> list[list[float]]:
         """The confusion matrix, with a row for each gold label."""
-        return confusions(self.gold, self.predicted, self.chances.shape[2])
+        return confusions(self.gold, self.predicted, self.probabilities.shape[2])
 
     def named(self, names: list[str]) -> tuple[list[str], np.ndarray]:
-        """The first run's answer for each target, and the chance that it gives that answer."""
-        return [names[label] for label in self.predicted[0]], self.chances[0].max(1).astype(float)
+        """The first run's answer for each target, and the probability that it gives that answer."""
+        return [names[label] for label in self.predicted[0]], self.probabilities[0].max(1).astype(float)
 
     def mean_run(self) -> Self:
-        """One run, with the mean of all the runs' chances."""
-        return replace(self, chances=self.chances.mean(0, keepdims=True))
+        """One run, with the mean of all the runs' probabilities."""
+        return replace(self, probabilities=self.probabilities.mean(0, keepdims=True))
 
 
 @dataclass(frozen=True)
 class SetAnswers(Answers):
     """The answers on targets that may have several labels.
 
-    Each label has a chance of its own, and `gold` is targets by labels. An answer is right if its whole set is.
+    Each label has a probability of its own, and `gold` is targets by labels. An answer is right if its whole set is.
     `chosen` has the sets of a system that does not take its labels one by one.
     """
 
@@ -168,7 +170,7 @@ class SetAnswers(Answers):
     @cached_property
     def predicted(self) -> np.ndarray:
         """Whether each label is answered, as runs by targets by labels."""
-        return label_sets.likely_labels(self.chances) if self.chosen is None else self.chosen
+        return label_sets.likely_labels(self.probabilities) if self.chosen is None else self.chosen
 
     @property
     def hits(self) -> np.ndarray:
@@ -178,8 +180,8 @@ class SetAnswers(Answers):
     @property
     def bits(self) -> np.ndarray:
         """For each run and target, the cost of coding a yes or a no for each label."""
-        right = np.where(self.gold, self.chances, 1 - self.chances)
-        return -np.log2(right.clip(LEAST_CHANCE, 1), dtype=float).sum(2)
+        right = np.where(self.gold, self.probabilities, 1 - self.probabilities)
+        return -np.log2(right.clip(LEAST_PROBABILITY, 1), dtype=float).sum(2)
 
     @property
     def entropy_bits(self) -> float:
@@ -201,12 +203,14 @@ class SetAnswers(Answers):
     def balanced_accuracy(self, table: Table) -> Measure:
         """The mean recall of each label's presence and absence, over the labels of which neither is rare.
 
-        A label is answered where its chance is above its share, which is how best to answer for this measure.
+        A label is answered where its probability is above its share, which is how best to answer for this measure.
         """
         shares = table.members[table.label].mean(0)
         rarity = np.minimum(shares, 1 - shares)
         counted = rarity >= min(RARE, rarity.max())
-        return label_sets.balanced_accuracy(self.gold[:, counted], (self.chances > shares)[..., counted], self.groups)
+        return label_sets.balanced_accuracy(
+            self.gold[:, counted], (self.probabilities > shares)[..., counted], self.groups
+        )
 
     def by_label(self, names: list[str]) -> dict[str, LabelScore]:
         """Each label's precision, recall and F1."""
@@ -217,8 +221,8 @@ class SetAnswers(Answers):
         return []
 
     def named(self, names: list[str]) -> tuple[list[str], np.ndarray]:
-        """The first run's labels for each target, joined by +, and the chance that it gives that set."""
+        """The first run's labels for each target, joined by +, and the probability that it gives that set."""
         predicted = self.predicted[0]
-        chances = self.chances[0].astype(float)
+        probabilities = self.probabilities[0].astype(float)
         joined = ["+".join(sorted(names[label] for label in np.flatnonzero(row))) for row in predicted]
-        return joined, np.where(predicted, chances, 1 - chances).prod(1)
+        return joined, np.where(predicted, probabilities, 1 - probabilities).prod(1)

@@ -32,12 +32,12 @@ def refuse_english_vectors(names: tuple[str, ...], dataset: Dataset) -> None:
 
     They would give most of its words no vector, and any encoder would beat that.
     """
-    if _ENGLISH_VECTORS in names and "en" not in dataset.about.language_codes:
-        problem = f"is in {languages_text(dataset.about.language_codes)}, and the vectors of spacy are English"
+    if _ENGLISH_VECTORS in names and "en" not in dataset.about.languages:
+        problem = f"is in {languages_text(dataset.about.languages)}, and the vectors of spacy are English"
         raise InputError(f"{dataset.path}: {problem}; use the baseline random, untrained:MODEL or fasttext:FILE")
 
 
 def language_cautions(encoder: Encoder, dataset: Dataset) -> Iterator[str]:
     """Yield a warning if the default English encoder was named for another language."""
     if encoder.name == DEFAULT_ENCODER and not dataset.about.is_english:
-        yield f"{encoder.name} knows only English, and the texts are in {languages_text(dataset.about.language_codes)}"
+        yield f"{encoder.name} knows only English, and the texts are in {languages_text(dataset.about.languages)}"

@@ -12,8 +12,8 @@ from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset
 from recast.dataset.saved_results import load_results, save_result
 from recast.models.encoder import DEFAULT_ENCODER, load_encoder
-from recast.probes import DOUBTING
-from recast.probes.answers import LEAST_CHANCE
+from recast.probes import LABEL_ERRORS
+from recast.probes.answers import LEAST_PROBABILITY
 from recast.probes.features import Features, extract, middle_layer
 from recast.probes.settings import Settings
 from recast.probes.table import Table, load_table
@@ -23,7 +23,7 @@ FOLDS = 4
 MAX_TRAINING_TARGETS = 60_000
 
 
-class Doubts(Results):
+class LabelErrors(Results):
     """The saved result of `disagreements`."""
 
     by_id: dict[str, tuple[float, list[Span]]]
@@ -45,13 +45,13 @@ def _belief_among_neighbours(table: Table, by_layer: np.ndarray) -> np.ndarray:
     from sklearn.linear_model import LogisticRegression
 
     targets = np.arange(len(table.label))
-    label_and_chances = np.hstack([_one_hot_labels(table), by_layer.mean(0)])
-    columns = [np.log(by_layer.clip(min=LEAST_CHANCE)).mean(0)]
+    label_and_probabilities = np.hstack([_one_hot_labels(table), by_layer.mean(0)])
+    columns = [np.log(by_layer.clip(min=LEAST_PROBABILITY)).mean(0)]
     for step in (-1, 1):
         other = (targets + step).clip(0, targets[-1])
         same_sentence = (table.record[other] == table.record) & (table.sides[other] == table.sides).all(1)
         is_neighbour = (other != targets) & same_sentence
-        columns.append(label_and_chances[other] * is_neighbour[:, None])
+        columns.append(label_and_probabilities[other] * is_neighbour[:, None])
     inputs = np.hstack(columns)
     sample = _sample(targets)
     if len(set(table.label[sample])) == 1:
@@ -61,27 +61,27 @@ def _belief_among_neighbours(table: Table, by_layer: np.ndarray) -> np.ndarray:
     return (model.predict_proba(inputs) * is_given_label).sum(1)
 
 
-def _held_out_chances(table: Table, layers: Sequence[Features], progress: Progress) -> np.ndarray | None:
-    """Layers by targets by labels: the chances from probes that never saw the target's group. None without folds."""
+def _held_out_probabilities(table: Table, layers: Sequence[Features], progress: Progress) -> np.ndarray | None:
+    """Layers by targets by labels: probabilities from probes that never saw the target's group. None without folds."""
     # One probe is often sure and wrong; probes on other layers and other folds are seldom so at the same place.
     trials = [(number, fold) for number in range(len(layers)) for fold in table.folds(FOLDS, number, *table.splits)]
     if not trials:
         return None
     # A target that no fold can test keeps its label, and so is not doubted.
-    chances = np.tile(_one_hot_labels(table), (len(layers), 1, 1))
+    probabilities = np.tile(_one_hot_labels(table), (len(layers), 1, 1))
     settings = Settings(head="match")
     for done, (number, (train, stop, test)) in enumerate(trials):
         progress("Training probes on other folds", done, len(trials))
         probe = fit(layers[number], table.label, table.classes, _sample(train), _sample(stop), settings, seed=done)
-        chances[number, test] = probe.chances(layers[number], test)
-    return chances
+        probabilities[number, test] = probe.probabilities(layers[number], test)
+    return probabilities
 
 
-def _worst_of_each_record(table: Table, disbelief: list[float]) -> Doubts:
+def _worst_of_each_record(table: Table, disbelief: list[float]) -> LabelErrors:
     by_id = {}
     for target in np.argsort(disbelief, kind="stable"):  # A later, more doubtful target replaces an earlier one.
         by_id[table.ids[table.record[target]]] = (round(disbelief[target], 6), table.spans[target].tolist())
-    return Doubts(by_id=by_id)
+    return LabelErrors(by_id=by_id)
 
 
 def disagreements(
@@ -91,18 +91,18 @@ def disagreements(
     model = load_encoder(encoder)
     # Reviewing changes the corrections all the time; the scores stay good until the records change.
     fingerprint = dataset.fingerprint(corrections=False)
-    identity = identity_of(model.identity(), DOUBTING)
-    if saved := load_results(dataset, "suspects", Doubts, fingerprint=fingerprint).get(identity):
+    identity = identity_of(model.identity(), LABEL_ERRORS)
+    if saved := load_results(dataset, "suspects", LabelErrors, fingerprint=fingerprint).get(identity):
         return saved.by_id
     table = load_table(dataset)
     layers = sorted({ceil(model.last_layer / 3), middle_layer(model), model.last_layer})
     features = extract(model, table, layers, progress).by_layer
-    chances = _held_out_chances(table, [features[layer] for layer in layers], progress)
-    if chances is None:
+    probabilities = _held_out_probabilities(table, [features[layer] for layer in layers], progress)
+    if probabilities is None:
         return {}
-    belief = chances.mean(0)[np.arange(len(table.label)), table.label]
+    belief = probabilities.mean(0)[np.arange(len(table.label)), table.label]
     if dataset.schema.kind == "vertex":
-        belief = (belief + _belief_among_neighbours(table, chances)) / 2
+        belief = (belief + _belief_among_neighbours(table, probabilities)) / 2
     result = _worst_of_each_record(table, (1 - belief).tolist())
     save_result(dataset, "suspects", identity, result, fingerprint=fingerprint)
     return result.by_id

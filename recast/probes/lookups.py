@@ -29,7 +29,7 @@ def _smoothed(counts: np.ndarray, fallback: np.ndarray) -> np.ndarray:
 def _lookup(
     table: Table, whole: np.ndarray, parts: Sequence[np.ndarray], prior: np.ndarray, train: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
-    """Each test target's chances, given its key. Where training never showed the whole key, its parts vote."""
+    """Each test target's probabilities, given its key. Where training never showed the whole key, its parts vote."""
     fallback = prior.astype(float)
     for part in parts:
         fallback = fallback * _smoothed(_counts(table, part, train, test), prior) / prior  # as in naive Bayes
@@ -50,7 +50,7 @@ def lookup_accuracy(table: Table, keys: np.ndarray, train: np.ndarray, test: np.
     return float(np.average(hits, weights=weights[table.label[test]]))
 
 
-def lookup_chances(table: Table, train: np.ndarray, test: np.ndarray) -> dict[str, np.ndarray]:
+def lookup_probabilities(table: Table, train: np.ndarray, test: np.ndarray) -> dict[str, np.ndarray]:
     """For each lookup, and each of the task's own cues, every test target's probability of every label."""
     # Every lookup also knows whether a span is in the premise or in the hypothesis.
     sides = table.sides

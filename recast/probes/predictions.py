@@ -58,9 +58,9 @@ def prediction_frame(table: Table, tested: Mapping[str, np.ndarray], trials: Map
     frames = []
     for (encoder, head), trial in trials.items():
         for split, answers in trial.answers.items():
-            predicted, chance = answers.named(table.output_names)
+            predicted, probability = answers.named(table.output_names)
             frame = targets_by_split[split].assign(
-                encoder=encoder, head=head, layer=trial.layer, split=split, predicted=predicted, probability=chance
+                encoder=encoder, head=head, layer=trial.layer, split=split, predicted=predicted, probability=probability
             )
             frames.append(frame)
     first = ["encoder", "head", "layer", "split", "id", "span1", "span2", "label", "predicted", "probability"]

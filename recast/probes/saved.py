@@ -94,8 +94,8 @@ class Probe:
         for key in ("revision", "tokenizer", "untrained"):
             in_training = self.about.encoder_description.get(key)
             if encoder.describe().get(key) != in_training:
-                cure = "name the one that it was trained on with --encoder, as a folder or NAME@REVISION"
-                raise InputError(f"{encoder.name} is not this probe's encoder, whose {key} was {in_training}; {cure}")
+                advice = "name the one that it was trained on with --encoder, as a folder or NAME@REVISION"
+                raise InputError(f"{encoder.name} is not this probe's encoder, whose {key} was {in_training}; {advice}")
         return encoder
 
     def predict(self, text: Text, hypothesis: Text | None = None, *, spans: Sequence[Any] | None = None) -> Record:
@@ -117,20 +117,20 @@ class Probe:
         asked = _checked_spans(spans, self.fitted.network.arity, tokens)
         (encoded,) = encoded_soundly(self._encoder, [" ".join(tokens)], [self.about.layer])
         features = Features(encoded.vectors[0], np.array(encoded.starts)[asked])
-        chances = self.fitted.chances(features, np.arange(len(asked)))
+        probabilities = self.fitted.probabilities(features, np.arange(len(asked)))
         info = {} if hypothesis is None else {"boundary": len(sides[0])}
-        return Record("1", " ".join(tokens), self._targets(asked, chances), info)
+        return Record("1", " ".join(tokens), self._targets(asked, probabilities), info)
 
-    def _targets(self, spans: np.ndarray, chances: np.ndarray) -> list[Target]:
+    def _targets(self, spans: np.ndarray, probabilities: np.ndarray) -> list[Target]:
         """A target for each label that the probe gives to each of the spans."""
         if self.fitted.has_label_sets:
-            answered = np.argwhere(likely_labels(chances))
+            answered = np.argwhere(likely_labels(probabilities))
         else:
-            answered = np.column_stack([np.arange(len(chances)), chances.argmax(1)])
+            answered = np.column_stack([np.arange(len(probabilities)), probabilities.argmax(1)])
         targets = []
         for number, label in answered:
             first, *rest = map(tuple, spans[number].tolist())
-            info = {"probability": float(chances[number, label])}
+            info = {"probability": float(probabilities[number, label])}
             targets.append(Target(first, self.about.labels[label], rest[0] if rest else None, info))
         return targets
 

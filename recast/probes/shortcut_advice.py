@@ -29,7 +29,7 @@ def _balance_key(table: Table, folds: Sequence[Parts], lookup: str) -> str:
     return max(parts, key=accuracy)
 
 
-def shortcut_cure(dataset: Dataset, table: Table, folds: Sequence[Parts], lookups: Iterable[str]) -> str:
+def shortcut_advice(dataset: Dataset, table: Table, folds: Sequence[Parts], lookups: Iterable[str]) -> str:
     """What to do about the lookups that rival the probe, as the end of a sentence.
 
     Args:
@@ -50,8 +50,8 @@ def shortcut_cure(dataset: Dataset, table: Table, folds: Sequence[Parts], lookup
     keys = list(dict.fromkeys([*used, *needed]))
     if keys == used:
         return f"the labels are balanced by {', '.join(used)} already, so only more varied sentences would remove it"
-    cure = f"to remove it, build with --balance {','.join(keys)}"
+    advice = f"to remove it, build with --balance {','.join(keys)}"
     if about.annotator and about.annotator.patterns:
         quoted = ", ".join(f'"{key}"' for key in keys)
-        cure += f", or put balance = [{quoted}] in the task's file"
-    return cure
+        advice += f", or put balance = [{quoted}] in the task's file"
+    return advice

@@ -32,7 +32,7 @@ from recast.probes.cautions import encoder_cautions, label_set_cautions, split_c
 from recast.probes.defaults import refuse_english_vectors, with_language_defaults
 from recast.probes.features import extract, resolve_layers
 from recast.probes.kept import keep_answers
-from recast.probes.lookups import lookup_chances
+from recast.probes.lookups import lookup_probabilities
 from recast.probes.people import AutomaticLabels, PeopleEstimates
 from recast.probes.predictions import check_prediction_file, prediction_frame, write_predictions
 from recast.probes.saved import Probe, ProbeDescription
@@ -118,8 +118,8 @@ class _Trials:
 def _lookup_systems(table: Table, train: np.ndarray, tested: Mapping[str, np.ndarray]) -> Systems:
     systems: Systems = defaultdict(dict)
     for split, targets in tested.items():
-        for name, chances in lookup_chances(table, train, targets).items():
-            systems[name, "lookup"][split] = Answers.of_lookup(table, targets, chances)
+        for name, probabilities in lookup_probabilities(table, train, targets).items():
+            systems[name, "lookup"][split] = Answers.of_lookup(table, targets, probabilities)
     return systems
 
 

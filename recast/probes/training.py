@@ -131,14 +131,14 @@ class Fitted(Learner[ProbeExamples, tuple[Features, np.ndarray], np.ndarray]):
             has_label_sets=gold.ndim > 1,
         )
 
-    def chances(self, features: Features, targets: np.ndarray) -> np.ndarray:
-        """For each target, the chance of each label."""
+    def probabilities(self, features: Features, targets: np.ndarray) -> np.ndarray:
+        """For each target, the probability of each label."""
         logits = _logits(self.network, features, targets) / self.temperature
         return (logits.sigmoid() if self.has_label_sets else logits.softmax(dim=1)).numpy()
 
     def predict(self, inputs: tuple[Features, np.ndarray]) -> np.ndarray:
-        """The `chances` of features and targets."""
-        return self.chances(*inputs)
+        """The `probabilities` of features and targets."""
+        return self.probabilities(*inputs)
 
     def to_weights(self) -> Weights:
         """Its shape, settings and temperature, and the network's weights."""

@@ -126,13 +126,13 @@ class Trial:
         """The probes' answers on the main test part, and on each further split."""
         answers = {}
         for split, targets in self.table.tested(self.parts.test).items():
-            chances = np.stack([probe.chances(self.features, targets) for probe in self.probes])
-            answers[split] = Answers.of(self.table, targets, chances)
+            probabilities = np.stack([probe.probabilities(self.features, targets) for probe in self.probes])
+            answers[split] = Answers.of(self.table, targets, probabilities)
         return answers
 
     def _val_answers(self, layer: int) -> Answers:
-        chances = self.sweep[layer].chances(self.layers[layer], self.parts.val)
-        return Answers.of(self.table, self.parts.val, chances)
+        probabilities = self.sweep[layer].probabilities(self.layers[layer], self.parts.val)
+        return Answers.of(self.table, self.parts.val, probabilities)
 
     def _has_unseen_words(self) -> np.ndarray:
         """For each test target, whether it has a span whose words are no span of a training target."""
@@ -172,8 +172,8 @@ class Trial:
         """The wrong answers of which the probes are surest on average. A group gives one, lest they be near copies."""
         table = self.table
         answers = self.answers["test"].mean_run()
-        predicted, chances = answers.named(table.output_names)
-        confidence = chances * ~answers.hits[0]  # It is zero for a right answer.
+        predicted, probabilities = answers.named(table.output_names)
+        confidence = probabilities * ~answers.hits[0]  # It is zero for a right answer.
         surest_first = np.argsort(-confidence)[: np.count_nonzero(confidence)]
         by_group: dict[int, Mistake] = {}
         for place in surest_first:
@@ -192,8 +192,8 @@ class Trial:
         """For each test target, whether a fresh probe that was trained on the control's labels gets its label."""
         train, _, test = self.parts
         labels = control_labels(self.table, train, control, seed)
-        chances = self._fit(self.features, labels, train, seed).chances(self.features, test)
-        return Answers.of(self.table, test, chances, labels).hits[0]
+        probabilities = self._fit(self.features, labels, train, seed).probabilities(self.features, test)
+        return Answers.of(self.table, test, probabilities, labels).hits[0]
 
     def selectivity(self, control: str) -> tuple[Interval, Interval]:
         """The accuracy of fresh probes trained on the control's labels, and the real probes' lead over them."""
@@ -215,6 +215,6 @@ class Trial:
         bits = len(blocks[0]) * uniform_bits
         for number, block in enumerate(blocks[1:], 1):
             probe = self._fit(self.features, table.label, np.concatenate(blocks[:number]), seed)
-            bits += Answers.of(table, block, probe.chances(self.features, block)).bits.sum()
+            bits += Answers.of(table, block, probe.probabilities(self.features, block)).bits.sum()
         compression = float(len(train) * uniform_bits / bits) if bits else 1.0
         return float(bits / 1000), compression, len(blocks)

@@ -29,9 +29,9 @@ from recast.probes.answers import Answers
 from recast.probes.cautions import encoder_cautions, label_set_cautions, split_cautions
 from recast.probes.defaults import default_encoder
 from recast.probes.features import Features, extract, middle_layer
-from recast.probes.lookups import LOOKUPS, lookup_chances
+from recast.probes.lookups import LOOKUPS, lookup_probabilities
 from recast.probes.settings import CheckOptions, Settings
-from recast.probes.shortcut_advice import shortcut_cure
+from recast.probes.shortcut_advice import shortcut_advice
 from recast.probes.table import Parts, Table, load_table
 from recast.probes.training import fit
 from recast.tasks.registry import task_of
@@ -156,9 +156,9 @@ def _answers(table: Table, folds: list[Parts], features: Features, seed: int, pr
     for done, (train, stop, test) in enumerate(folds):
         progress("Training probes", done, len(folds))
         probe = fit(features, table.wanted(table.label), table.outputs, train, stop, Settings(head="match"), seed)
-        of_probe.append(probe.chances(features, test))
-        for name, chances in lookup_chances(table, np.concatenate([train, stop]), test).items():
-            of_lookups[name].append(chances)
+        of_probe.append(probe.probabilities(features, test))
+        for name, probabilities in lookup_probabilities(table, np.concatenate([train, stop]), test).items():
+            of_lookups[name].append(probabilities)
     tested = _tested(folds)
     answers = {"probe": Answers.of(table, tested, np.concatenate(of_probe))}
     for name, by_fold in of_lookups.items():
@@ -200,11 +200,11 @@ def _shortfall(table: Table, evidence: Evidence | None) -> tuple[str, int | None
     group_sizes = np.bincount(table.group)
     largest_share = group_sizes.max() / group_sizes.sum()
     if used >= ENOUGH_HELD_OUT_GROUPS and largest_share > GIANT:
-        cure = (
+        advice = (
             f"one group holds {largest_share:.0%} of the targets, because its records are chained by shared sentences "
             "or one value of the group column; more such records would not help, but dropping what links them would"
         )
-        return cure, None
+        return advice, None
     if evidence:  # An interval narrower than the margin always decides; widths fall as 1/sqrt(n).
         gains = [*evidence.gain_over_prior.values(), *evidence.probe_gain_over.values()]
         widest = max(gain.high - gain.low for gain in gains)
@@ -267,10 +267,10 @@ class CheckPlan:
             warnings += cautions
             verdict, reason = judge(evidence)
             if verdict == "shortcut":
-                reason += f"; {shortcut_cure(dataset, table, folds, _shortcuts(evidence))}"
+                reason += f"; {shortcut_advice(dataset, table, folds, _shortcuts(evidence))}"
         if verdict == "inconclusive":
-            cure, figures["records_needed"] = _shortfall(table, evidence)
-            reason += f"; {cure}"
+            advice, figures["records_needed"] = _shortfall(table, evidence)
+            reason += f"; {advice}"
         result = CheckResult(
             verdict=verdict,
             reason=reason,

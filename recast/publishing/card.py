@@ -151,7 +151,7 @@ class Card:
         front = {
             "pretty_name": self.release.name or self.dataset.schema.name,
             "license": self.release.licence and ((terms and terms.identifier) or "other"),
-            "language": [code for code in self.dataset.about.language_codes if code != UNKNOWN_LANGUAGE],
+            "language": [code for code in self.dataset.about.languages if code != UNKNOWN_LANGUAGE],
             "tags": ["probing", "recast"],
             "configs": self.configs,
             "annotations_creators": sorted(creators),
@@ -173,7 +173,7 @@ class Card:
             f"# {_text(release.name or schema.name)}",
             *_paragraphs(release.description),
             _text(schema.description),
-            not about.is_english and f"The texts are in {_text(languages_text(about.language_codes))}.",
+            not about.is_english and f"The texts are in {_text(languages_text(about.languages))}.",
             "\n".join(f"- {name}: {_text(value)}" for name, value in details.items() if value),
             *_section("Intended use", _paragraphs(release.intended_use)),
         ]

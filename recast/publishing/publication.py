@@ -71,7 +71,7 @@ class Publication:
         if to == "hf":
             card.split_names = huggingface.hub_names(dataset.files)
             card.configs = huggingface.hub_configs(folder, card.split_names)
-            languages = [code for code in dataset.about.language_codes if code != UNKNOWN_LANGUAGE]
+            languages = [code for code in dataset.about.languages if code != UNKNOWN_LANGUAGE]
             by_hub_name = {card.split_names[split]: file for split, file in files.items()}
             write_json(
                 folder / CROISSANT_FILE, croissant(dataset.schema, self._release, folder, by_hub_name, languages)

@@ -114,7 +114,7 @@ def _making_command(rebuilding: Rebuilding, dataset: Dataset, *, is_release: boo
         rebuilding.lacks.append("FILES stands for the files that were imported; recast-export.json has their hashes.")
         options = about.options | {
             "seed": about.seed or None,
-            "language": None if about.is_english else about.language_codes[0],
+            "language": None if about.is_english else about.languages[0],
         }
         flags = [word for name, value in options.items() if value for word in (f"--{name}", str(value))]
         return ["import", "FILES", "-o", _OUT, "--schema", SCHEMA_FILE, *flags]

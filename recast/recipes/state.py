@@ -22,8 +22,8 @@ def _read_steps(file: Path, *, force: bool) -> Json:
     except InputError as error:
         if force:
             return no_steps
-        cure = "pass --force to redo the steps; that keeps corrections, but not edits by hand to a dataset's files"
-        raise InputError(f"{file} is damaged; {cure}") from error
+        advice = "pass --force to redo the steps; that keeps corrections, but not edits by hand to a dataset's files"
+        raise InputError(f"{file} is damaged; {advice}") from error
 
 
 class State:

@@ -23,7 +23,7 @@ from recast.reports.latex import to_latex
 from recast.reports.methods import methods
 from recast.reports.plotting import Palette, save_chart
 from recast.reports.probe_tables import breakdown_tables
-from recast.reports.summary import behaviour_findings, best_probe, crossing_sentences, findings, standing
+from recast.reports.summary import behaviour_findings, best_probe, findings, probe_against_behaviour_sentences, standing
 from recast.reports.table import Number, ResultTable
 from recast.reports.tables import overview_tables
 from recast.reports.views import record_view, render
@@ -100,7 +100,9 @@ class _Parts:
         crossings = [
             sentence
             for erasure in one.erasures
-            for sentence in crossing_sentences(erasure.crossing, self.names[erasure.model], "held-out pairs")
+            for sentence in probe_against_behaviour_sentences(
+                erasure.crossing, self.names[erasure.model], "held-out pairs"
+            )
         ]
         return {
             "gathered": one,

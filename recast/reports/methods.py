@@ -43,7 +43,7 @@ def _dataset_sentence(one: Gathered) -> str:
     rows = sum(source.get("rows", 0) for source in about.sources) or about.counts.rows
     origins = origin_shares(one.dataset)
     is_automatic = origins.automatic == origins.total if origins else about.all_automatic
-    language = "" if about.is_english else f" in {languages_text(about.language_codes)}"
+    language = "" if about.is_english else f" in {languages_text(about.languages)}"
     kind = "automatically labelled records" if is_automatic else "records"
     sentence = f"{name} has {records} {kind}{language} from {rows:,} rows of {sources}{helpers}."
     return f"{sentence} {origins.text()}" if origins and not is_automatic else sentence

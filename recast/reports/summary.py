@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from recast.behaviour.results import BehaviourResult, Crossing, ModelBehaviour
+from recast.behaviour.results import BehaviourResult, ModelBehaviour, ProbeAgainstBehaviour
 from recast.dataset.probe_results import Contrast, ProbeResult, StudyResult
 from recast.evaluation.intervals import MIN_GROUPS, Interval
 from recast.reports.behaviour_tables import describe_items
@@ -75,7 +75,9 @@ def _comparison(second: str, first: str, contrast: Contrast) -> str:
     return f"{better} does not measurably beat {worse}: its lead is {evidence}"
 
 
-def crossing_sentences(crossing: Crossing | None, model: str, items: str = "items") -> list[str]:
+def probe_against_behaviour_sentences(
+    crossing: ProbeAgainstBehaviour | None, model: str, items: str = "items"
+) -> list[str]:
     """A sentence on whether the model fails where the probe fails, or none if the two were not crossed."""
     if not crossing:
         return []
@@ -151,7 +153,7 @@ def behaviour_findings(result: BehaviourResult, names: ModelNames) -> list[str]:
     sentences = []
     for model in result.results:
         sentences.append(_model_sentence(model, result, names))
-        sentences += crossing_sentences(model.crossing, names[model.model])
+        sentences += probe_against_behaviour_sentences(model.crossing, names[model.model])
     for one in result.differences:
         if not one.key:
             sentences.append(f"{_comparison(names[one.second], names[one.first], one.contrast)}.")

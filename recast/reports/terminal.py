@@ -18,7 +18,7 @@ from recast.dataset.probe_results import CheckResult, StudyResult
 from recast.reports.behaviour_tables import behaviour_tables, describe_erasure, single_erasure_tables
 from recast.reports.gathering import short_names
 from recast.reports.probe_tables import check_table, study_tables
-from recast.reports.summary import behaviour_findings, crossing_sentences
+from recast.reports.summary import behaviour_findings, probe_against_behaviour_sentences
 from recast.reports.table import ResultTable
 from recast.schemas.task_schema import TaskSchema
 from recast.tasks.abilities import Drawing
@@ -162,6 +162,6 @@ def draw_erasure(erasure: Erasure) -> RenderableType:
         plain(describe_erasure(erasure, names)),
         "",
         *map(draw_table, single_erasure_tables(erasure, names)),
-        *map(plain, crossing_sentences(erasure.crossing, "The model", "held-out pairs")),
+        *map(plain, probe_against_behaviour_sentences(erasure.crossing, "The model", "held-out pairs")),
         *_cautions(erasure.warnings),
     )

@@ -17,7 +17,7 @@ from recast.dataset.folder import Dataset
 from recast.dataset.stored import NOT_A_RECORD, Stored
 from recast.schemas.rules import record_problems, shape_problem
 
-# A flagged record ranks with one whose label a probe gives one chance in ten.
+# A flagged record ranks with one whose label a probe gives a probability of 0.1.
 FLAGGED_DOUBT = 0.9
 Doubted = Mapping[str, tuple[float, Sequence[Span]]]  # for each id, its most doubtful target's doubt and spans
 

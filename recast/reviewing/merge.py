@@ -94,7 +94,7 @@ def merge_corrections(
         encoding: of the samples.
 
     Returns:
-        How many decisions were `added`, the reviewers' agreement, and their `conflicts`.
+        How many decisions were `added`, the inter-annotator agreement, and their `conflicts`.
     """
     if model and reviewer:
         raise InputError("the labels are a reviewer's or a model's, so name only one of the two")

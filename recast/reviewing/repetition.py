@@ -70,8 +70,8 @@ class Repetition:
             return
         for answer in self._corrections.standing(key, "model"):
             if answer.merged and answer.merged.content == merged.content:
-                cure = "to have a person check those labels, draw a sample with `recast sample`"
-                raise DataError(f"this file was merged as the labels of the model {answer.reviewer}; {cure}")
+                advice = "to have a person check those labels, draw a sample with `recast sample`"
+                raise DataError(f"this file was merged as the labels of the model {answer.reviewer}; {advice}")
 
     def _note_known(self, known: Decision) -> None:
         corrections = self._corrections

@@ -64,7 +64,7 @@ def sample(
         out: the file to write, or for a tool, the folder.
         size: the most records to write.
         queue: "random" for an estimate of accuracy, "useful" for the records that would teach a learner most,
-            "overlap" for reviewers' agreement, or "all" for the files' order.
+            "overlap" for inter-annotator agreement, or "all" for the files' order.
         split: take only records of this split. A random sample of one split is still unbiased.
         to: "jsonl" for records, or "brat" or "label-studio" for that tool's files and configuration.
         encoder: for the queue "useful", as for `learn`.

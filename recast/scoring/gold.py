@@ -64,7 +64,7 @@ class Reviewed:
         return Unknown(sentences=self.repeated | ({(start, end)} if start < end else set()))
 
     def _truth(self, labels: Record) -> Record:
-        """The gold, beside these labels. Negatives are drawn by chance, so one is right wherever gold has no edge."""
+        """The gold, beside these labels. Negatives are drawn at random, so one is right wherever gold has no edge."""
         if self.gold is None:
             return self._rejected(labels)
         if not self.negatives:

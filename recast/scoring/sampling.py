@@ -20,7 +20,7 @@ _OF_A_GIVEN_SPLIT = " given"
 
 def population_hash(about: Manifest, within: str) -> str:
     """What a decision notes of the records from which its own was drawn. `within` is the split, if it was just one."""
-    # A split that recast dealt is itself a random part of the dataset. One that the source gave is not.
+    # A split that recast drew is itself a random part of the dataset. One that the source gave is not.
     return about.annotator_hash + (_OF_A_GIVEN_SPLIT if within in about.given_splits else "")
 
 
@@ -81,7 +81,7 @@ def _is_of_this_population(record: Reviewed, gold: GoldSet) -> bool:
 
 
 def _by_part(sample: Sequence[Reviewed], gold: GoldSet) -> dict[tuple[str, ...], list[Reviewed]]:
-    """The sample of each part. Once the splits are dealt anew, a sample of one split is a sample of all."""
+    """The sample of each part. Once the splits are drawn anew, a sample of one split is a sample of all."""
     is_dealt_anew = any(_within(record) not in ("", record.split) for record in sample)
     confined = set() if is_dealt_anew else {record.split for record in sample if _within(record)}
     others = tuple(split for split in gold.draws if split not in confined)

@@ -183,7 +183,7 @@ def score(dataset: str | Path | Dataset) -> Score:
 
 
 def describe_labels(dataset: Dataset) -> str:
-    """The labels' accuracy and the reviewers' agreement, in sentences for a card or a report."""
+    """The labels' accuracy and the inter-annotator agreement, in sentences for a card or a report."""
     gold = gold_set(dataset) if dataset.corrections.decisions else GoldSet([], {}, "", {})
     sentences = [describe_accuracy(gold, dataset)]
     for name in _models(dataset):

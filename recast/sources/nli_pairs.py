@@ -105,8 +105,8 @@ def read_nli_pairs(sources: Any, options: ReadOptions) -> tuple[list[NliPair], l
         else:
             pairs.append(_pair(example, options))
     if not pairs:
-        cure = "; name integer labels with --label-names" if "unknown-label" in skipped else ""
-        raise DataError(f"the source has no labelled NLI pair ({listed_counts(skipped) or 'it has no rows'}){cure}")
+        advice = "; name integer labels with --label-names" if "unknown-label" in skipped else ""
+        raise DataError(f"the source has no labelled NLI pair ({listed_counts(skipped) or 'it has no rows'}){advice}")
     if skipped:
         logger.warning("rows passed over: %s", listed_counts(skipped))
     return pairs, reader.described

@@ -25,8 +25,8 @@ class _Placer:
             self._held_out.append((column, value.strip()))
         for _, value in self._held_out:
             if split_name(value) in ("train", "val", UNSPLIT):
-                cure = "use --column split=NAME for a corpus's splits"
-                raise InputError(f"--holdout {value}: that split is trained on; {cure}")
+                advice = "use --column split=NAME for a corpus's splits"
+                raise InputError(f"--holdout {value}: that split is trained on; {advice}")
         named_columns = [*options.keep, *(column for column, _ in self._held_out)]
         self._values_seen: dict[str, Counter[str]] = {column: Counter() for column in named_columns}
         self._columns_seen: dict[str, None] = {}
@@ -66,8 +66,8 @@ class _Placer:
         elif example.split is None and has_split_column:
             example.rejection = example.rejection or Rejection("no-split", "the row's split column is empty")
         elif example.split is None and self._own_splits:
-            cure = "name the files or their folders train, dev and test, or use --column split=NAME"
-            raise InputError(f"{example.source}: the source does not say which split this is; {cure}")
+            advice = "name the files or their folders train, dev and test, or use --column split=NAME"
+            raise InputError(f"{example.source}: the source does not say which split this is; {advice}")
 
     def refuse_unseen(self) -> None:
         """A column or value that no row has is an error, lest a typing mistake leave nothing held out."""

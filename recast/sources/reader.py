@@ -121,10 +121,10 @@ class SourceReader:
         try:
             yield from self._examples()
         except Unrecognised as error:
-            cure = "--column premise=NAME --column hypothesis=NAME"
+            advice = "--column premise=NAME --column hypothesis=NAME"
             if not self.wants_pairs:
-                cure = f"--column text=NAME, or {cure}"
-            raise InputError(f"{error}; name yours with {cure}") from error
+                advice = f"--column text=NAME, or {advice}"
+            raise InputError(f"{error}; name yours with {advice}") from error
         except RecursionError as error:
             raise InputError(
                 f"{self.described[-1]['name']}: a value is nested too deeply to read; drop that column"
@@ -224,8 +224,8 @@ def _lines(path: Path, encoding: str) -> Iterator[Example]:
 def _warn_of_twin(earlier: str, described: Json) -> None:
     """Warn if a source starts with the same row as an earlier one of another format."""
     if suffix(Path(earlier)) != suffix(Path(described["name"])):
-        cure = "if they are one corpus in two formats, name only one"
-        logger.warning("%s and %s start with the same row; %s", earlier, described["name"], cure)
+        advice = "if they are one corpus in two formats, name only one"
+        logger.warning("%s and %s start with the same row; %s", earlier, described["name"], advice)
 
 
 def _id_candidates(example: Example) -> Iterator[str]:

@@ -44,8 +44,8 @@ def _named(tags: list[str], names: Sequence[str], where: str) -> list[str]:
     if not _is_numbered(tags):
         return tags
     if unnamed := [tag for tag in tags if not 0 <= int(tag) < len(names)]:
-        cure = "name them all in order, as in --label-names O,B-PER,I-PER"
-        raise InputError(f"{where}: the tags are numbers, and nothing says what {unnamed[0]} means; {cure}")
+        advice = "name them all in order, as in --label-names O,B-PER,I-PER"
+        raise InputError(f"{where}: the tags are numbers, and nothing says what {unnamed[0]} means; {advice}")
     return [names[int(tag)] for tag in tags]
 
 

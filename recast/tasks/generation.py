@@ -106,8 +106,8 @@ class Place:
         for attempt in range(MAX_TRIES):
             if drawn := draw(f"{self.seed} {self.split} {self.number} {attempt}"):
                 return drawn
-        cure = "extend it, or lower --sets or --depth"
-        raise DataError(f"the grammar gives no more sentences for the split {self.split}; {cure}")
+        advice = "extend it, or lower --sets or --depth"
+        raise DataError(f"the grammar gives no more sentences for the split {self.split}; {advice}")
 
 
 def places(options: GenerationOptions) -> Iterator[Place]:

@@ -48,6 +48,6 @@ class Negatives(Generic[Pair]):
                 by_key[key(pair)].append(pair)
         drawn = []
         for value, count in sorted(Counter(map(key, self._positives)).items()):
-            wanted = int(count * per_positive + rng.random())  # A fraction is rounded by chance.
+            wanted = int(count * per_positive + rng.random())  # A fraction is rounded at random.
             drawn += rng.sample(by_key[value], min(len(by_key[value]), wanted))
         return self.all(drawn)

@@ -19,7 +19,7 @@ from recast.core.languages import ENGLISH
 from recast.core.user_code import user_code_hash
 from recast.dataset.manifest import Manifest, OriginNote
 from recast.formats.common.layouts import names_nli_label
-from recast.parsing.doubts import parse_doubts
+from recast.parsing.flags import tree_flags
 from recast.schemas.task_schema import TaskSchema
 from recast.tasks.abilities import (
     Checks,
@@ -83,7 +83,7 @@ class Item:
 
     def parse_flags(self) -> list[str]:
         """The reasons to doubt the parses, as flags for `record`."""
-        return [doubt for sentence in self.sentences for doubt in parse_doubts(sentence)]
+        return [doubt for sentence in self.sentences for doubt in tree_flags(sentence)]
 
     def record(
         self,

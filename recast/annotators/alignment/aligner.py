@@ -17,7 +17,7 @@ from recast.parsing.learned.word_table import word_table
 MAX_PHRASE_WORDS = 4
 MAX_PAIR_WORDS = 400  # The cost grows with the square
 SURE_COSINE = 0.5
-JOINING_CHANCE = 0.2  # of a link with the other phrase, for a word to join the phrase beside it
+JOINING_PROBABILITY = 0.2  # of a link with the other phrase, for a word to join the phrase beside it
 _STEM_LETTERS = 5
 _CLOSE_SPELLING = 0.85  # Jaro-Winkler similarity
 _NEAR = 2  # words
@@ -85,11 +85,11 @@ def _beside(linked: np.ndarray) -> np.ndarray:
     return count
 
 
-def _widened(sentence: Sentence, span: Span, chances: np.ndarray, taken: Collection[int]) -> Span:
+def _widened(sentence: Sentence, span: Span, probabilities: np.ndarray, taken: Collection[int]) -> Span:
     """With near words that also correspond to the other phrase, as in "suffered a defeat" against "beaten"."""
     start, end = span
     for outer in (start - 1, end, start - 2, end + 1):
-        if 0 <= outer < len(sentence) and chances[outer] > JOINING_CHANCE:
+        if 0 <= outer < len(sentence) and probabilities[outer] > JOINING_PROBABILITY:
             wider = range(min(start, outer), max(end, outer + 1))
             added = [index for index in wider if not start <= index < end]
             if len(wider) <= MAX_PHRASE_WORDS and not any(n in taken or sentence[n].is_punctuation for n in added):
@@ -174,7 +174,7 @@ class Alignment:
             "rest linked": np.full(cosines.shape, 1 / max(1, self._free[1].sum())),
         }
 
-    def chances(self, attention_odds: np.ndarray | None = None) -> np.ndarray:
+    def probabilities(self, attention_odds: np.ndarray | None = None) -> np.ndarray:
         """Of each link. `attention_odds` is an NLI model's part in the log-odds."""
         if not self.open.any():
             return np.zeros(self.open.shape)
@@ -206,15 +206,15 @@ class Alignment:
                 break
         return start, end
 
-    def links(self, chances: np.ndarray, least: float) -> list[Link]:
+    def links(self, probabilities: np.ndarray, least: float) -> list[Link]:
         """Between different words, surest first."""
-        pairs = _greedy(chances, least)
+        pairs = _greedy(probabilities, least)
         links = []
         taken = [{pair[side] for pair in pairs + self.copies} for side in (0, 1)]
         for pair in pairs:
             first, second = (self._phrase(side, pair[side], taken[side]) for side in (0, 1))
-            first = _widened(self.sides[0], first, chances[:, slice(*second)].max(1), taken[0])
-            second = _widened(self.sides[1], second, chances[slice(*first)].max(0), taken[1])
+            first = _widened(self.sides[0], first, probabilities[:, slice(*second)].max(1), taken[0])
+            second = _widened(self.sides[1], second, probabilities[slice(*first)].max(0), taken[1])
             taken = [taken[0] | set(range(*first)), taken[1] | set(range(*second))]
-            links.append(Link(pair, (first, second), float(chances[pair])))
+            links.append(Link(pair, (first, second), float(probabilities[pair])))
         return links

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from recast.models.nli import EncodedPair, NliModel, Pair
-from recast.models.speed_ups import quickened
+from recast.models.speed_ups import sped_up
 from recast.models.stack import StopPass
 
 VECTOR_DEPTH = 1 / 2  # of the model's layers
@@ -77,7 +77,7 @@ def _states_and_attention(nli: NliModel, inputs: Any) -> tuple[Tensor, Tensor]:
         if len(heads) == len(layers):
             raise StopPass  # Nothing after the last attention is read.
 
-    with ExitStack() as hooks, suppress(StopPass), quickened(nli.model), torch.inference_mode():
+    with ExitStack() as hooks, suppress(StopPass), sped_up(nli.model), torch.inference_mode():
         for layer in layers:
             hooks.enter_context(layer.attention.self.register_forward_hook(note))
         nli.model(**inputs, output_attentions=True)

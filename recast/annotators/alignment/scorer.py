@@ -1,4 +1,4 @@
-"""The aligner's learner: the chance that two words correspond."""
+"""The aligner's learner: the probability that two words correspond."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ class LinkScorer(Learner[LinkExamples, Evidence, np.ndarray]):
 
     @classmethod
     def fit(cls, examples: LinkExamples, *, progress: Progress = silent) -> Self:
-        """Learn the chance of a link."""
+        """Learn the probability of a link."""
         columns = np.column_stack([*examples.evidence.values(), examples.heads]).astype(float)
         mean = columns.mean(0)
         spread = columns.std(0).clip(min=1e-6)
@@ -75,7 +75,7 @@ class LinkScorer(Learner[LinkExamples, Evidence, np.ndarray]):
         return heads @ self.heads
 
     def predict(self, evidence: Evidence, attention_odds: np.ndarray | float = 0.0) -> np.ndarray:
-        """The chance of each pair's link."""
+        """The probability of each pair's link."""
         odds = sum(self.weights[name] * values for name, values in evidence.items())
         return logistic(np.asarray(self.weights["bias"] + odds + attention_odds))
 

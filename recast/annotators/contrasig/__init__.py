@@ -38,7 +38,7 @@ NEAR_COPY = 0.4  # Of the longer sentence's words, the share that the other has 
 # A rule's confidence: about the share of its words that Chen & Gao marked too, without and with a doubt.
 RULE_CONFIDENCE = 0.9
 DOUBTED_CONFIDENCE = 0.6
-EVEN_CHANCE = 0.5
+EVEN_ODDS = 0.5
 
 
 def _ruled(item: Item) -> list[Clash] | Rejection:
@@ -90,9 +90,9 @@ def ruled_record(item: Item) -> Record | None:
     return _record(item, clashes) if isinstance(clashes, list) and _is_sure(item, clashes) else None
 
 
-def modelled_record(item: Item, clash: Clash, chance: float) -> Record:
-    """`chance` is the NLI model's, that the pair is a contradiction at all."""
-    record = _record(item, [clash], *raised({"model-disagrees": chance < EVEN_CHANCE}))
+def modelled_record(item: Item, clash: Clash, probability: float) -> Record:
+    """`probability` is the NLI model's, that the pair is a contradiction at all."""
+    record = _record(item, [clash], *raised({"model-disagrees": probability < EVEN_ODDS}))
     # The words that it left unmarked have no rule, but are its choice too.
     targets = [target if target.info else target.but(origin="model") for target in record.targets]
     return replace(record, targets=targets)
@@ -121,8 +121,8 @@ def _by_model(items: list[Item]) -> list[Annotation]:
     fitting = [number for number, answer in enumerate(answers) if answer]
     aligned = alignments([items[n] for n in fitting], [answers[n] for n in fitting]) if fitting else []
     for number, alignment in zip(fitting, aligned):
-        chances = shipped_chooser().predict(word_evidence(alignment, np.array(answers[number]["words"])))
-        clash = chosen_clash(alignment, chances, options.wordnet)
+        probabilities = shipped_chooser().predict(word_evidence(alignment, np.array(answers[number]["words"])))
+        clash = chosen_clash(alignment, probabilities, options.wordnet)
         results[number] = modelled_record(items[number], clash, answers[number]["chance"])
     return results
 

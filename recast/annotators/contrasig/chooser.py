@@ -23,7 +23,7 @@ from recast.models.linear import fit_logistic, logistic
 from recast.storage.weights import Weights, named_weights, weights_by_name
 from recast.tasks.task import raised
 
-LEAST_CHANCE = 0.4
+LEAST_PROBABILITY = 0.4
 UNSURE_BELOW = 0.5
 PENALTY = 0.5
 SHIPPED_CHOOSER = Path(__file__).with_name("chooser.safetensors")
@@ -46,7 +46,7 @@ class Chooser(Learner[tuple[Sequence[Evidence], Sequence[float]], Sequence[Evide
         return cls(dict(zip(rows[0], fitted.round(2).tolist())))
 
     def predict(self, rows: Sequence[Evidence]) -> np.ndarray:
-        """Each word's chance."""
+        """Each word's probability."""
         return logistic(np.array([sum(self.weights[name] * value for name, value in row.items()) for row in rows]))
 
     def to_weights(self) -> Weights:
@@ -120,24 +120,25 @@ def word_evidence(alignment: Alignment, signals: np.ndarray) -> list[Evidence]:
     return rows
 
 
-def _best_phrase(side: Sentence, other: Sentence, chances: np.ndarray) -> list[Word]:
+def _best_phrase(side: Sentence, other: Sentence, probabilities: np.ndarray) -> list[Word]:
     """The best run of likely words, with the small words between them. It takes in no word that the other side has too,
     unless that is its best.
     """
     candidates = [word for word in side if is_content(word) or word.upos in ("ADP", "PRON", "DET")] or side.words
     best = max(
-        candidates, key=lambda word: (not word.is_punctuation, chances[word.index] * (1 if is_content(word) else 0.5))
+        candidates,
+        key=lambda word: (not word.is_punctuation, probabilities[word.index] * (1 if is_content(word) else 0.5)),
     )
     runs: list[list[Word]] = []
     for word in side:
         agrees = any(same_word(word, theirs) for theirs in other)
-        if word is best or (is_content(word) and not agrees and chances[word.index] >= LEAST_CHANCE):
+        if word is best or (is_content(word) and not agrees and probabilities[word.index] >= LEAST_PROBABILITY):
             between = side.words[runs[-1][-1].index + 1 : word.index] if runs else []
             if runs and not any(is_content(w) or w.form in (",", ";", ".") for w in between):
                 runs[-1].append(word)
             else:
                 runs.append([word])
-    return max(runs, key=lambda run: sum(chances[word.index] - LEAST_CHANCE for word in run))
+    return max(runs, key=lambda run: sum(probabilities[word.index] - LEAST_PROBABILITY for word in run))
 
 
 def _negation_of(side: Sentence, phrase: list[Word]) -> Word | None:
@@ -162,11 +163,13 @@ def _span(side: Sentence, phrase: list[Word], negation: Word | None) -> range:
     return range(start, max(end, negated_word(side, negation).index + 1) if alone else end)
 
 
-def chosen_clash(alignment: Alignment, chances: np.ndarray, use_wordnet: bool) -> Clash:
-    """The best phrase of each side, and the kind of their clash. `chances` is the chooser's for each word."""
+def chosen_clash(alignment: Alignment, probabilities: np.ndarray, use_wordnet: bool) -> Clash:
+    """The best phrase of each side, and the kind of their clash. `probabilities` is the chooser's for each word."""
     sides = alignment.sides
-    chances_by_side = np.split(chances, [len(alignment.sides[0])])
-    phrases = [_best_phrase(side, other, by_word) for side, other, by_word in zip(sides, sides[::-1], chances_by_side)]
+    probabilities_by_side = np.split(probabilities, [len(alignment.sides[0])])
+    phrases = [
+        _best_phrase(side, other, by_word) for side, other, by_word in zip(sides, sides[::-1], probabilities_by_side)
+    ]
     negations = [_negation_of(side, phrase) for side, phrase in zip(sides, phrases)]
     negations = [None, None] if all(negations) else negations
     pairs = list(product(*phrases))
@@ -177,7 +180,9 @@ def chosen_clash(alignment: Alignment, chances: np.ndarray, use_wordnet: bool) -
         "general": True,
     }
     confidence = float(
-        np.mean([by_word[[word.index for word in phrase]].mean() for by_word, phrase in zip(chances_by_side, phrases)])
+        np.mean(
+            [by_word[[word.index for word in phrase]].mean() for by_word, phrase in zip(probabilities_by_side, phrases)]
+        )
     )
     first, second = map(_span, sides, phrases, negations)
     return Clash(

@@ -6,7 +6,7 @@ side's tree as a guide.
 
 from recast.annotation.sentence import NOMINAL, Sentence, Word
 from recast.annotators.contrasig.clash import CUES, Clash, same_word, with_particle
-from recast.parsing.doubts import heads_clause
+from recast.parsing.flags import heads_clause
 
 _VERBAL = CUES["negation"]["verbal"] | CUES["negation"]["fused"]
 _PRONOUNS = CUES["negation"]["pronouns"]

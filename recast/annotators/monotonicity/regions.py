@@ -1,7 +1,7 @@
 """Which words form an operator's restrictor and scope. Scope follows surface order."""
 
 from recast.annotation.sentence import NOMINAL, Sentence, Word
-from recast.parsing.doubts import heads_clause, is_finite
+from recast.parsing.flags import heads_clause, is_finite
 from recast.storage.word_lists import word_lists
 
 _ASSERTED = word_lists(__file__)["introducers"]["asserted"]

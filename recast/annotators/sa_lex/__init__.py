@@ -49,8 +49,8 @@ def _ruled(item: Item) -> Annotation | None:
 
 
 def _aligned(item: Item, alignment: Alignment, nli_answer: Json | None) -> Annotation:
-    chances = alignment.chances(np.array(nli_answer["odds"]) if nli_answer else None)
-    links = alignment.links(chances, LEAST_CONFIDENCE)
+    probabilities = alignment.probabilities(np.array(nli_answer["odds"]) if nli_answer else None)
+    links = alignment.links(probabilities, LEAST_CONFIDENCE)
     if not links:
         return Rejection("no-alignment", "no two different words correspond")
     rule = "aligner" if nli_answer else "aligner-without-attention"

@@ -23,14 +23,14 @@ from recast.annotators.whgap.sites import (
 from recast.annotators.whgap.text_features import filler_features, host_features, lacks, predicate_of
 from recast.core.progress import Progress, silent
 from recast.models.learner import Learner
-from recast.parsing.doubts import heads_clause, is_finite
+from recast.parsing.flags import heads_clause, is_finite
 from recast.parsing.roles.rules import is_passive
 from recast.storage.weights import Weights, named_weights, weights_by_name
 from recast.storage.word_lists import word_lists
 from recast.tasks.task import Annotation, Item
 
 SHIPPED_FINDER = Path(__file__).with_name("finder.safetensors")
-_EVEN_CHANCE = 0.5
+_EVEN_ODDS = 0.5
 _TRANSITIVE = 2  # on the scale of `frames`
 
 
@@ -81,7 +81,7 @@ class GapFinder(Learner[Sequence[Traced], Sentence, list[TextGap]]):
         """The finder that gave these weights."""
         return cls(weights.about["frames"], weights_by_name(weights))
 
-    def _chances(self, options: Sequence[Sequence[str]]) -> list[float]:
+    def _probabilities(self, options: Sequence[Sequence[str]]) -> list[float]:
         scores = [sum(self.weights.get(name, 0.0) for name in features) for features in options]
         masses = [math.exp(score - max(scores)) for score in scores]
         return [mass / sum(masses) for mass in masses]
@@ -135,25 +135,25 @@ class GapFinder(Learner[Sequence[Traced], Sentence, list[TextGap]]):
         return [word for word in found if word.index >= site.span[1] and word is not host]
 
     def _host(self, sentence: Sentence, site: TextSite) -> tuple[Word, float] | None:
-        """The likeliest host and its chance, or None if the site has no gap."""
+        """The likeliest host and its probability, or None if the site has no gap."""
         words = possible_hosts(sentence, site)
         if not words:
             return None
         *options, gapless = host_features(sentence, site, words, self.frames)
         if must_have_gap(sentence, site):
-            return _likeliest(words, self._chances(options))
-        *chances, chance_of_none = self._chances([*options, gapless])
-        return _likeliest(words, chances) if chance_of_none < _EVEN_CHANCE else None
+            return _likeliest(words, self._probabilities(options))
+        *probabilities, probability_of_none = self._probabilities([*options, gapless])
+        return _likeliest(words, probabilities) if probability_of_none < _EVEN_ODDS else None
 
-    def _gap(self, sentence: Sentence, site: TextSite, host: Word, host_chance: float) -> TextGap:
+    def _gap(self, sentence: Sentence, site: TextSite, host: Word, host_probability: float) -> TextGap:
         nouns = filler_candidates(sentence, site)
-        noun, noun_chance = _likeliest(nouns, self._chances(filler_features(sentence, site, nouns)))
+        noun, noun_probability = _likeliest(nouns, self._probabilities(filler_features(sentence, site, nouns)))
         filler = [noun, *noun.dependents("flat")][-1]  # As in treebanks, a name is headed by its last word.
         slot = self._slot(sentence, site, host, filler)
         hosts = [host, *self._across_the_board(sentence, site, host, slot)]
         later = [word for word in site.clause.subtree() if word.index >= site.span[1] and word not in hosts]
         others = [word for word in later if word.upos in ("VERB", "AUX", "ADP") and word.xpos not in ("MD", "RP")]
-        return TextGap(site, hosts, others, filler, slot, round(host_chance * noun_chance, 2))
+        return TextGap(site, hosts, others, filler, slot, round(host_probability * noun_probability, 2))
 
     def predict(self, sentence: Sentence) -> list[TextGap]:
         """The sentence's gaps, in the order of their WH phrases."""
@@ -161,8 +161,8 @@ class GapFinder(Learner[Sequence[Traced], Sentence, list[TextGap]]):
         return [self._gap(sentence, site, *host) for site, host in hosts if host]
 
 
-def _likeliest(words: Sequence[Word], chances: Sequence[float]) -> tuple[Word, float]:
-    return max(zip(words, chances), key=lambda option: option[1])
+def _likeliest(words: Sequence[Word], probabilities: Sequence[float]) -> tuple[Word, float]:
+    return max(zip(words, probabilities), key=lambda option: option[1])
 
 
 @cache

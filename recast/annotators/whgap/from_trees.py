@@ -52,8 +52,8 @@ def _without_gaps(tree: Tree, untraced: int) -> Rejection:
         return Rejection("no-wh-phrase")
     if any(leaf.label == "-NONE-" for leaf in tree.leaves()):
         return Rejection("wh-without-trace", "a WH phrase has no trace")
-    cure = "add them with `recast whgap restore`, or give the sentences as plain text"
-    return Rejection("wh-without-trace", f"the trees have no traces; {cure}")
+    advice = "add them with `recast whgap restore`, or give the sentences as plain text"
+    return Rejection("wh-without-trace", f"the trees have no traces; {advice}")
 
 
 def annotate_tree(item: Item) -> Record | Rejection:

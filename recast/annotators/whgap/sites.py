@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 
 from recast.annotation.sentence import FINITE_TAGS, NOMINAL, ROOT, Sentence, Word
 from recast.annotation.spans import Span
-from recast.parsing.doubts import heads_clause, is_finite
+from recast.parsing.flags import heads_clause, is_finite
 from recast.storage.word_lists import word_lists
 
 WH_TAGS = frozenset({"WDT", "WP", "WP$", "WRB"})

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from recast.annotation.sentence import FINITE_TAGS, ROOT, Sentence, Word
 from recast.annotators.whgap.sites import TextSite, is_adverbial, is_stranded
-from recast.parsing.doubts import is_finite
+from recast.parsing.flags import is_finite
 from recast.parsing.roles.rules import is_passive
 from recast.storage.word_lists import word_lists
 

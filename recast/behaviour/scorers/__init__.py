@@ -70,11 +70,11 @@ def scorer_for(checkpoint: Checkpoint, items: Sequence[Item], options: ScoringOp
         if kind == CAUSAL:
             two_labels = _has_two_labels(cast(Sequence[PairItem], items))
             return PromptScorer(checkpoint, options, options.prompts, two_labels=two_labels)
-        cure = "NLI pairs need an NLI classifier, which `recast finetune` trains, or a causal language model"
+        advice = "NLI pairs need an NLI classifier, which `recast finetune` trains, or a causal language model"
     else:
         if kind == CAUSAL:
             return CausalScorer(checkpoint, options)
         if kind == MASKED:
             return MaskedScorer(checkpoint, options, within_word=options.within_word)
-        cure = "sentences to compare need a causal or a masked language model"
-    raise InputError(f"{checkpoint.name} is {kind}; {cure}")
+        advice = "sentences to compare need a causal or a masked language model"
+    raise InputError(f"{checkpoint.name} is {kind}; {advice}")

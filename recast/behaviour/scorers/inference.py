@@ -24,10 +24,10 @@ THREE_ANSWERS = {ENTAILMENT: "Yes", CONTRADICTION: "No", NEUTRAL: "Maybe"}
 _PLACEHOLDERS = ("{premise}", "{hypothesis}")
 
 
-def _responses(pairs: Sequence[PairItem], labels: Sequence[str], chances: np.ndarray) -> tuple[list, list]:
+def _responses(pairs: Sequence[PairItem], labels: Sequence[str], probabilities: np.ndarray) -> tuple[list, list]:
     """One run's hits and details, from its probability of each label for each pair."""
-    answers = [labels[number] for number in chances.argmax(1)]
-    shares = chances.max(1) / chances.sum(1).clip(min=np.finfo(float).tiny)
+    answers = [labels[number] for number in probabilities.argmax(1)]
+    shares = probabilities.max(1) / probabilities.sum(1).clip(min=np.finfo(float).tiny)
     hits = [agrees(answer, pair.label) for answer, pair in zip(answers, pairs)]
     return hits, [{"predicted": answer, "probability": float(share)} for answer, share in zip(answers, shares)]
 
@@ -68,8 +68,8 @@ class ClassifierScorer(Scorer):
 
     def respond(self, items: Sequence[PairItem], edits: Edits) -> Responses:
         """Classify the pairs. Where they have two labels, neutral and contradiction are right for not entailed."""
-        chances = passes.label_chances(self.backbone, self._encoded(items), edits)
-        hits, details = _responses(items, self.backbone.labels, chances)
+        probabilities = passes.label_probabilities(self.backbone, self._encoded(items), edits)
+        hits, details = _responses(items, self.backbone.labels, probabilities)
         return Responses(np.array([hits]), [details])
 
 
@@ -163,10 +163,10 @@ class PromptScorer(Scorer):
         encoded = self._encoded(prompt, *_as_pair(sides))
         return EncodedText(encoded.inputs, _numbered_as_record(encoded.words, sides))
 
-    def _chances(self, prompt: _Prompt, pairs: Sequence[PairItem], edits: Edits) -> np.ndarray:
+    def _probabilities(self, prompt: _Prompt, pairs: Sequence[PairItem], edits: Edits) -> np.ndarray:
         """Pairs by answers: the probability of each."""
         asked = [self._encoded(prompt, pair.premise.split(), pair.hypothesis.split()) for pair in pairs]
-        chances = np.empty((len(pairs), len(prompt.answers)))
+        probabilities = np.empty((len(pairs), len(prompt.answers)))
         # Answers that agree up to their last subword need one pass together. Mostly each is a single subword.
         for lead in dict.fromkeys(tuple(answer[:-1]) for answer in prompt.answers):
             served = {n: answer for n, answer in enumerate(prompt.answers) if tuple(answer[:-1]) == lead}
@@ -176,18 +176,20 @@ class PromptScorer(Scorer):
                 for text in asked
             ]
             bits = np.array(passes.surprisals(self.backbone, texts, guesses, edits))
-            chances[:, list(served)] = 2 ** -bits.reshape(len(pairs), len(served), -1).sum(2)
-        return chances
+            probabilities[:, list(served)] = 2 ** -bits.reshape(len(pairs), len(served), -1).sum(2)
+        return probabilities
 
     def respond(self, items: Sequence[PairItem], edits: Edits) -> Responses:
         """Ask about the pairs, in a run for each prompt. `on_answers` is the probability of all allowed answers."""
         hits = []
         details = []
         for prompt in self._prompts:
-            chances = self._chances(prompt, items, edits)
-            run_hits, run_details = _responses(items, list(self._answers), chances)
+            probabilities = self._probabilities(prompt, items, edits)
+            run_hits, run_details = _responses(items, list(self._answers), probabilities)
             hits.append(run_hits)
-            details.append([row | {"on_answers": float(total)} for row, total in zip(run_details, chances.sum(1))])
+            details.append(
+                [row | {"on_answers": float(total)} for row, total in zip(run_details, probabilities.sum(1))]
+            )
         return Responses(np.array(hits), details, [prompt.wording for prompt in self._prompts])
 
 

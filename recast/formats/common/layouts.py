@@ -113,7 +113,7 @@ def _filled_roles(known: Json, present: Mapping[str, str], chosen: Mapping[str, 
 
 
 class Unrecognised(InputError):
-    """No layout fits. The reader adds the cure, which depends on whether the task takes pairs."""
+    """No layout fits. The reader adds the advice, which depends on whether the task takes pairs."""
 
 
 def unrecognised(where: str, header: Iterable[str], mapped: Mapping[str, str]) -> InputError:

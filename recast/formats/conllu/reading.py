@@ -80,8 +80,8 @@ class _Reader:
             elif found := COLUMN_NAMES.match(comment):
                 self._declared = [_OLDER_NAMES.get(name, name) for name in found[1].upper().split()]
                 if not {"ID", "FORM"} <= set(self._declared):
-                    cure = "merge the file with the treebank that has its words"
-                    raise InputError(f"{self._file.path}:{number}: global.columns names no ID or no FORM; {cure}")
+                    advice = "merge the file with the treebank that has its words"
+                    raise InputError(f"{self._file.path}:{number}: global.columns names no ID or no FORM; {advice}")
 
     def _cells(self, number: int, line: str) -> list[str]:
         cells = line.split("\t") if "\t" in line else line.split()
@@ -139,8 +139,8 @@ class _Reader:
     def _refuse_older_labels(self, words: Rows, block: Block) -> None:
         if older := sorted({row[DEPREL].lower() for row in words} & _OLDER_LABELS):
             problem = f"has older Stanford or CoNLL labels ({', '.join(older)}), which would be misread"
-            cure = "convert the trees to Universal Dependencies 2, or give the sentences as plain text"
-            raise InputError(f"{self._file.path}:{block.start}: {problem}; {cure}")
+            advice = "convert the trees to Universal Dependencies 2, or give the sentences as plain text"
+            raise InputError(f"{self._file.path}:{block.start}: {problem}; {advice}")
 
     def _given(self, rows: Rows, words: Rows, roles: list[Role] | None, *, has_tree: bool) -> Given:
         found = tokens_of(rows)

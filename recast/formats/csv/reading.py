@@ -110,8 +110,8 @@ def delimited_rows(file: InputFile) -> Iterator[tuple[int, dict[str, str], Layou
             _warn_of_open_quote(cells, header, f"{file.path}:{number}")
         stripped = [cell.strip() for cell in cells]
         if any(stripped[len(columns) :]):
-            cure = f"quote any cell that holds {separator!r}"
-            raise InputError(f"{file.path}:{number}: {len(cells)} cells under {len(columns)} columns; {cure}")
+            advice = f"quote any cell that holds {separator!r}"
+            raise InputError(f"{file.path}:{number}: {len(cells)} cells under {len(columns)} columns; {advice}")
         if any(stripped) and stripped != columns:  # Files that were joined repeat their header.
             yield number, dict(zip(columns, cells)), layout
 

@@ -48,13 +48,13 @@ _CLOSING = re.compile(r"""[.?!…]+|["'”’)\]]+""")
 class TreeExample:
     """The first parser's tree of a sentence, and the right one.
 
-    `vectors` are the encoder's, and `chance` is that of the sentence being in an epoch.
+    `vectors` are the encoder's, and `probability` is that of the sentence being in an epoch.
     """
 
     first: Sentence
     right: Sentence
     vectors: np.ndarray | None = None
-    chance: float = 1.0
+    probability: float = 1.0
 
 
 class _Case(NamedTuple):
@@ -170,7 +170,9 @@ class Corrector(Network[Sequence[TreeExample], list[Sentence]]):
             vocabularies[name] = vocabulary(getattr(word, name) for tree in trees for word in tree)
         with seeded(0):
             network = cls.untrained(vocabularies, shape or Shape(), [example.vectors for example in examples])
-            lessons = [Lesson([network._case(example)], len(example.first), example.chance) for example in examples]
+            lessons = [
+                Lesson([network._case(example)], len(example.first), example.probability) for example in examples
+            ]
             network.study(lessons, schedule or Schedule(), progress)
         return network
 

@@ -58,11 +58,11 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Lesson:
-    """One training sentence: forms of it, of which an epoch draws one, and its chance of being in an epoch."""
+    """One training sentence: forms of it, of which an epoch draws one, and its probability of being in an epoch."""
 
     cases: Sequence[Any]
     length: int
-    chance: float
+    probability: float
 
 
 class Network(nn.Module, Learner[Examples, Sequence[Sentence], Answers]):
@@ -151,7 +151,7 @@ class Network(nn.Module, Learner[Examples, Sequence[Sentence], Answers]):
         )
 
         def batches() -> list[list[Any]]:
-            drawn = [lesson for lesson in lessons if shuffler.random() < lesson.chance]
+            drawn = [lesson for lesson in lessons if shuffler.random() < lesson.probability]
             shuffler.shuffle(drawn)
             groups = list(token_batches([lesson.length for lesson in drawn], schedule.words_a_batch))
             shuffler.shuffle(groups)

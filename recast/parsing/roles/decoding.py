@@ -1,4 +1,4 @@
-"""From the chances of each candidate's labels to the roles of each frame."""
+"""From the probabilities of each candidate's labels to the roles of each frame."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,29 +16,29 @@ class Decision(NamedTuple):
 
     row: int
     label: str
-    chance: float
+    probability: float
 
 
-def decide(frames: Sequence[int], chances: np.ndarray, labels: Sequence[str]) -> list[Decision]:
+def decide(frames: Sequence[int], probabilities: np.ndarray, labels: Sequence[str]) -> list[Decision]:
     """The arguments among the candidates, surest first.
 
-    `frames` has each candidate's frame, and `chances` is candidates by labels, of which the first stands for none. A
-    frame has each numbered role once, so a later candidate is judged among the labels that are left.
+    `frames` has each candidate's frame, and `probabilities` is candidates by labels, of which the first stands for
+    none. A frame has each numbered role once, so a later candidate is judged among the labels that are left.
     """
     taken: dict[int, list[int]] = defaultdict(list)
     decisions = []
-    likely = np.count_nonzero(chances[:, 0] < 1 - LEAST_CONFIDENCE)
-    for row in np.argsort(chances[:, 0], kind="stable")[:likely].tolist():
+    likely = np.count_nonzero(probabilities[:, 0] < 1 - LEAST_CONFIDENCE)
+    for row in np.argsort(probabilities[:, 0], kind="stable")[:likely].tolist():
         used = taken[frames[row]]
-        left = chances[row].copy()
+        left = probabilities[row].copy()
         if used:
             left[used] *= _REPEATED
         number = int(left.argmax())
-        chance = float(left[number] / left.sum())
-        if number == 0 or number in used or chance <= LEAST_CONFIDENCE:
+        probability = float(left[number] / left.sum())
+        if number == 0 or number in used or probability <= LEAST_CONFIDENCE:
             continue
         if labels[number] in _UNIQUE:
             used.append(number)
         # What the other labels had between them is no evidence for this one, unless it had some of its own.
-        decisions.append(Decision(row, labels[number], min(chance, 2 * float(chances[row, number]))))
+        decisions.append(Decision(row, labels[number], min(probability, 2 * float(probabilities[row, number]))))
     return decisions

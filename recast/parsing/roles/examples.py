@@ -29,7 +29,7 @@ class RoleExample:
         annotated: which predicates are sure to be there: all, the verbs, or only those listed. Whether any other word
             is one is unknown, and so it teaches nothing.
         vectors: the encoder's.
-        chance: of the sentence being in an epoch.
+        probability: of the sentence being in an epoch.
     """
 
     trees: Sequence[Sentence]
@@ -37,7 +37,7 @@ class RoleExample:
     roles: Sequence[Role]
     annotated: Annotated = "all"
     vectors: np.ndarray | None = None
-    chance: float = 1.0
+    probability: float = 1.0
 
     def known_predicates(self, tree: Sentence) -> np.ndarray:
         """For each word 1 if it is a predicate, 0 if it is none, and -1 if that should teach nothing."""

@@ -93,7 +93,9 @@ class Labeller(Network[Sequence[RoleExample], list[list[Role]]]):
             if start:
                 network.start_from(start)
             lessons = [
-                Lesson([network._case(example, tree) for tree in example.trees], len(example.trees[0]), example.chance)
+                Lesson(
+                    [network._case(example, tree) for tree in example.trees], len(example.trees[0]), example.probability
+                )
                 for example in examples
             ]
             network.study(lessons, schedule or Schedule(), progress)
@@ -199,12 +201,16 @@ class Labeller(Network[Sequence[RoleExample], list[list[Role]]]):
         return loss
 
     def _beliefs(self, sentences: list[Sentence], states: Tensor) -> list[dict[int, float]]:
-        """Each sentence's predicates, with the chance that each is one."""
-        chances = self.layers.predicates(states, list(map(self._listings, sentences))).sigmoid().tolist()
+        """Each sentence's predicates, with the probability that each is one."""
+        probabilities = self.layers.predicates(states, list(map(self._listings, sentences))).sigmoid().tolist()
         beliefs = []
-        for sentence, row in zip(sentences, chances):
-            raised = [max(chance, _SURE_VERB * _heads_arguments(word)) for word, chance in zip(sentence.words, row)]
-            beliefs.append({place: chance for place, chance in enumerate(raised) if chance > LEAST_CONFIDENCE})
+        for sentence, row in zip(sentences, probabilities):
+            raised = [
+                max(probability, _SURE_VERB * _heads_arguments(word)) for word, probability in zip(sentence.words, row)
+            ]
+            beliefs.append(
+                {place: probability for place, probability in enumerate(raised) if probability > LEAST_CONFIDENCE}
+            )
         return beliefs
 
     def _rolesets(
@@ -255,7 +261,7 @@ class Labeller(Network[Sequence[RoleExample], list[list[Role]]]):
         spans = self._spans(sentences, ends, scored, [decision.row for decision in decisions])
         for decision, span in zip(decisions, spans):
             number, predicate, word = places[decision.row]
-            confidence = decision.chance * beliefs[number][predicate]
+            confidence = decision.probability * beliefs[number][predicate]
             if confidence > LEAST_CONFIDENCE:
                 roleset = rolesets[number][predicate]
                 found[number].append(

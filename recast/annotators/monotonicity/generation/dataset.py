@@ -1,4 +1,4 @@
-"""Minimal sets of sentences, dealt into training splits and challenge splits."""
+"""Minimal sets of sentences, divided into training splits and challenge splits."""
 
 import random
 from collections.abc import Iterator, Mapping

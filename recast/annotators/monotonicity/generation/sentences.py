@@ -137,7 +137,7 @@ class Draw:
         self.formula = self._sentence()
         self.text = " ".join(spelt_out([token.form for token in self.tokens]))
 
-    def _chance(self, share: float) -> bool:
+    def _probability(self, share: float) -> bool:
         return self._rng.random() < share
 
     def _new_variable(self) -> str:
@@ -166,7 +166,7 @@ class Draw:
         return Atom(name, (scope.variable,))
 
     def _sentence(self) -> Formula:
-        if not self._chance(CONNECTIVE_SHARE):
+        if not self._probability(CONNECTIVE_SHARE):
             return self._clause(self.depth, ())
         slot, connective = self._operator(self.grammar.connectives)
         first_depth, second_depth = self._rng.sample([self.depth, 0], 2)
@@ -178,7 +178,7 @@ class Draw:
 
     def _clause(self, clauses_below: int, governors: Governors) -> Formula:
         kind = self._rng.choice(["people", "people", "animals"])
-        clauses_in_subject = clauses_below if self._chance(SUBJECT_CLAUSE_SHARE) else 0
+        clauses_in_subject = clauses_below if self._probability(SUBJECT_CLAUSE_SHARE) else 0
         scope = _Scope(kind, self._new_variable(), clauses_in_subject, 0, governors)
         self._in_subject = True
         subject = self._noun_phrase(scope, None)
@@ -189,7 +189,7 @@ class Draw:
 
     def _noun_phrase(self, scope: _Scope, clause_directions: Sequence[str | None] | None) -> _NounPhrase:
         """Say a noun phrase. For an object, `clause_directions` has those of the operators before it; else None."""
-        number = "singular" if self._chance(SINGULAR_SHARE) else "plural"
+        number = "singular" if self._probability(SINGULAR_SHARE) else "plural"
         agreeing = [determiner for determiner in self.grammar.determiners if determiner.number in (number, "both")]
         slot, determiner = self._operator(agreeing)
         if clause_directions is None:
@@ -200,7 +200,7 @@ class Draw:
             raise Unusable
 
         nouns: list[Formula] = []
-        with_adjective = self._chance(ADJECTIVE_SHARE)
+        with_adjective = self._probability(ADJECTIVE_SHARE)
         for word in determiner.words.split():
             if word == "{a}":
                 nouns.insert(0, self._noun(scope.under(slot, determiner.directions["a"]), number, with_adjective))
@@ -227,7 +227,7 @@ class Draw:
     def _verb_phrase(self, scope: _Scope, subject: Determiner | None) -> Formula:
         """Say a verb phrase, perhaps with a modifier. `subject` is None in a relative clause."""
         clause_directions = [subject.directions["b"]] if subject else []
-        if not self._chance(MODIFIER_SHARE):
+        if not self._probability(MODIFIER_SHARE):
             return self._verb(scope, subject, None, clause_directions)
         slot, modifier = self._operator(self.grammar.modifiers)
         direction = modifier.directions["a"]
@@ -248,11 +248,11 @@ class Draw:
     ) -> Formula:
         """A verb with its object, two joined verbs, or one verb alone."""
         form = modifier.form if modifier else "past"
-        if scope.clauses_below or self._chance(OBJECT_SHARE):
+        if scope.clauses_below or self._probability(OBJECT_SHARE):
             return self._verb_with_object(scope, form, clause_directions)
         # Anywhere else, a second verb could go with a higher clause.
         has_room = bool(subject) or (scope.depth == 1 and self._in_subject)
-        if has_room and not modifier and self._chance(JOINER_SHARE):
+        if has_room and not modifier and self._probability(JOINER_SHARE):
             return self._joined_verbs(scope)
         verb = self._word(f"{scope.kind}_do", form, scope)
         # In "never laughed or cried", the second verb could also stand outside "never".

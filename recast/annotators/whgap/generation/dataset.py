@@ -1,4 +1,4 @@
-"""Sets of sentences that differ only in where the gap is, dealt into training splits and challenge splits."""
+"""Sets of sentences that differ only in where the gap is, divided into training splits and challenge splits."""
 
 import random
 from collections.abc import Iterator

@@ -49,8 +49,8 @@ def _is_masked(forms: Sequence[str]) -> bool:
 def example_of(given: Given, forms: Sequence[str], name: str, file: InputFile, block: Block) -> Example:
     """A sentence as an example. Masked words are an error, and roles that cannot be placed reject it."""
     if _is_masked(forms):
-        cure = "restore them from the corpus's licensed text first"
-        raise InputError(f"{file.path}:{block.start}: the words are masked as {forms[0]}; {cure}")
+        advice = "restore them from the corpus's licensed text first"
+        raise InputError(f"{file.path}:{block.start}: the words are masked as {forms[0]}; {advice}")
     example = Example(name, (given.text,), f"{file.path.name}:{block.start}", roles=given.roles, given=given)
     roles = given.roles or []
     ends = (max(role.predicate + 1, role.argument + 1, *(role.span or ())) for role in roles)

@@ -13,16 +13,16 @@ def is_finite(word: Word) -> bool:
     return any(verb.xpos in FINITE_TAGS for verb in (word, *word.dependents("aux", "cop")))
 
 
-def parse_doubts(sentence: Sentence) -> list[str]:
+def tree_flags(sentence: Sentence) -> list[str]:
     """The flags that this tree earns, each once."""
-    doubts = [f"parse-{repair}" for repair in sentence.repairs]
+    flags = [f"parse-{repair}" for repair in sentence.repairs]
     if not all(map(heads_clause, sentence.roots)):
-        doubts.append("parse-no-verbal-root")
+        flags.append("parse-no-verbal-root")
     if any(not root.subtree()[-1].is_punctuation for root in sentence.roots[:-1]):
-        doubts.append("parse-split-sentence")
+        flags.append("parse-split-sentence")
     for word in sentence:
         if word.deprel == "dep":
-            doubts.append("parse-unknown-relation")
+            flags.append("parse-unknown-relation")
         if len(word.children) > 1 and len(word.dependents("nsubj")) > 1:
-            doubts.append("parse-two-subjects")
-    return list(dict.fromkeys(doubts))
+            flags.append("parse-two-subjects")
+    return list(dict.fromkeys(flags))
