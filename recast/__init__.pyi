@@ -24,6 +24,9 @@ from .dataset.origins import OriginShares as OriginShares, origin_shares as orig
 from .dataset.splits import Splitter as Splitter, SplitterOptions as SplitterOptions
 from .exchange.exporting import export as export
 from .exchange.importing import draft_schema as draft_schema, import_dataset as import_dataset
+from .formats.common.corpus import Corpus as Corpus
+from .formats.common.format import Format as Format
+from .formats.common.input_file import InputFile as InputFile
 from .learning.learn import learn as learn
 from .learning.results import Learned as Learned
 from .models.encoder import Encoded as Encoded, Encoder as Encoder, EncoderOptions as EncoderOptions

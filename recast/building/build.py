@@ -35,7 +35,7 @@ from recast.dataset.manifest import Manifest, read_manifest
 from recast.dataset.selection import Selection
 from recast.dataset.splits import load_splitter
 from recast.formats.common.layouts import read_label
-from recast.formats.trees.reading import TREE_START, tree_example
+from recast.formats.trees import TREE_START, tree_example
 from recast.formats.trees.tree import parse_tree
 from recast.models.devices import place
 from recast.models.encoder import DeviceOptions

@@ -17,7 +17,7 @@ from recast.cli.options import command
 from recast.core.findings import Finding
 from recast.dataset.selection import Selection
 from recast.evaluation.intervals import Interval
-from recast.exchange.exporting import FORMATS
+from recast.formats.common.format import Use
 from recast.reports.terminal import draw_summary, table
 from recast.scoring.agreement import annotator_agreement
 
@@ -38,7 +38,7 @@ _all_option = click.option(
 )
 
 
-@click.command("import")
+@command(name="import", formats=(Use.TOOL, Use.RECORDS))
 @click.argument("path", type=PATH)
 @common.out_option
 @click.option("--schema", help="A task's name or a schema file. By default it is recognised or drafted.")
@@ -49,10 +49,7 @@ _all_option = click.option(
 @common.encoding_option
 @common.force_option
 def import_(path: Path, out: Path, **options: Any) -> None:
-    """Make a dataset of an annotation tool's files, jiant's, or an export of ours.
-
-    The tools are brat, WebAnno and INCEpTION, Prodigy, doccano and Label Studio.
-    """
+    """Make a dataset of an annotation tool's files, jiant's, or an export of ours."""
     result = recast.import_dataset(path, out, **options)
     show(draw_summary(result.manifest, result.path), *(f"warning: {finding}" for finding in result.findings))
     agreement = annotator_agreement(recast.Dataset(result.path).about)
@@ -177,9 +174,9 @@ def infer(paths: tuple[Path, ...], **options: Any) -> None:
     click.echo(recast.draft_schema(paths, **options).to_toml(), nl=False)
 
 
-@command(Selection)
+@command(Selection, formats=(Use.EXPORT,))
 @click.argument("dataset", type=PATH)
-@click.option("--to", required=True, metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
+@click.option("--to", required=True, metavar="FORMAT", help="One of the formats below.")
 @common.out_option
 @click.option(
     "--release",
@@ -189,7 +186,7 @@ def infer(paths: tuple[Path, ...], **options: Any) -> None:
 )
 @common.force_option
 def export(dataset: Path, out: Path, **options: Any) -> None:
-    """Write a valid dataset for Hugging Face, jiant, a spreadsheet or an annotation tool, or as CoNLL-U."""
+    """Write a valid dataset for Hugging Face, jiant or another tool."""
     show(f"wrote {recast.export(dataset, out, **options)}")
 
 

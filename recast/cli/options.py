@@ -1,5 +1,6 @@
 """A command's flags, made from the configs that declare them."""
 
+import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -13,6 +14,8 @@ from typing_extensions import override
 from recast.cli.headings import HEADINGS, heading_of
 from recast.core.config import Config
 from recast.core.json_rows import Json
+from recast.formats import formats_for
+from recast.formats.common.format import Use
 from recast.tasks.registry import builtin_tasks, load_task, task_names
 from recast.tasks.task import Task
 
@@ -81,6 +84,7 @@ class Configured(click.Command):
         settable: add `--set`, which reaches the options of another package's component.
         of_task: for a command that takes a task, gives the config of that task's options, or None if it has none.
             The flags of every built-in task are taken, but `--help` lists only those of the task that is named.
+        formats: `--help` lists the formats that serve any of these uses.
     """
 
     _params: list[click.Parameter]
@@ -92,11 +96,13 @@ class Configured(click.Command):
         configs: Callable[[], Iterable[type[Config]]],
         settable: bool = False,
         of_task: OfTask | None = None,
+        formats: tuple[Use, ...] = (),
         **more: Any,
     ) -> None:
         self._configs = configs
         self._settable = settable
         self._of_task = of_task
+        self._format_uses = formats
         super().__init__(*arguments, **more)
 
     @cached_property
@@ -158,6 +164,10 @@ class Configured(click.Command):
                     formatter.write_dl(by_heading[heading])
         if self._of_task:
             self._format_task_options(ctx, formatter, shared)
+        if self._format_uses:
+            described = {one.name: inspect.getdoc(one) or "" for one in formats_for(*self._format_uses)}
+            with formatter.section("Formats"):
+                formatter.write_dl([(name, described[name].partition("\n")[0]) for name in sorted(described)])
 
     @override
     def invoke(self, ctx: click.Context) -> Any:
@@ -175,6 +185,7 @@ def command(
     name: str | None = None,
     settable: bool = False,
     of_task: OfTask | None = None,
+    formats: tuple[Use, ...] = (),
 ) -> Any:
     """A decorator that makes a `Configured` command.
 
@@ -184,5 +195,8 @@ def command(
         name: of the command, if not the function's.
         settable: whether it also takes `--set`.
         of_task: gives the config of the task that it is called with.
+        formats: its help lists the formats that serve any of these uses.
     """
-    return click.command(name, cls=Configured, configs=lambda: (*configs, *more()), settable=settable, of_task=of_task)
+    return click.command(
+        name, cls=Configured, configs=lambda: (*configs, *more()), settable=settable, of_task=of_task, formats=formats
+    )

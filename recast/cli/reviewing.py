@@ -9,16 +9,18 @@ import click
 import recast
 from recast.cli import common
 from recast.cli.common import PATH, progress_display, show, show_json
+from recast.cli.options import command
 from recast.core.json_rows import Json
 from recast.decisions.decision import OVERLAP, RANDOM_QUEUE
+from recast.formats import load_format
+from recast.formats.common.format import Use
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.reports.learning import learned_tables
 from recast.reports.scoring import SHOWN_CHANGES, score_lines, score_tables
 from recast.reports.terminal import draw_table
 from recast.reviewing.queues import SAMPLE_QUEUES
-from recast.reviewing.samples import RECORDS, SAMPLE_FORMATS
+from recast.reviewing.samples import RECORDS
 from recast.scoring.agreement import Agreement
-from recast.sources.tools.finding import LABEL_STUDIO
 
 encoder_option = click.option(
     "--encoder",
@@ -84,13 +86,13 @@ def review(
         recast.review(dataset, encoder=None if no_probe else encoder, on_ready=announce, progress=progress, **options)
 
 
-@click.command()
+@command(formats=(Use.SAMPLE,))
 @click.argument("dataset", type=PATH)
 @click.option("-n", "--size", required=True, type=click.IntRange(1), help="How many records.")
 @common.out_option
 @click.option("--queue", default=RANDOM_QUEUE, type=click.Choice(SAMPLE_QUEUES), help="The order to take them in.")
 @click.option("--split", metavar="NAME", help="Take only this split's records.")
-@click.option("--to", default=RECORDS, type=click.Choice(SAMPLE_FORMATS), help="Records, or a folder for that tool.")
+@click.option("--to", default=RECORDS, metavar="FORMAT", help="One of the formats below.")
 @encoder_option
 @click.option("--force", is_flag=True, help="Replace an earlier sample.")
 def sample(dataset: Path, out: Path, **options: Any) -> None:
@@ -98,7 +100,7 @@ def sample(dataset: Path, out: Path, **options: Any) -> None:
     with progress_display() as progress:
         written = recast.sample(dataset, out, progress=progress, **options)
     show(f"wrote {written.path}: {len(written.records)} record(s)")
-    returned = "ITS_JSON_EXPORT" if options["to"] == LABEL_STUDIO else out
+    returned = load_format(options["to"]).merged_as or out
     show(f"Correct them, and then run: recast review {dataset} --merge {returned}")
 
 

@@ -1,4 +1,4 @@
-"""What parsers, encoders and splitters have in common."""
+"""What parsers, encoders, splitters and formats have in common."""
 
 from abc import ABCMeta
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ C = TypeVar("C", bound="Component")
 
 
 class Component(metaclass=ABCMeta):
-    """A part that users choose by name: a parser, an encoder or a splitter.
+    """A part that users choose by name: a parser, an encoder, a splitter or a format.
 
     `name` is what the user asked for: a registered name, perhaps with an `argument` after a colon. A subclass with
     options of its own sets `Options` to a subclass of its kind's.

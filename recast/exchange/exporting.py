@@ -7,20 +7,15 @@ from typing import Any
 
 from recast.building.validate import require_valid
 from recast.core.config import takes
-from recast.core.errors import InputError, unknown_name
+from recast.core.errors import InputError
 from recast.core.identity import Stage
-from recast.core.split_names import SPLITS
 from recast.core.text import listed_counts
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.selection import Selection
 from recast.exchange.corpora import corpus_of
 from recast.exchange.importing import EXPORT_FILE, EXPORT_VERSION
-from recast.formats.brat import writing as brat
-from recast.formats.conllu import writing as conllu
-from recast.formats.csv import writing as spreadsheet
-from recast.formats.hf import writing as huggingface
-from recast.formats.jiant import writing as jiant
-from recast.formats.label_studio import writing as label_studio
+from recast.formats import load_format
+from recast.formats.common.format import Use
 from recast.publishing.croissant import CROISSANT_FILE
 from recast.publishing.publication import CHECKSUMS_FILE, Publication, write_checksums
 from recast.publishing.rebuilding import REBUILD_FOLDER
@@ -32,19 +27,9 @@ from recast.tasks.registry import installed_task
 
 logger = logging.getLogger(__name__)
 
-_WRITERS = {
-    "hf": huggingface.write,
-    "jiant": jiant.write_v2,
-    "jiant-v1": jiant.write_v1,
-    "csv": spreadsheet.write,
-    "brat": brat.write,
-    "label-studio": label_studio.write,
-    "conllu": conllu.write,
-}
 EXPORTING = Stage("exporting", 4)
-FORMATS = tuple(_WRITERS)
 _WRITTEN_ENTRIES = frozenset(
-    {EXPORT_FILE, "README.md", "labels.txt", "data", "tokens", "configs", label_studio.CONFIG_FILE}
+    {EXPORT_FILE, "README.md", "labels.txt", "data", "tokens", "configs", "config.xml"}
     | {CHECKSUMS_FILE, CROISSANT_FILE, REBUILD_FOLDER}
 )
 
@@ -72,7 +57,7 @@ def export(
     Args:
         dataset: a dataset or its folder.
         out: the folder to write.
-        to: "hf", "jiant", "jiant-v1", "csv", "brat", "label-studio" or "conllu".
+        to: a format's name, such as "hf" or "jiant". `recast export --help` lists them all.
         release: the dataset's name, version, authors, licence and so on: a Release, a dict or a TOML file. By default
             the dataset's own release.toml. With one, every format gets the card and the checksums that "hf" has.
         force: replace an earlier export.
@@ -88,10 +73,10 @@ def export(
     """
     dataset = open_dataset(dataset).selected(Selection.of(**options))
     out = Path(out)
-    if to not in _WRITERS:
-        raise unknown_name("format", to, FORMATS)
-    if to == "jiant" and not set(SPLITS) <= dataset.files.keys():
-        raise InputError(f"{dataset.path}: jiant needs train, val and test; build or import it with --split 80/10/10")
+    its_format = load_format(to, Use.EXPORT)
+    if not set(its_format.needs_splits) <= dataset.files.keys():
+        needed = ", ".join(its_format.needs_splits)
+        raise InputError(f"{dataset.path}: {to} needs the splits {needed}; build or import it with --split 80/10/10")
     details = load_release(release, dataset)
     warnings = require_valid(dataset)
     left_out = dataset.left_out()
@@ -102,7 +87,7 @@ def export(
     is_described = to == "hf" or details is not None
     replaceable = _WRITTEN_ENTRIES.union(_earlier_sidecars(out))
     with whole_folder(out, force=force, marker=EXPORT_FILE, owns=replaceable.__contains__) as folder:
-        files = _WRITERS[to](corpus, folder)
+        files = its_format.write(corpus, folder)
         described = {
             "format_version": EXPORT_VERSION,
             "format": to,

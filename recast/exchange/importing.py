@@ -19,14 +19,18 @@ from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, OriginNote
 from recast.dataset.splits import load_splitter
 from recast.exchange import chen_gao
 from recast.exchange.copying import copy_dataset, is_dataset
-from recast.exchange.edge_files import drop_empty_lists, files_by_split, read_records, records_only
+from recast.exchange.record_files import files_by_split, read_records, records_only
 from recast.exchange.tool_import import ToolImport
+from recast.formats import load_format
 from recast.formats.brat.conf import conf_schema, declares_relations
+from recast.formats.common.format import Use
+from recast.formats.common.input_file import InputFile
 from recast.formats.common.tools.texts import RELATION_LAYER
+from recast.formats.jiant.reading import drop_empty_lists
 from recast.parsing.language import is_english
 from recast.schemas.inference import Usage, infer_schema
 from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema
-from recast.sources.tools.finding import BRAT, LABEL_STUDIO, ToolFile, tool_files
+from recast.sources.tools.finding import ToolFile, tool_files
 from recast.storage.first_seen import FirstSeen
 from recast.storage.hashes import file_hash
 from recast.storage.reading import read_settings
@@ -39,10 +43,6 @@ EXPORT_FILE = "recast-export.json"
 EXPORT_VERSION = 1
 IMPORTING = Stage("importing", 2)
 _SAMPLED_RECORDS = 200  # for the language, and for signs that recast made the labels
-_CANNOT_BE_IMPORTED = {
-    "csv": "a CSV export lacks the records' info; import an hf or jiant export",
-    "conllu": "a CoNLL-U export is a source, which `recast build` reads",
-}
 
 
 def _drafted_from_conf(file: Path, name: str, layer: str | None, encoding: str) -> TaskSchema:
@@ -78,9 +78,9 @@ def draft_schema(
         read.changes()
         return read.usage().tightened(infer_schema(read.versions(), name=name, where=paths[0]))
     _refuse_layer(layer, paths[0])
-    by_split = {f"{one} {split}": file for one in paths for split, file in files_by_split(one).items()}
-    drafted = infer_schema(records_only(by_split, encoding), name=name, where=paths[0])
-    return Usage(records_only(by_split, encoding)).tightened(drafted)
+    by_split = {f"{one} {split}": file for one in paths for split, file in files_by_split(one, encoding).items()}
+    drafted = infer_schema(records_only(by_split), name=name, where=paths[0])
+    return Usage(records_only(by_split)).tightened(drafted)
 
 
 def _refuse_layer(layer: str | None, path: Path) -> None:
@@ -94,8 +94,9 @@ def _exported(path: Path) -> Json:
         return {}
     exported = read_settings(path / EXPORT_FILE)
     require_version(exported.get("format_version"), EXPORT_VERSION, path / EXPORT_FILE)
-    if exported["format"] in _CANNOT_BE_IMPORTED:
-        raise InputError(f"{path}: {_CANNOT_BE_IMPORTED[exported['format']]}")
+    its_format = load_format(exported["format"])
+    if not its_format.serves(Use.RECORDS) and not its_format.serves(Use.TOOL):
+        raise InputError(f"{path}: {its_format.why_not_imported}")
     return exported
 
 
@@ -121,26 +122,28 @@ def _origins(exported: Json, sample: list[Record]) -> OriginNote:
     return OriginNote(default=UNSTATED if exported or is_ours else "source")
 
 
-def _from_edge_files(path: Path, exported: Json, schema: str | Path | TaskSchema | None, encoding: str) -> _Material:
-    labels = []
+def _from_record_files(path: Path, exported: Json, schema: str | Path | TaskSchema | None, encoding: str) -> _Material:
+    its_format = None
     if exported:
-        files = {split_name(name): path / file for name, file in exported["files"].items()}
-        exported_schema = parse_schema(exported["schema"], path / EXPORT_FILE)
-        labels = list(exported_schema.labels)
-        schema = schema or exported_schema
+        its_format = load_format(exported["format"])
+        its_schema = parse_schema(exported["schema"], path / EXPORT_FILE)
+        named = exported["files"].items()
+        files = {split_name(split): InputFile(path / name, encoding, schema=its_schema) for split, name in named}
+        schema = schema or its_schema
     else:
-        files = files_by_split(path)
+        files = files_by_split(path, encoding)
     if not schema:
-        drafted = infer_schema(records_only(files, encoding), name="imported", where=path)
+        drafted = infer_schema(records_only(files), name="imported", where=path)
         schema = chen_gao.recognise_task(set(drafted.labels), drafted.kind) or drafted
     changes: Counter[str] = Counter()
-    sample = list(islice(records_only(files, encoding, labels), _SAMPLED_RECORDS))
+    paths = [file.path for file in files.values()]
+    sample = list(islice(records_only(files, its_format), _SAMPLED_RECORDS))
     return _Material(
         schema=load_schema(schema),
-        items=read_records(files, changes, labels, encoding),
+        items=read_records(files, changes, its_format),
         sample=sample,
-        inputs=list(files.values()),
-        sources=[{"name": file.name, "sha256": file_hash(file)} for file in files.values()],
+        inputs=paths,
+        sources=[{"name": file.name, "sha256": file_hash(file)} for file in paths],
         origins=_origins(exported, sample),
         changes=changes,
     )
@@ -227,7 +230,8 @@ def import_dataset(
         _refuse_layer(layer, path)
         return copy_dataset(path, Path(out), schema=schema, split=split, seed=seed, language=language, force=force)
     exported = _exported(path)
-    files = tool_files([path], encoding) if exported.get("format") in (None, BRAT, LABEL_STUDIO) else []
+    may_be_a_tools = not exported or load_format(exported["format"]).serves(Use.TOOL)
+    files = tool_files([path], encoding) if may_be_a_tools else []
     if files:
         if exported and not schema:
             schema = parse_schema(exported["schema"], path / EXPORT_FILE)
@@ -236,7 +240,7 @@ def import_dataset(
         material = _from_tool(files, exported, read)
     else:
         _refuse_layer(layer, path)
-        material = _from_edge_files(path, exported, schema, encoding)
+        material = _from_record_files(path, exported, schema, encoding)
     task = installed_task(material.schema)
     outcomes = _outcomes(material, (task and task.ability(Spelling)) or Spelling(), keeps_splits=not split)
     languages = [language_code(language)] if language else _languages(exported, material.sample)

@@ -17,7 +17,7 @@ from recast.formats.common.tools.texts import RELATION_LAYER, place_name
 from recast.schemas.inference import Usage
 from recast.schemas.task_schema import TaskSchema
 from recast.scoring.agreement import Agreement, agreement_of
-from recast.sources.tools.finding import BRAT, ToolFile
+from recast.sources.tools.finding import ToolFile
 from recast.sources.tools.passages import Passage, Version
 from recast.sources.tools.project import Project
 from recast.storage.hashes import file_hash
@@ -108,10 +108,10 @@ class ToolImport:
         """For the manifest."""
         described = []
         for file in self._project.files:
-            texts = [file.path.with_suffix(".txt")] if file.tool == BRAT else []
+            texts = [file.path.with_suffix(file.tool.text_suffix)] if file.tool.text_suffix else []
             for path in filter(Path.is_file, [file.path, *texts]):
                 name = file.name.with_name(path.name).as_posix()
-                described.append({"name": name, "sha256": file_hash(path), "tool": file.tool})
+                described.append({"name": name, "sha256": file_hash(path), "tool": file.tool.name})
         return described
 
     def changes(self) -> Counter[str]:

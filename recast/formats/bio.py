@@ -6,22 +6,27 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby, islice
+
+from typing_extensions import override
 
 from recast.annotation.examples import Example
 from recast.annotation.sentence import Phrase
 from recast.core.errors import InputError
-from recast.formats.common.columns.blocks import Block, blocks, example_of
+from recast.formats.common.columns.blocks import CONLL_SUFFIXES, Block, blocks, example_of
 from recast.formats.common.columns.comments import Comments
 from recast.formats.common.documents import DocumentStart, in_documents
 from recast.formats.common.escapes import unescaped
+from recast.formats.common.format import Format
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.tags import OUTSIDE, PREFIXED_TAG, tagged_phrases
 from recast.formats.common.words import UNIVERSAL_TAGS, Rows, given_words
+from recast.formats.csv.reading import SUFFIXES as TABLE_SUFFIXES, find_header
 
 logger = logging.getLogger(__name__)
 
-BIO_SUFFIXES = (".bio", ".iob", ".iob1", ".iob2", ".bioes", ".iobes", ".bilou", ".bmes")
+_OWN_SUFFIXES = (*CONLL_SUFFIXES, ".bio", ".iob", ".iob1", ".iob2", ".bioes", ".iobes", ".bilou", ".bmes")
 _DOCUMENT_START = "-DOCSTART-"
 _SAMPLE_LINES = 5000
 _NEARLY_ALL = 0.9
@@ -102,10 +107,12 @@ def _is_header(cells: Sequence[str]) -> bool:
     return not has_tag and any(cell.lower() in _HEADER_WORDS for cell in cells)
 
 
-def find_columns(file: InputFile, *, may_be_prose: bool) -> Columns | None:
+@lru_cache(maxsize=1)  # A file is recognised and then read.
+def _find_columns(file: InputFile) -> Columns | None:
     """The file's layout, or None if no column marks phrases."""
     columns = dict(enumerate(zip(*_sample(file))))
     marking = [number for number, cells in columns.items() if _holds_phrases(cells)]
+    may_be_prose = file.suffix not in _OWN_SUFFIXES
     if may_be_prose and not any(_cannot_be_prose(columns[number]) for number in marking):
         return None
     others = [number for number in columns if number not in marking]
@@ -193,6 +200,23 @@ def _sentences(file: InputFile, columns: Columns) -> Iterator[tuple[Example, Doc
                 yield _example(block, columns, comments.sentence or str(count), file), comments.document
 
 
-def examples(file: InputFile, columns: Columns) -> Iterator[Example]:
-    """Each sentence, with its names, and with its tags and chunks if the file has those."""
-    return in_documents(_sentences(file, columns))
+class Bio(Format):
+    """A word a line with a tag such as B-PER, and perhaps a part of speech and a chunk."""
+
+    suffixes = (*_OWN_SUFFIXES, *TABLE_SUFFIXES)
+    turn = 40
+
+    @override
+    def recognises(self, file: InputFile) -> bool:
+        is_a_table = file.suffix not in _OWN_SUFFIXES and find_header(file)
+        return not is_a_table and bool(_find_columns(file))
+
+    @override
+    def read_examples(self, file: InputFile) -> Iterator[Example]:
+        columns = _find_columns(file)
+        if not columns:
+            raise InputError(f"{file.path}: has no column of words beside one of tags such as B-PER and O")
+        return in_documents(_sentences(file, columns))
+
+
+FORMAT = Bio

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from typing_extensions import override
 
 from recast.annotation.examples import Example
 from recast.annotation.given import Given, Layer
 from recast.annotation.sentence import Role
 from recast.core.errors import InputError
-from recast.formats.common.columns.blocks import EMPTY, Block, blocks, example_of
+from recast.formats.common.columns.blocks import CONLL_SUFFIXES, EMPTY, HEAD_LINES, Block, blocks, example_of
 from recast.formats.common.columns.mentions import COREFERENCE_CELL, read_mentions
 from recast.formats.common.columns.roles import bracketed_phrases, span_roles
 from recast.formats.common.documents import DocumentStart, in_documents
 from recast.formats.common.escapes import unescaped
+from recast.formats.common.format import Format
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.words import Rows, given_words
 from recast.formats.trees.tree import category
@@ -24,10 +28,8 @@ _WRAPPERS = ("TOP", "ROOT")
 _MENTIONS: tuple[Layer, ...] = ("mentions",)
 
 
-def is_ontonotes(first: str, head: Sequence[str]) -> bool:
-    """Whether a file has this layout, judged by its first line that is no comment and by its first few lines."""
-    if any(map(_BEGIN.match, head)):
-        return True
+def _starts_a_sentence(first: str) -> bool:
+    """Whether a line looks like that of a first word in this format."""
     cells = first.split("\t" if "\t" in first and "  " not in first else None)
     if len(cells) <= _PARSE or not (cells[_PART].isdigit() and cells[_NUMBER].isdigit()):
         return False
@@ -146,6 +148,20 @@ def _sentences(file: InputFile) -> Iterator[tuple[Example, DocumentStart]]:
         yield example_of(given, [row[_WORD] for row in rows], str(count), file, block), start
 
 
-def examples(file: InputFile) -> Iterator[Example]:
-    """Each sentence, with the tags, constituents, names, roles and mentions that its columns give."""
-    return in_documents(_sentences(file))
+class Conll2012(Format):
+    """CoNLL-2012 and PropBank's columns, with their tags, constituents, names, roles and mentions."""
+
+    suffixes = CONLL_SUFFIXES
+    turn = 30
+    layout = "conllu"
+
+    @override
+    def recognises(self, file: InputFile) -> bool:
+        return any(map(_BEGIN.match, islice(file.lines(), HEAD_LINES))) or _starts_a_sentence(file.first_line())
+
+    @override
+    def read_examples(self, file: InputFile) -> Iterator[Example]:
+        return in_documents(_sentences(file))
+
+
+FORMAT = Conll2012

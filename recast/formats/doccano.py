@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from typing_extensions import override
+
 from recast.core.json_rows import Json
+from recast.formats.common.tools.format import JsonToolFormat
 from recast.formats.common.tools.json_items import label_text, line_of, offset, plain_fields, string
 from recast.formats.common.tools.offsets import Claim, add_annotations
 from recast.formats.common.tools.texts import RELATION_LAYER, SPAN_LAYER, Log, ToolRelation, ToolSpan, ToolText
@@ -13,12 +16,6 @@ from recast.formats.common.tools.texts import RELATION_LAYER, SPAN_LAYER, Log, T
 _TEXT_KEYS = ("text", "data")
 _SPAN_KEYS = ("entities", "label", "labels", "annotations")
 _ITEM_KEYS = ("id", "doc_id", "username", "relations", "Comments", "comments", "annotation_approver", *_TEXT_KEYS)
-
-
-def is_doccano_item(item: Json) -> bool:
-    """Whether the object looks like one of doccano's examples."""
-    has_text = any(isinstance(item.get(key), str) for key in _TEXT_KEYS)
-    return has_text and any(isinstance(item.get(key), list) for key in _SPAN_KEYS)
 
 
 def _span(given: Any, line: int) -> ToolSpan:
@@ -71,20 +68,36 @@ def _version(item: Json, text: ToolText, listed: list[Any], log: Log) -> ToolTex
     return text
 
 
-def read_doccano_item(item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
-    """The item's text. Early releases put every user's spans in one list; later ones write a file for each user."""
-    content = string(item["text"] if "text" in item or "data" not in item else item["data"], "its text")
-    if any(not isinstance(item.get(key) or [], list) for key in ("entities", "annotations", "relations")):
-        raise ValueError("its entities and relations must be lists")
-    listed = [given for key in _SPAN_KEYS if isinstance(item.get(key), list) for given in item[key]]
-    by_user = defaultdict(list)
-    for given in listed:
-        if not isinstance(given, str):  # That is a label of the whole text.
-            user = given.get("user") if isinstance(given, dict) else None
-            by_user[str(item.get("username", "")) if user is None else f"user-{user}"].append(given)
-    further = {key: value for key, value in item.items() if key not in _ITEM_KEYS}
-    fields = plain_fields(item.get("meta")) | plain_fields(further)
-    comments = list(map(str, item.get("Comments") or item.get("comments") or ()))
-    for user, spans in (by_user or {str(item.get("username", "")): []}).items():
-        text = replace(blank, text=content, annotator=user, fields=fields, comments=comments)
-        yield _version(item, replace(text, spans=[], relations=[], flags=[]), spans, log)
+class Doccano(JsonToolFormat):
+    """doccano's JSON Lines."""
+
+    turn = 30
+    lists_unread_texts = True
+
+    @override
+    def is_item(self, item: Json) -> bool:
+        """Whether the object looks like one of doccano's examples."""
+        has_text = any(isinstance(item.get(key), str) for key in _TEXT_KEYS)
+        return has_text and any(isinstance(item.get(key), list) for key in _SPAN_KEYS)
+
+    @override
+    def read_item(self, item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
+        """The item's text. Early releases put every user's spans in one list; later ones write a file for each user."""
+        content = string(item["text"] if "text" in item or "data" not in item else item["data"], "its text")
+        if any(not isinstance(item.get(key) or [], list) for key in ("entities", "annotations", "relations")):
+            raise ValueError("its entities and relations must be lists")
+        listed = [given for key in _SPAN_KEYS if isinstance(item.get(key), list) for given in item[key]]
+        by_user = defaultdict(list)
+        for given in listed:
+            if not isinstance(given, str):  # That is a label of the whole text.
+                user = given.get("user") if isinstance(given, dict) else None
+                by_user[str(item.get("username", "")) if user is None else f"user-{user}"].append(given)
+        further = {key: value for key, value in item.items() if key not in _ITEM_KEYS}
+        fields = plain_fields(item.get("meta")) | plain_fields(further)
+        comments = list(map(str, item.get("Comments") or item.get("comments") or ()))
+        for user, spans in (by_user or {str(item.get("username", "")): []}).items():
+            text = replace(blank, text=content, annotator=user, fields=fields, comments=comments)
+            yield _version(item, replace(text, spans=[], relations=[], flags=[]), spans, log)
+
+
+FORMAT = Doccano

@@ -6,9 +6,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import ijson
+from typing_extensions import override
 
 from recast.core.errors import InputError, first_line
 from recast.core.json_rows import Row
+from recast.formats.common.format import LAST_TURN, Format
+from recast.formats.common.input_file import InputFile
 from recast.storage.text_files import open_bytes
 
 
@@ -27,3 +30,17 @@ def json_rows(path: Path, encoding: str) -> Iterator[Row]:
                 yield number, row
         except (ijson.JSONError, ArithmeticError) as error:
             raise InputError(f"{path}: item {number + 1} is not valid JSON ({first_line(error)})") from error
+
+
+class JsonList(Format):
+    """A JSON list of objects, each a row of a table."""
+
+    suffixes = (".json",)
+    turn = LAST_TURN
+
+    @override
+    def read_rows(self, file: InputFile) -> Iterator[Row]:
+        return json_rows(file.path, file.encoding)
+
+
+FORMAT = JsonList

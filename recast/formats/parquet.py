@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from typing_extensions import override
+
 from recast.core.errors import InputError, first_line
 from recast.core.json_rows import Json, Row
+from recast.formats.common.format import LAST_TURN, Format
+from recast.formats.common.input_file import InputFile
 
 
 def _class_name(value: Any, names: list[str]) -> Any:
@@ -39,3 +43,17 @@ def parquet_rows(path: Path) -> Iterator[Row]:
             yield from with_class_names(rows, features)
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{path}: not a readable Parquet file ({first_line(error)})") from error
+
+
+class Parquet(Format):
+    """A table in Apache Parquet."""
+
+    suffixes = (".parquet",)
+    turn = LAST_TURN
+
+    @override
+    def read_rows(self, file: InputFile) -> Iterator[Row]:
+        return parquet_rows(file.path)
+
+
+FORMAT = Parquet

@@ -1,16 +1,19 @@
-"""Telling prose from the other things that a text file can hold."""
+"""Plain text, and telling prose from the other things that a text file can hold."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
-from pathlib import Path
 
+from typing_extensions import override
+
+from recast.annotation.examples import Example
 from recast.core.errors import InputError
-from recast.storage.text_files import read_lines
+from recast.formats.common.format import LAST_TURN, Format
+from recast.formats.common.input_file import InputFile
 
 SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1000  # of each line
-_ENOUGH_STEPS = 5  # So many numbers in rising order are no probability.
+_ENOUGH_STEPS = 5  # So many numbers in rising order are no accident.
 _TAG = r"(?:[A-Z$]{1,5}|[BI]-[A-Za-z]+|[_*.,:-]|\d+)"
 _TABBED = r"\S[ ]*\t+[ ]*\S"
 _TABLE = "a table without a header; add a first row such as premise, hypothesis, label, and name the file .tsv or .csv"
@@ -72,11 +75,32 @@ def _other_content(lines: list[str]) -> str | None:
     return _NUMBERS if _is_numbered(lines) else None
 
 
-def require_prose(path: Path, encoding: str) -> None:
+def _require_prose(file: InputFile) -> None:
     """Refuse a file that plainly holds something else, with the cause."""
-    filled = (line for line in read_lines(path, encoding) if line.strip())
+    filled = (line for line in file.lines() if line.strip())
     lines = [line[:_SAMPLE_CHARACTERS] for line in islice(filled, SAMPLE_LINES)]
     if len(lines) == 1 and not re.search(r"\t.*\t|\w \w.*\t.*\w \w", lines[0]):
         lines[0] = lines[0].replace("\t", " ")  # One tab, in a lone line that is not two sentences, is a space.
     if content := _other_content(lines):
-        raise InputError(f"{path}: is not prose, but holds {content}. If each line really is a text, pass --plain-text")
+        advice = "If each line really is a text, pass --plain-text"
+        raise InputError(f"{file.path}: is not prose, but holds {content}. {advice}")
+
+
+class PlainText(Format):
+    """A text on each line."""
+
+    turn = LAST_TURN
+
+    @override
+    def recognises(self, file: InputFile) -> bool:
+        _require_prose(file)  # No other format is left, so a file that is not this one is refused with the cause.
+        return True
+
+    @override
+    def read_examples(self, file: InputFile) -> Iterator[Example]:
+        filled = ((number, line) for number, line in enumerate(file.lines(), 1) if line.strip())
+        for count, (number, line) in enumerate(filled, 1):
+            yield Example(str(count), (line,), f"{file.path.name}:{number}")
+
+
+FORMAT = PlainText

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from typing_extensions import override
+
 from recast.annotation.records import PARTLY_ANNOTATED, Rejection
 from recast.annotation.spans import Span
 from recast.core.json_rows import Json
+from recast.formats.common.tools.format import JsonToolFormat
 from recast.formats.common.tools.json_items import label_text, line_of, offset, plain_fields, string
 from recast.formats.common.tools.offsets import Claim, add_annotations
 from recast.formats.common.tools.texts import RELATION_LAYER, SPAN_LAYER, Log, ToolRelation, ToolSpan, ToolText
@@ -16,11 +19,6 @@ _SKIPPED = {
 }
 # In these views the annotator says yes or no to what is shown, and cannot add what is missing.
 _YES_OR_NO_VIEWS = ("ner", "spans", "pos", "dep")
-
-
-def is_prodigy_item(item: Json) -> bool:
-    """Whether the object looks like one of Prodigy's tasks."""
-    return "text" in item and any(key in item for key in ("spans", "answer", "_input_hash"))
 
 
 def _tokens(item: Json) -> list[Span] | None:
@@ -105,11 +103,26 @@ def _version(item: Json, blank: ToolText, log: Log) -> ToolText:
     return text
 
 
-def read_prodigy_item(item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
-    """The item's text. One from the recipe `review` is the agreed version, and holds each annotator's too."""
-    text = _version(item, blank, log)
-    text.is_curated = bool(item.get("versions"))
-    yield text
-    for version in item.get("versions") or () if not text.skipped else ():
-        for session in version.get("sessions") or ():
-            yield _version({"text": text.text} | version | {"_annotator_id": session}, blank, log)
+class Prodigy(JsonToolFormat):
+    """The JSON Lines of Prodigy's db-out."""
+
+    turn = 20
+    has_passes = True
+
+    @override
+    def is_item(self, item: Json) -> bool:
+        """Whether the object looks like one of Prodigy's tasks."""
+        return "text" in item and any(key in item for key in ("spans", "answer", "_input_hash"))
+
+    @override
+    def read_item(self, item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
+        """The item's text. One from the recipe `review` is the agreed version, and holds each annotator's too."""
+        text = _version(item, blank, log)
+        text.is_curated = bool(item.get("versions"))
+        yield text
+        for version in item.get("versions") or () if not text.skipped else ():
+            for session in version.get("sessions") or ():
+                yield _version({"text": text.text} | version | {"_annotator_id": session}, blank, log)
+
+
+FORMAT = Prodigy

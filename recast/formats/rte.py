@@ -7,24 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
+from typing_extensions import override
+
 from recast.annotation.examples import CONTRADICTION, NEUTRAL, NOT_ENTAILED
 from recast.core.errors import InputError, first_line
 from recast.core.json_rows import Json
+from recast.formats.common.format import Format
 from recast.formats.common.input_file import USUAL_ENCODING, InputFile
-from recast.formats.common.layouts import Layout, plain, recognise, unrecognised
-from recast.storage.text_files import open_bytes, suffix
+from recast.formats.common.layouts import LaidOut, plain, recognise, unrecognised
+from recast.storage.text_files import open_bytes
 
 _XML_START = re.compile(
     rb"^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(\?xml|!DOCTYPE|!--|entailment-corpus|fracas-problems)", re.IGNORECASE
 )
 _ANSWERS = ("entailment", "value", "fracas_answer")
 _CURE = "recast reads the XML of RTE and FraCaS; save other data as a table, or as one sentence a line"
-
-
-def is_xml(path: Path) -> bool:
-    """Whether a file is XML, by its suffix or by its first bytes."""
-    with open_bytes(path, "utf-8") as stream:
-        return suffix(path) == ".xml" or bool(_XML_START.match(stream.read(200).replace(b"\0", b"")))
 
 
 def _problems(path: Path, encoding: str) -> Iterator[Element]:
@@ -70,20 +67,33 @@ def _row(problem: Element, meaning_of_no: str, file: InputFile) -> Json:
     return row if answer is None else row | {"label": labels.get(answer, answer)}
 
 
-def xml_rows(file: InputFile) -> Iterator[tuple[int, Json, Layout]]:
-    """Yield each problem's number, its row, and the layout.
+class Rte(Format):
+    """The XML of RTE and FraCaS."""
 
-    Where a file has the answer "unknown", its "no" is a contradiction; elsewhere it is only no entailment.
-    """
-    three_way = any(_answer(problem) == "unknown" for problem in _problems(file.path, file.encoding))
-    number = 0
-    layout = None
-    for number, problem in enumerate(_problems(file.path, file.encoding), 1):
-        is_fracas = problem.tag == "problem"
-        row = _row(problem, CONTRADICTION if three_way or is_fracas else NOT_ENTAILED, file)
-        layout = recognise(row, file.columns) or layout
-        if layout is None:
-            raise unrecognised(f"{file.path}:{number}", row, file.columns)
-        yield number, row, replace(layout, name="fracas" if is_fracas else "rte")
-    if not number:
-        raise InputError(f"{file.path}: markup with no <pair> or <problem>; {_CURE}")
+    suffixes = (".xml",)
+    turn = 10
+
+    @override
+    def recognises(self, file: InputFile) -> bool:
+        with open_bytes(file.path, "utf-8") as stream:
+            start = stream.read(200).replace(b"\0", b"")  # In UTF-16 every other byte is zero.
+        return file.suffix in self.suffixes or bool(_XML_START.match(start))
+
+    @override
+    def read_table(self, file: InputFile) -> Iterator[LaidOut]:
+        # Where a file has the answer "unknown", its "no" is a contradiction; elsewhere it is only no entailment.
+        three_way = any(_answer(problem) == "unknown" for problem in _problems(file.path, file.encoding))
+        number = 0
+        layout = None
+        for number, problem in enumerate(_problems(file.path, file.encoding), 1):
+            is_fracas = problem.tag == "problem"
+            row = _row(problem, CONTRADICTION if three_way or is_fracas else NOT_ENTAILED, file)
+            layout = recognise(row, file.columns) or layout
+            if layout is None:
+                raise unrecognised(f"{file.path}:{number}", row, file.columns)
+            yield number, row, replace(layout, name="fracas" if is_fracas else "rte")
+        if not number:
+            raise InputError(f"{file.path}: markup with no <pair> or <problem>; {_CURE}")
+
+
+FORMAT = Rte

@@ -1,6 +1,5 @@
 """A recipe file. A step's further keys are the options of its call, and are checked against their declarations."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Literal, Self
 
@@ -9,7 +8,8 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 from recast.core.config import Names, StrictModel
 from recast.core.errors import InputError, describe, require_version, unknown_name
 from recast.core.json_rows import Json
-from recast.exchange.exporting import FORMATS
+from recast.formats import load_format
+from recast.formats.common.format import Use
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.publishing.release import Release
 from recast.storage.reading import read_settings
@@ -230,15 +230,10 @@ def _check_names(recipe: Recipe, path: Path) -> None:
             )
         learned_later.discard(f"{dataset.name}.safetensors")
     for kind in recipe.exports:
-        if kind not in FORMATS:
-            raise InputError(f"{path}: exports: {unknown_name('format', kind, FORMATS)}")
-    made = [*datasets, *(step.name for step in recipe.trained), *(step.name for step in recipe.finetune)]
-    scored = [step.name for step in recipe.behave]
-    is_repeated = any(count > 1 for names in (made, scored) for count in Counter(names).values())
-    if is_repeated or not (made or scored):
-        tables = ["datasets", "behave", *(trainer.recipe_table for trainer in _trainers().values())]
-        listed = " or ".join(f"[[{table}]]" for table in tables)
-        raise InputError(f"{path}: a recipe needs {listed}, each with a name of its own")
+        try:
+            load_format(kind, Use.EXPORT)
+        except InputError as error:
+            raise InputError(f"{path}: exports: {error}") from error
 
 
 def load_recipe(path: Path) -> Recipe:

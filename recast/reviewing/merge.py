@@ -12,7 +12,8 @@ from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset, open_dataset
 from recast.decisions.decision import Author, Decision
 from recast.decisions.log_file import read_decisions
-from recast.formats.jsonl import json_lines
+from recast.formats import record_format
+from recast.formats.common.input_file import InputFile
 from recast.reviewing.repetition import SampleFile
 from recast.reviewing.returns import Returned, Returns
 from recast.reviewing.session import Session
@@ -54,6 +55,14 @@ def _logged_decisions(file: Path, dataset: Dataset, model: str | None) -> list[D
         decision = decision.in_layer(dataset.about.layer)
         decisions.append(_as_a_models(decision, model) if model else decision)
     return decisions
+
+
+def _returned_rows(path: Path, dataset: Dataset, encoding: str) -> list[Returned]:
+    """The records of a labelled sample that is no annotation tool's."""
+    handed_out = {outing.record_id: outing.seen for outing in dataset.ledger.read()}
+    file = InputFile(path, encoding, handed_out=handed_out)
+    hashes = SampleFile.of([path])
+    return [Returned(f"{path}:{line}", row, hashes) for line, row in record_format(file).read_records(file)]
 
 
 def _sample_decisions(session: Session, rows: list[Returned], name: str | None, model: str | None) -> list[Decision]:
@@ -107,8 +116,7 @@ def merge_corrections(
         if _is_log(file):
             decisions += _logged_decisions(file, dataset, model)
         else:
-            hashes = SampleFile.of([file])
-            rows += [Returned(f"{file}:{line}", row, hashes) for line, row in json_lines(file, encoding)]
+            rows += _returned_rows(file, dataset, encoding)
     with closing(Session(dataset, "", {})) as session:
         decisions += _sample_decisions(session, rows, reviewer, model)
         returned = returned_by_annotator(tool_files(from_tools, encoding), session, encoding) if from_tools else {}

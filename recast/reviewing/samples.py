@@ -1,6 +1,5 @@
 """`sample`: records of a queue go out to be labelled elsewhere."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -10,28 +9,23 @@ from pathlib import Path
 from recast.annotation.records import SILENT, STAMPS, VERSIONS, Record
 from recast.core.errors import DataError, InputError, unknown_name
 from recast.core.identity import identity_of
-from recast.core.json_rows import json_line
 from recast.core.progress import Progress, silent
 from recast.core.split_names import split_name
 from recast.dataset.folder import Dataset, open_dataset
 from recast.decisions.decision import RANDOM_QUEUE
 from recast.decisions.ledger import HandedOut
-from recast.formats.brat import writing as brat
-from recast.formats.brat.reading import KNOWN_FILE
-from recast.formats.common.tools.shown import shown_record
-from recast.formats.label_studio import writing as label_studio
+from recast.formats import load_format
+from recast.formats.common.corpus import Corpus
+from recast.formats.common.format import Format, Use
 from recast.reviewing.deciding import sight_of
 from recast.reviewing.index import Filter
 from recast.reviewing.queues import BLIND_QUEUE, SAMPLE_QUEUES, USEFUL_QUEUE, Queues
 from recast.reviewing.session import Session
-from recast.sources.tools.finding import BRAT, LABEL_STUDIO
-from recast.storage.files import refuse_other_kind, whole_folder, write_json, write_text
+from recast.storage.files import refuse_other_kind, whole_folder, write_json
 
 RECORDS = "jsonl"
-SAMPLE_FORMATS = (RECORDS, BRAT, LABEL_STUDIO)
 _MARKER_FILE = "recast-sample.json"
 _MARKER_VERSION = 1
-_TASKS_FILE = "tasks.json"
 _NOT_HANDED_OUT = (*STAMPS, SILENT, "overruled", VERSIONS)
 
 
@@ -66,7 +60,7 @@ def sample(
         queue: "random" for an estimate of accuracy, "useful" for the records that would teach a learner most,
             "overlap" for inter-annotator agreement, or "all" for the files' order.
         split: take only records of this split. A random sample of one split is still unbiased.
-        to: "jsonl" for records, or "brat" or "label-studio" for that tool's files and configuration.
+        to: a format's name: "jsonl" for records, or a tool's, such as "brat". `recast sample --help` lists them all.
         encoder: for the queue "useful", as for `learn`.
         force: replace an earlier sample at `out`.
         progress: is told how far the learner of the queue "useful" has got.
@@ -77,7 +71,8 @@ def sample(
     dataset = open_dataset(dataset)
     out = Path(out)
     within = _checked_request(dataset, size, queue, split)
-    with _destination(out, to, dataset, force=force) as place, closing(Session(dataset, "", {})) as session:
+    its_format = load_format(to, Use.SAMPLE)
+    with _destination(out, its_format, dataset, force=force) as place, closing(Session(dataset, "", {})) as session:
         proposals: dict[str, Record] = {}
         if queue == USEFUL_QUEUE:
             numbers, proposals = _most_useful(session, size, within, str(encoder) if encoder else None, progress)
@@ -88,55 +83,35 @@ def sample(
         outings = [_handed_out(session, number, queue, within) for number in numbers]
         records = [_to_label(session, number, outing, proposals) for number, outing in zip(numbers, outings)]
         dataset.ledger.add(outings)
-        _write(records, place, to, dataset)
+        corpus = Corpus(
+            schema=dataset.schema, splits=[""], records=lambda _: iter(records), background=dataset.about.background
+        )
+        its_format.write_sample(corpus, place)
     return Sample(out, records)
 
 
 def _is_written_by_sample(name: str) -> bool:
-    return name in (_MARKER_FILE, _TASKS_FILE, KNOWN_FILE) or (
+    return name in (_MARKER_FILE, "tasks.json", "recast-records.json") or (
         name.endswith((".ann", ".txt")) and Path(name).stem.isdigit()
     )
 
 
 @contextmanager
-def _destination(out: Path, to: str, dataset: Dataset, *, force: bool) -> Iterator[Path]:
-    """The file to write, or for a tool, a folder that will take the place of `out`."""
-    if to not in SAMPLE_FORMATS:
-        raise unknown_name("format", to, SAMPLE_FORMATS)
-    is_one_file = to == RECORDS or (to == LABEL_STUDIO and out.suffix == ".json")
-    if is_one_file:
-        refuse_other_kind(out, "a sample", rb'"sample"|"targets"|"recast_record"')
-    if to == RECORDS and out.resolve().parent == dataset.folder.resolve():
+def _destination(out: Path, its_format: Format, dataset: Dataset, *, force: bool) -> Iterator[Path]:
+    """The file to write, or a folder that will take the place of `out`."""
+    files = its_format.sample_files(out)
+    for file, signature in files.items():
+        refuse_other_kind(file, "a sample" if file == out else "a sample's configuration", signature)
+    if files and out.suffix != ".json" and out.resolve().parent == dataset.folder.resolve():
         raise InputError(f"{out}: in the dataset's folder it would be read as a split; name a file elsewhere")
-    if (out.is_file() if is_one_file else (out / _MARKER_FILE).exists()) and not force:
+    if (out.is_file() if files else (out / _MARKER_FILE).exists()) and not force:
         raise InputError(f"{out}: already exists, and may hold labels that were not merged; pass --force to replace it")
-    if is_one_file:
-        if to == LABEL_STUDIO:
-            refuse_other_kind(out.with_suffix(".xml"), "a sample's configuration", rb'name="recast_note"')
+    if files:
         yield out
         return
     with whole_folder(out, force=force, marker=_MARKER_FILE, owns=_is_written_by_sample) as folder:
-        write_json(folder / _MARKER_FILE, {"format_version": _MARKER_VERSION, "format": to})
+        write_json(folder / _MARKER_FILE, {"format_version": _MARKER_VERSION, "format": its_format.name})
         yield folder
-
-
-def _write(records: list[Record], place: Path, to: str, dataset: Dataset) -> None:
-    if to == RECORDS:
-        write_text(place, "".join(json_line(record.to_json()) for record in records))
-        return
-    schema = dataset.schema
-    background = dataset.about.background
-    shown = [shown_record(record, "", schema, background) for record in records]
-    if to == BRAT:
-        values: brat.Values = defaultdict(set)
-        # A text for each record, so that those that nobody read can be deleted.
-        brat.write_texts(shown, place, values, records_a_text=1)
-        brat.write_configuration(schema, background, place, values, can_reject=True)
-        return
-    tasks = place / _TASKS_FILE if place.is_dir() else place
-    config = place / label_studio.CONFIG_FILE if place.is_dir() else place.with_suffix(".xml")
-    label_studio.write_tasks(shown, tasks, schema, as_predictions=True)
-    write_text(config, label_studio.configuration(schema, background, can_reject=True))
 
 
 def _checked_request(dataset: Dataset, size: int, queue: str, split: str | None) -> str:

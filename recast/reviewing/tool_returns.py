@@ -9,12 +9,13 @@ from recast.annotation.targets import ATTRIBUTES, PARTS, Target
 from recast.core.errors import DataError
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts
+from recast.formats.common.tools.format import ToolFormat
 from recast.formats.common.tools.texts import REJECT_LABEL, ToolText, place_name
 from recast.reviewing.repetition import SampleFile
 from recast.reviewing.returns import Returned
 from recast.reviewing.session import Session
 from recast.schemas.marks import Breach
-from recast.sources.tools.finding import BRAT, ToolFile
+from recast.sources.tools.finding import ToolFile
 from recast.sources.tools.passages import Version
 from recast.sources.tools.project import Project
 
@@ -37,12 +38,12 @@ def _recognise(texts: Sequence[ToolText], session: Session) -> None:
         text.known = [{"id": text.name if text.name in ids else ids[0], "length": len(tokens)}]
 
 
-def _target_row(target: Target, tool: str) -> Json:
+def _target_row(target: Target, tool: ToolFormat) -> Json:
     """What the tool can hold and did not give has been taken away. What it cannot hold is left as it was."""
     held: Json = {}
-    if tool == BRAT or target.span2 is None:
+    if tool.holds_details or target.span2 is None:
         held[ATTRIBUTES] = {}
-    if tool == BRAT:
+    if tool.holds_details:
         held |= dict.fromkeys(PARTS[: len(target.spans)])
     return target.to_json() | {"info": held | target.info}
 
@@ -57,7 +58,7 @@ def _is_rejected(version: Version) -> bool:
     return is_marked
 
 
-def _returned(version: Version, tool: str, file: SampleFile, *, has_span_labels: bool) -> Returned:
+def _returned(version: Version, tool: ToolFormat, file: SampleFile, *, has_span_labels: bool) -> Returned:
     text = version.text
     record = version.record
 

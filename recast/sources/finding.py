@@ -6,16 +6,15 @@ from pathlib import Path
 
 from recast.core.errors import InputError
 from recast.core.split_names import split_in
-from recast.formats.bio import BIO_SUFFIXES
-from recast.sources.conll import CONLL_SUFFIXES
+from recast.formats import formats_for, recognised, suffixes_for
+from recast.formats.common.format import Format, Use
+from recast.formats.common.input_file import InputFile
 from recast.sources.in_memory import Rows
 from recast.storage.text_files import suffix
 
 Source = str | Path
-TREE_SUFFIXES = (".mrg", ".tree", ".trees", ".ptb", ".penn", ".parse")
-TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
-SUFFIXES = (*TABLE_SUFFIXES, *TREE_SUFFIXES, *CONLL_SUFFIXES, *BIO_SUFFIXES, ".xml", ".txt")
 _SPLIT_SUFFIXES = (".train", ".dev", ".test", ".testa", ".testb")  # As in eng.testa.
+_NOT_READ = (".xlsx", ".xls", ".ods", ".zip", ".docx", ".pdf")
 _NOT_DATA = re.compile(r"readme|licen[cs]e|copying|changelog", re.IGNORECASE)
 _UD_FILE = re.compile(r".+-ud-(train|dev|test)\S*\.conllu(\.gz)?")
 
@@ -31,9 +30,10 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def _data_files(folder: Path) -> list[Path]:
-    files = [file for file in files_in(folder) if suffix(file) in (*SUFFIXES, *_SPLIT_SUFFIXES)]
+    suffixes = [*suffixes_for(Use.SOURCE), ".txt"]
+    files = [file for file in files_in(folder) if suffix(file) in (*suffixes, *_SPLIT_SUFFIXES)]
     if not files:
-        raise InputError(f"{folder}: holds no file that ends in {', '.join(SUFFIXES)}")
+        raise InputError(f"{folder}: holds no file that ends in {', '.join(suffixes)}")
     treebanks = {file.parent for file in files if _UD_FILE.fullmatch(file.name)}
     return [file for file in files if not _is_beside_treebank(file, treebanks)]
 
@@ -79,3 +79,13 @@ def _split_of(file: Path, folder: Path) -> str | None:
     """The split in the file's name, or else in that of the nearest folder above it, up to the one that was named."""
     names = [folder.name, *file.relative_to(folder).parts]
     return next(filter(None, map(split_in, reversed(names))), None)
+
+
+def source_format(file: InputFile) -> Format:
+    """The format of a source: one of those that list its suffix, or if none does, any that knows its content."""
+    formats = formats_for(Use.SOURCE)
+    candidates = [one for one in formats if file.suffix in one.suffixes]
+    if not candidates and file.suffix in _NOT_READ:
+        raise InputError(f"{file.path}: {file.suffix} files are not read; save or unpack the data as CSV or plain text")
+    # If none of those recognises it, the first one's reader says what is wrong. Plain text takes or refuses any file.
+    return recognised(file, candidates or formats) or candidates[0]

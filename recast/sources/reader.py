@@ -17,25 +17,19 @@ from recast.core.json_rows import Json, Row
 from recast.core.languages import language_in
 from recast.core.split_names import split_in, split_name
 from recast.core.text import letters
+from recast.formats import added_readers, load_format
+from recast.formats.common.format import Use
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.layouts import Layout, Unrecognised, read_label
-from recast.formats.csv.reading import delimited_rows, find_header, scitail_rows
 from recast.formats.hf.reading import hub_revision, hub_splits
-from recast.formats.json import json_rows
-from recast.formats.jsonl import json_lines
-from recast.formats.parquet import parquet_rows
-from recast.formats.plain_text import require_prose
-from recast.formats.rte import is_xml, xml_rows
-from recast.formats.trees.reading import TREE_START, tree_examples
-from recast.sources.conll import column_examples
-from recast.sources.finding import TABLE_SUFFIXES, TREE_SUFFIXES, Source, found_in
+from recast.sources.finding import Source, found_in, source_format
 from recast.sources.in_memory import Rows, as_sources
 from recast.sources.options import ReadOptions
 from recast.sources.parallel import joined_rows, parallel_sets
 from recast.sources.tables import TableReader
 from recast.storage.first_seen import FirstSeen
 from recast.storage.hashes import file_hash
-from recast.storage.text_files import read_lines, suffix
+from recast.storage.text_files import suffix
 
 logger = logging.getLogger(__name__)
 
@@ -154,71 +148,32 @@ class SourceReader:
                 yield example
 
     def _file_examples(self, path: Path) -> Iterator[Example]:
-        kind = suffix(path)
-        encoding = self.options.encoding
-        table = self._table(path.name)
         file = InputFile(
-            path, encoding, self.options.columns, self.options.columns_in_use(), self.wanted, self.any_relations
+            path,
+            self.options.encoding,
+            columns=self.options.columns,
+            further_columns=self.options.columns_in_use(),
+            wanted=self.wanted,
+            any_relations=self.any_relations,
+            is_one_of_many=len(self.sources) >= ENOUGH_DOCUMENTS,
         )
-        if self.options.plain_text:
-            return self._without_columns("plain-text", _lines(path, encoding))
-        if kind in (".xlsx", ".xls", ".ods", ".zip", ".docx", ".pdf"):
-            raise InputError(f"{path}: {kind} files are not read; save or unpack the data as CSV or plain text")
-        if kind == ".parquet":
-            return table.keyed(parquet_rows(path), str(path))
-        if kind in (".jsonl", ".ndjson"):
-            return table.keyed(json_lines(path, encoding, numbers_as_text=True), str(path))
-        if kind == ".json":
-            return table.keyed(json_rows(path, encoding), str(path))
-        if is_xml(path):
-            return table.examples(xml_rows(file))
-        return self._text_file_examples(file, table)
-
-    def _text_file_examples(self, file: InputFile, table: TableReader) -> Iterator[Example]:
-        """The examples of a file whose suffix does not settle its format, which is then told from its content."""
-        path = file.path
-        kind = suffix(path)
-        encoding = self.options.encoding
-        is_table = kind in TABLE_SUFFIXES
-        has_header = kind not in TREE_SUFFIXES and bool(find_header(file))
-        found = None if kind in TREE_SUFFIXES else column_examples(file, is_table=is_table, has_header=has_header)
-        if found:
-            return self._without_columns(*found)
-        first = next((line for line in read_lines(path, encoding) if line.strip() and line[0] != "#"), "")
-        if kind in TREE_SUFFIXES or (not is_table and TREE_START.match(first)):
-            by_document = len(self.sources) >= ENOUGH_DOCUMENTS
-            return self._without_columns("trees", tree_examples(path, encoding, by_document=by_document))
-        if rows := scitail_rows(file):
-            self._warn_of_columns()
-            return table.examples(rows)
-        if is_table or self.options.columns or has_header:
-            return table.examples(delimited_rows(file))
-        require_prose(path, encoding)
-        return self._without_columns("plain-text", _lines(path, encoding))
-
-    def _without_columns(self, layout: str, examples: Iterator[Example]) -> Iterator[Example]:
-        """The examples of a source that is no table. Each takes the label of --label."""
-        self._note(Layout(layout))
-        self._warn_of_columns()
-        label = read_label(self.options.label or "", self.options.label_names)
-        for example in examples:
-            example.label = label
-            yield example
-
-    def _warn_of_columns(self) -> None:
+        its_format = load_format("plain-text") if self.options.plain_text else source_format(file)
+        if its_format.serves(Use.TABLE):
+            yield from self._table(path.name).examples(its_format.read_table(file))
+            return
+        self._note(Layout(its_format.layout))
         if self.options.columns:
-            logger.warning("%s has no named columns, so --column does nothing for it", self.described[-1]["name"])
+            logger.warning("%s has no named columns, so --column does nothing for it", path.name)
+        label = read_label(self.options.label or "", self.options.label_names)
+        for example in its_format.read_examples(file):
+            example.label = example.label or label
+            yield example
 
     def _table(self, name: str) -> TableReader:
         return TableReader(name, self.options, self._note, self.wanted)
 
     def _note(self, layout: Layout) -> None:
         self.described[-1].update(layout=layout.name, credit=layout.credit, licence=layout.licence)
-
-
-def _lines(path: Path, encoding: str) -> Iterator[Example]:
-    lines = ((number, line) for number, line in enumerate(read_lines(path, encoding), 1) if line.strip())
-    return (Example(str(count), (line,), f"{path.name}:{number}") for count, (number, line) in enumerate(lines, 1))
 
 
 def _warn_of_twin(earlier: str, described: Json) -> None:
@@ -265,9 +220,10 @@ def unusable(example: Example) -> Rejection | None:
 
 def source_identities(sources: Iterable[Source]) -> list[object]:
     """What the rows of named sources depend on. A file's name gives ids and splits, so it counts too."""
-    return [
-        (source.parent.name, source.name, file_hash(source))
-        if isinstance(source, Path)
-        else (source, hub_revision(str(source)))
-        for source in expand(sources)
-    ]
+    identities: list[object] = [*added_readers()]
+    for source in expand(sources):
+        if isinstance(source, Path):
+            identities.append((source.parent.name, source.name, file_hash(source)))
+        else:
+            identities.append((source, hub_revision(str(source))))
+    return identities

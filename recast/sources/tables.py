@@ -10,8 +10,15 @@ from recast.annotation.given import Layer
 from recast.annotation.records import Rejection
 from recast.core.json_rows import Json, Row
 from recast.core.text import is_text
-from recast.formats.common.cells import cell_text, is_scalar, plain_row
-from recast.formats.common.layouts import Layout, letter_n, plain, read_label, recognise, unrecognised
+from recast.formats.common.cells import cell_text, is_scalar
+from recast.formats.common.layouts import (
+    LaidOut,
+    Layout,
+    letter_n,
+    plain,
+    read_label,
+    with_layouts,
+)
 from recast.sources import winogender
 from recast.sources.options import ReadOptions
 from recast.sources.pronouns import pronoun_fields
@@ -21,7 +28,6 @@ from recast.sources.unread import table_cautions
 logger = logging.getLogger(__name__)
 
 LOOK_AHEAD = 500  # rows, for what a label's letter means and for columns that nothing reads
-LaidOut = tuple[int, Json, Layout]  # a row's number, its cells, and the layout of its columns
 _TEXT_ROLES = ("text", "premise", "hypothesis")
 _LIST_ROLES = ("tokens", "ner_tags", "pos_tags")
 
@@ -37,19 +43,7 @@ class TableReader:
 
     def keyed(self, rows: Iterable[Row], where: str) -> Iterator[Example]:
         """The examples of rows that carry their own column names, which may differ from one row to the next."""
-        return self.examples(self._with_layouts(rows, where))
-
-    def _with_layouts(self, rows: Iterable[Row], where: str) -> Iterator[LaidOut]:
-        columns = None
-        layout = None
-        for number, given in rows:
-            row = plain_row(given, self.options.encoding)
-            if row.keys() != columns:
-                columns = row.keys()
-                layout = recognise(row, self.options.columns) or layout
-            if layout is None:
-                raise unrecognised(f"{where}:{number}", row, self.options.columns)
-            yield number, row, layout
+        return self.examples(with_layouts(rows, where, self.options.columns, self.options.encoding))
 
     def examples(self, rows: Iterable[LaidOut]) -> Iterator[Example]:
         """The examples of rows whose layout is known."""

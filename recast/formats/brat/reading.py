@@ -197,7 +197,7 @@ class _Standoff:
         self._text.comments.append(body.partition("\t")[2])
 
 
-def read_brat(file: Path, encoding: str, log: Log) -> Iterator[ToolText]:
+def read_text(file: Path, encoding: str, log: Log) -> ToolText:
     """The text that an .ann file annotates. The folder stands in for its annotator."""
     beside = [file.with_suffix(".txt"), file.with_suffix(".TXT")]
     source = next((path for path in beside if path.is_file()), None)
@@ -209,4 +209,4 @@ def read_brat(file: Path, encoding: str, log: Log) -> Iterator[ToolText]:
     lines = enumerate(read_lines(file, encoding), 1)
     standoff.read((number, line.rstrip("\n").lstrip(" ")) for number, line in lines if line.strip())
     add_annotations(text, standoff.claims, log, has_mark=has_mark)
-    yield text
+    return text

@@ -1,21 +1,20 @@
 """Writing brat's standoff files, with its configuration made from the schema."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from recast.formats.brat.conf import CONF_FILE
 from recast.formats.brat.reading import KNOWN_FILE, KNOWN_VERSION, SET, escaped
 from recast.formats.common.corpus import Corpus
-from recast.formats.common.tools.shown import Shown, shown_record, span_label_names
+from recast.formats.common.tools.shown import Shown, span_label_names
 from recast.formats.common.tools.texts import REJECT_LABEL
 from recast.schemas.guidelines import may_contain, may_overlap
 from recast.schemas.task_schema import TaskSchema
 from recast.storage.files import write_json, write_text
 
-RECORDS_A_TEXT = 25  # brat lists a folder's texts in one table, and draws a text all at once.
 Values = dict[str, set[str]]  # For each attribute, the values that were written.
 
 
@@ -107,11 +106,10 @@ def _attribute_lines(schema: TaskSchema, values: Values) -> Iterator[str]:
             yield f"{escaped(name)}\tArg:{bearers}" + ("" if offered == [SET] else f", Value:{_choices(offered)}")
 
 
-def write_configuration(
-    schema: TaskSchema, background: Collection[str], folder: Path, values: Values, *, can_reject: bool = False
-) -> None:
+def write_configuration(corpus: Corpus, folder: Path, values: Values, *, can_reject: bool) -> None:
     """annotation.conf, and the files that show labels by their own names and leave the tokens and lines as they are."""
-    entities = [*span_label_names(schema, background), *([REJECT_LABEL] if can_reject else [])]
+    schema = corpus.schema
+    entities = [*span_label_names(schema, corpus.background), *([REJECT_LABEL] if can_reject else [])]
     edges = schema.labels if schema.kind == "edge" else {}
     relations = [
         f"{escaped(name)}\tArg1:{_choices(label.span1_labels)}, Arg2:{_choices(label.span2_labels)}"
@@ -135,13 +133,3 @@ def write_configuration(
     for file, sections in files.items():
         blocks = ("\n".join([f"[{section}]", *lines, ""]) for section, lines in sections.items())
         write_text(folder / file, "\n".join(blocks))
-
-
-def write(corpus: Corpus, folder: Path) -> dict[str, str]:
-    """A collection in data/, with a folder for each split."""
-    values: Values = defaultdict(set)
-    for split in corpus.splits:
-        records = (shown_record(record, split, corpus.schema, corpus.background) for record in corpus.records(split))
-        write_texts(records, folder / "data" / split, values, records_a_text=RECORDS_A_TEXT)
-    write_configuration(corpus.schema, corpus.background, folder / "data", values)
-    return {split: f"data/{split}" for split in corpus.splits}

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from recast.annotation.given import Layer
+from recast.annotation.records import Record
+from recast.schemas.task_schema import TaskSchema
 from recast.storage.text_files import read_lines, suffix
 
 USUAL_ENCODING = "utf-8-sig"
@@ -21,6 +23,9 @@ class InputFile:
         further_columns: those that other options name.
         wanted: the layer of annotation that the task takes from its sources, such as "names".
         any_relations: whether the task can read trees with other relations than those of Universal Dependencies.
+        is_one_of_many: whether there are enough other files for each to stay whole in one split.
+        schema: that of the export that it belongs to.
+        handed_out: when it is merged, the records that went out in samples, by their ids.
     """
 
     path: Path
@@ -29,6 +34,9 @@ class InputFile:
     further_columns: Sequence[str] = ()
     wanted: Layer | None = None
     any_relations: bool = False
+    is_one_of_many: bool = False
+    schema: TaskSchema | None = None
+    handed_out: Mapping[str, Record] = field(default_factory=dict)
 
     @property
     def suffix(self) -> str:
@@ -38,3 +46,7 @@ class InputFile:
     def lines(self) -> Iterator[str]:
         """Its lines, each ending in a bare newline. What is not text raises InputError, with its line."""
         return read_lines(self.path, self.encoding)
+
+    def first_line(self) -> str:
+        """Its first line that is neither blank nor a comment, or "" if it has none."""
+        return next((line for line in self.lines() if line.strip() and line[0] != "#"), "")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import product
@@ -10,7 +10,8 @@ from pathlib import Path
 
 from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
 from recast.core.errors import InputError, unknown_name
-from recast.core.json_rows import Json
+from recast.core.json_rows import Json, Row
+from recast.formats.common.cells import plain_row
 from recast.storage.reading import read_settings
 
 # What a column can be for.
@@ -44,6 +45,9 @@ class Layout:
     credit: str | None = None
     licence: str | None = None
     bare_quotes: bool = False
+
+
+LaidOut = tuple[int, Json, Layout]  # a row's number, its cells, and the layout of its columns
 
 
 @lru_cache(maxsize=1024)
@@ -128,6 +132,27 @@ def unrecognised(where: str, header: Iterable[str], mapped: Mapping[str, str]) -
             "such as premise, hypothesis, label"
         )
     return Unrecognised(f"{where}: no column 'text', nor 'premise' and 'hypothesis', among {columns[:20]}")
+
+
+def with_layouts(rows: Iterable[Row], where: str, mapped: Mapping[str, str], encoding: str) -> Iterator[LaidOut]:
+    """Yield each row with its layout.
+
+    Args:
+        rows: they carry their own column names, which may differ from one to the next.
+        where: the table's name, for an error.
+        mapped: the column that the user named for each role.
+        encoding: of any cells that are bytes.
+    """
+    columns = None
+    layout = None
+    for number, given in rows:
+        row = plain_row(given, encoding)
+        if row.keys() != columns:
+            columns = row.keys()
+            layout = recognise(row, mapped) or layout
+        if layout is None:
+            raise unrecognised(f"{where}:{number}", row, mapped)
+        yield number, row, layout
 
 
 def read_label(value: str, names: Sequence[str]) -> str | None:

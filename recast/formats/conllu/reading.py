@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 from recast.annotation.examples import Example
 from recast.annotation.given import Given, Layer
 from recast.annotation.sentence import Phrase, Role
 from recast.core.errors import InputError
-from recast.formats.common.columns.blocks import Block, blocks, example_of
+from recast.formats.common.columns.blocks import HEAD_LINES, Block, blocks, example_of
 from recast.formats.common.columns.comments import Comments
 from recast.formats.common.columns.mentions import Mentions, has_types, read_mentions
 from recast.formats.common.columns.roles import NamedRoleColumns, column_roles, head_roles
@@ -30,6 +31,7 @@ ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(len(UD_COLU
 _OLDER_NAMES = {"UPOSTAG": "UPOS", "XPOSTAG": "XPOS"}
 # Relations of Stanford Dependencies, UD 1 and the CoNLL shared tasks, which the rules would pass over.
 _OLDER_LABELS = word_lists(__file__)["relations"]["older"]
+_FIRST_WORD = re.compile(r"1(-\d+)?(\t[^\t]*){9}")
 _WORD_ID = re.compile(r"[0-9]{1,6}([-.][0-9]{1,6})?")
 _ENTITY_FIELDS = re.compile(r"#\s*global\.Entity\s*=(.*)")
 _ENTITY = re.compile(r"(?:^|\|)Entity=([^|]*)")
@@ -239,6 +241,12 @@ class _Reader:
             raise InputError(f"{self._file.path}:{block.start}: a role does not fit this sentence ({error})") from error
 
 
-def examples(file: InputFile) -> Iterator[Example]:
+def is_conllu(file: InputFile) -> bool:
+    """Whether the file declares its columns, or its first word has the usual ten."""
+    declares_columns = any(map(COLUMN_NAMES.match, islice(file.lines(), HEAD_LINES)))
+    return declares_columns or bool(_FIRST_WORD.match(file.first_line()))
+
+
+def read_sentences(file: InputFile) -> Iterator[Example]:
     """Each sentence, with all that its columns give."""
     return in_documents(_Reader(file).sentences())

@@ -162,7 +162,7 @@ class _Writer:
                 yield "\n".join([*comments, *(line.text(number) for number, line in enumerate(lines, 1))]) + "\n\n"
 
 
-def write(corpus: Corpus, folder: Path) -> dict[str, str]:
+def write_splits(corpus: Corpus, folder: Path) -> dict[str, str]:
     """A file for each split."""
     writer = _Writer(corpus)
     files = {split: f"data/{split}.conllu" for split in corpus.splits}

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from recast.core.errors import MAX_LINE_LENGTH, InputError
 from recast.formats.common.input_file import InputFile
-from recast.formats.common.layouts import Layout, names_nli_label, plain, recognise, unrecognised
+from recast.formats.common.layouts import LaidOut, Layout, names_nli_label, plain, recognise, unrecognised
 
 logger = logging.getLogger(__name__)
 
 SEPARATORS = "\t,;|"
+SUFFIXES = (".csv", ".tsv")
 MAX_TITLE_LINES = 30
 MAX_LINES_IN_CELL = 50
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
@@ -52,7 +53,7 @@ def find_header(file: InputFile) -> Header | None:
     """Find the header among the first lines. The widest wins, so that a title such as "Text" is passed over."""
     lines = list(islice(file.lines(), MAX_TITLE_LINES))
     headers = list(_headers(lines, file))
-    if file.suffix not in (".csv", ".tsv") and not file.columns:
+    if file.suffix not in SUFFIXES and not file.columns:
         headers = list(filter(_is_unlike_prose, headers))
     return max(headers, key=lambda header: (len(header.layout.columns), -header.line), default=None)
 
@@ -93,7 +94,7 @@ def _warn_of_open_quote(cells: list[str], header: Header, where: str) -> None:
         logger.warning("%s: %s; is a quote left open?", where, problem)
 
 
-def delimited_rows(file: InputFile) -> Iterator[tuple[int, dict[str, str], Layout]]:
+def delimited_rows(file: InputFile) -> Iterator[LaidOut]:
     """Yield each row of a CSV or TSV file: its line, its cells by column, and the table's layout."""
     header = _required_header(file)
     start, separator, columns, layout = header
@@ -138,7 +139,7 @@ def _is_row(line: str, separator: str) -> bool:
     return bool(re.search(f"{re.escape(separator)}\\S", line)) or any(map(names_nli_label, line.split(separator)))
 
 
-def scitail_rows(file: InputFile) -> Iterator[tuple[int, dict[str, str], Layout]] | None:
+def scitail_rows(file: InputFile) -> Iterator[LaidOut] | None:
     """The rows of SciTail's own TSV, or None for another file.
 
     It has no header, but the label "entails" in its third column tells it from any other table.

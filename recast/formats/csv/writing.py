@@ -25,7 +25,7 @@ def _target_rows(record: Record, corpus: Corpus, *, with_origins: bool) -> Itera
         yield row
 
 
-def write(corpus: Corpus, folder: Path) -> dict[str, str]:
+def write_targets(corpus: Corpus, folder: Path) -> dict[str, str]:
     """A file for each split. Where targets state their own origin, that is a further column."""
     states_origins = any(target.origin for record in corpus.all_records() for target in record.targets)
     for split in corpus.splits:

@@ -135,7 +135,7 @@ def _write_parquet(path: Path, features: Any, rows: Iterator[Json]) -> None:
             batch = list(islice(rows, ROWS_A_GROUP))
 
 
-def write(corpus: Corpus, folder: Path) -> dict[str, str]:
+def write_configurations(corpus: Corpus, folder: Path) -> dict[str, str]:
     """A folder of Parquet files for each configuration. Returns the file of each split's records."""
     configurations = {"data": _records(corpus)}
     if corpus.schema.kind == "vertex" and not any(map(_has_overlaps, corpus.all_records())):
@@ -152,7 +152,7 @@ def write(corpus: Corpus, folder: Path) -> dict[str, str]:
 
 
 def hub_configs(folder: Path, split_names: dict[str, str]) -> list[Json]:
-    """The configurations that `write` wrote, as a card lists them. `split_names` has the Hub's name for each split."""
+    """The configurations that were written, as a card lists them. `split_names` has the Hub's name for each split."""
     names = ["data", "tokens", *sorted(file.parent.name for file in folder.glob("*/*.parquet"))]
     configs = []
     for name in dict.fromkeys(names):

@@ -1,4 +1,4 @@
-"""Edge-probing files for jiant 2, with the module that registers the task, and for jiant 1."""
+"""Writing jiant's edge-probing files, and the module that registers their task."""
 
 import json
 from collections.abc import Callable
@@ -11,19 +11,18 @@ from recast.formats.common.corpus import Corpus
 from recast.storage.files import write_json, write_text
 
 
-def _with_label_lists(record: Record) -> Json:
-    """jiant 1 takes each target as one example, so the labels of the same spans must stand in one list."""
-    by_spans: dict[object, Json] = {}
-    for target in record.targets:
-        if merged := by_spans.get(target.spans):
-            earlier = merged["label"]
-            merged["label"] = [*earlier, target.label] if isinstance(earlier, list) else [earlier, target.label]
-        else:
-            by_spans[target.spans] = target.to_json()
-    return record.to_json() | {"targets": list(by_spans.values())}
+def write_data(corpus: Corpus, folder: Path, suffix: str, row_of: Callable[[Record], Json]) -> dict[str, str]:
+    """Write a file of lines for each split, and the sidecars.
 
+    Args:
+        corpus: the records.
+        folder: the export's.
+        suffix: of the splits' files.
+        row_of: gives a record's line.
 
-def _write_data(corpus: Corpus, folder: Path, suffix: str, row_of: Callable[[Record], Json]) -> dict[str, str]:
+    Returns:
+        Each split's file.
+    """
     files = {split: f"data/{split}{suffix}" for split in corpus.splits}
     (folder / "data").mkdir()
     for split, name in files.items():
@@ -36,15 +35,8 @@ def _write_data(corpus: Corpus, folder: Path, suffix: str, row_of: Callable[[Rec
     return files
 
 
-def write_v1(corpus: Corpus, folder: Path) -> dict[str, str]:
-    """Write jiant 1's files into the folder, and return each split's file."""
-    write_text(folder / "labels.txt", "".join(f"{label}\n" for label in corpus.schema.labels))
-    return _write_data(corpus, folder, ".json", _with_label_lists)
-
-
-def write_v2(corpus: Corpus, folder: Path) -> dict[str, str]:
-    """Write jiant 2's files, config and task module into the folder, and return each split's file."""
-    files = _write_data(corpus, folder, ".jsonl", Record.to_json)
+def write_task(corpus: Corpus, folder: Path, files: dict[str, str]) -> None:
+    """Write the config that names each split's file, and the module that registers the task with jiant 2."""
     edge = corpus.schema.kind == "edge"
     name = "recast_" + corpus.schema.name.replace("-", "_")
     config = {"task": name, "name": name, "paths": {split: f"../{file}" for split, file in files.items()}}
@@ -58,4 +50,3 @@ def write_v2(corpus: Corpus, folder: Path) -> dict[str, str]:
         span_fields={"span1": "span1", "span2": "span2"} if edge else {"span": "span1"},
     )
     write_text(folder / f"{name}.py", module)
-    return files

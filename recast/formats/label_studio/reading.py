@@ -21,15 +21,9 @@ _CANCELLED = Rejection("skipped-in-tool", "its annotator skipped it")
 _SHORT_FORM_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 
 
-def _is_list_of_regions(value: Any) -> bool:
+def is_list_of_regions(value: Any) -> bool:
+    """Whether a value is what JSON-MIN has for a control of labels."""
     return isinstance(value, list) and any(isinstance(one, dict) and {"start", "labels"} <= one.keys() for one in value)
-
-
-def is_label_studio_item(item: Json) -> bool:
-    """Whether the object looks like one of Label Studio's tasks or annotations."""
-    if isinstance(item.get("data"), dict) or (isinstance(item.get("task"), dict) and "result" in item):
-        return True
-    return "annotation_id" in item or any(map(_is_list_of_regions, item.values()))
 
 
 def _as_task(item: Json) -> Json:
@@ -41,7 +35,7 @@ def _as_task(item: Json) -> Json:
     results = [
         {"type": "labels", "from_name": name, "value": region, "line": line_of(region, 0)}
         for name, regions in item.items()
-        if _is_list_of_regions(regions)
+        if is_list_of_regions(regions)
         for region in regions
     ]
     data = {key: value for key, value in item.items() if key not in _SHORT_FORM_KEYS}
@@ -158,7 +152,7 @@ def _annotator(annotation: Json) -> str:
     return f"user-{user}" if isinstance(user, int) else str(user or "")
 
 
-def read_label_studio_item(item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
+def read_task(item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
     """A text for each annotation of the task."""
     task = _as_task(item)
     data = task["data"]

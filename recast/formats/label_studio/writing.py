@@ -3,23 +3,22 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
 from recast.formats.common.corpus import Corpus
-from recast.formats.common.tools.shown import Shown, shown_record, span_label_names
+from recast.formats.common.tools.shown import Shown, span_label_names
 from recast.formats.common.tools.texts import REJECT_LABEL
 from recast.formats.label_studio.reading import KNOWN_KEY, NOTE_CONTROL
 from recast.schemas.definition import Attribute
 from recast.schemas.task_schema import TaskSchema
-from recast.storage.files import whole_file, write_text
+from recast.storage.files import whole_file
 
 logger = logging.getLogger(__name__)
 
-CONFIG_FILE = "config.xml"
 _TEXT_TAG = "record_text"
 _LABELS_TAG = "span_labels"
 
@@ -40,15 +39,16 @@ def _add_attribute(view: Element, name: str, attribute: Attribute) -> None:
         SubElement(choices, "Choice", value=printable(value))
 
 
-def configuration(schema: TaskSchema, background: Collection[str], *, can_reject: bool = False) -> str:
+def configuration(corpus: Corpus, *, can_reject: bool) -> str:
     """The XML to paste under Settings, Labeling Interface, Code."""
+    schema = corpus.schema
     view = Element("View")
     if schema.kind == "edge":
         relations = SubElement(view, "Relations", choice="multiple" if schema.constraints.multi_label else "single")
         for name in schema.labels:
             SubElement(relations, "Relation", value=name)
     labels = SubElement(view, "Labels", name=_LABELS_TAG, toName=_TEXT_TAG)
-    for name in span_label_names(schema, background):
+    for name in span_label_names(schema, corpus.background):
         description = schema.all_labels[name].description if name in schema.all_labels else ""
         SubElement(labels, "Label", {"hint": printable(description)} if description else {}, value=name)
     SubElement(view, "Text", name=_TEXT_TAG, value="$text")
@@ -103,13 +103,3 @@ def write_tasks(records: Iterable[Shown], file: Path, schema: TaskSchema, *, as_
         stream.write("\n]\n")
     if +lost:
         logger.warning("%s: Label Studio cannot hold these: %s", file.name, listed_counts(+lost))
-
-
-def write(corpus: Corpus, folder: Path) -> dict[str, str]:
-    """A file of tasks for each split, and the configuration."""
-    files = {split: f"data/{split}.json" for split in corpus.splits}
-    for split, name in files.items():
-        records = (shown_record(record, split, corpus.schema, corpus.background) for record in corpus.records(split))
-        write_tasks(records, folder / name, corpus.schema, as_predictions=False)
-    write_text(folder / CONFIG_FILE, configuration(corpus.schema, corpus.background))
-    return files

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise, zip_longest
 from pathlib import Path
 
 from recast.annotation.spans import Span
 from recast.core.errors import InputError
+from recast.formats.common.input_file import InputFile
 from recast.formats.common.tools.offsets import Counting
 from recast.formats.common.tools.texts import Log, ToolRelation, ToolSpan, ToolText
 from recast.formats.webanno.header import (
@@ -22,7 +22,6 @@ from recast.formats.webanno.header import (
     unescaped,
     value_and_id,
 )
-from recast.storage.text_files import read_lines
 
 _ROW = re.compile(r"(\d+-\d+(?:\.\d+)?)\t(\d+)-(\d+)\t([^\t]*)(?:\t(.*))?", re.DOTALL)
 # As in 2-1[4_7]: a token, the number of the annotation there, and for a relation that of the annotation here.
@@ -30,7 +29,6 @@ _POINTER = re.compile(r"(\d+-\d+(?:\.\d+)?)(?:-\d+)?(?:\[(\d+)(?:_(\d+))?\])?")
 _ON_TOKENS = ("POS", "Token")  # Dependencies join tokens, whether or not those have a tag.
 _ANY_LAYER = "Annotation"
 _PROJECT_FOLDERS = ("annotation", "curation")
-UNTOUCHED_FILE = "INITIAL_CAS"  # INCEpTION's copy of a document before anyone annotated it
 
 
 @dataclass(frozen=True)
@@ -266,12 +264,12 @@ def _named(file: Path) -> ToolText:
     return ToolText(name=file.stem, text="", file=file)
 
 
-def read_webanno(file: Path, encoding: str, log: Log) -> Iterator[ToolText]:
+def read_text(file: InputFile, log: Log) -> ToolText:
     """The text of one file. It is the tokens with single spaces between them."""
-    lines = [(number, line.rstrip("\n")) for number, line in enumerate(read_lines(file, encoding), 1) if line.strip()]
+    lines = [(number, line.rstrip("\n")) for number, line in enumerate(file.lines(), 1) if line.strip()]
     if not lines or not lines[0][1].startswith(FIRST_LINE):
-        raise InputError(f"{file}: does not start with {FIRST_LINE}; export it as WebAnno TSV 3")
-    text = _named(file)
+        raise InputError(f"{file.path}: does not start with {FIRST_LINE}; export it as WebAnno TSV 3")
+    text = _named(file.path)
     tokens = _Tokens(text, log)
     for number, line in lines:
         tokens.take(number, line)
@@ -285,10 +283,10 @@ def read_webanno(file: Path, encoding: str, log: Log) -> Iterator[ToolText]:
         if layer.kind == SPANS:
             annotations.read_spans(layer)
         elif layer.kind == CHAINS:
-            with log.reading(f"the header of {layer.name}", file, 0):
+            with log.reading(f"the header of {layer.name}", file.path, 0):
                 annotations.read_chains(layer)
     for layer in tokens.layers:
         if layer.kind == RELATIONS:
             annotations.read_relations(layer)
         annotations.read_slots(layer)
-    yield text
+    return text

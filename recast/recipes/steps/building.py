@@ -17,6 +17,7 @@ from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest
 from recast.decisions.log_file import CORRECTIONS_FILE
 from recast.exchange.importing import IMPORTING, import_dataset
+from recast.formats import added_readers
 from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep, ImportRequest
 from recast.sources.reader import source_identities
@@ -46,7 +47,7 @@ def _importer(run: Run, step: DatasetStep, request: ImportRequest) -> Maker:
     # A brat file's text lies beside it.
     files = [source, source.with_suffix(".txt"), source.with_suffix(".ann")]
     content = folder_hash(source) if source.is_dir() else list(map(file_hash, filter(Path.is_file, files)))
-    identity = identity_of(content, request.model_dump(), schema, IMPORTING)
+    identity = identity_of(content, request.model_dump(), schema, IMPORTING, *added_readers())
     return Maker(
         lambda _: identity, partial(import_dataset, source, run.dataset_paths[step.name], force=True, **options)
     )

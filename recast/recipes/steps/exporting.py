@@ -7,6 +7,7 @@ from recast.dataset.folder import Dataset
 from recast.dataset.probe_results import CheckResult
 from recast.dataset.saved_results import load_results
 from recast.exchange.exporting import EXPORTING, export
+from recast.formats import load_format
 from recast.publishing.release import Release, load_release
 from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep
@@ -34,7 +35,8 @@ def export_as(run: Run, step: DatasetStep, dataset: Dataset, kind: str) -> None:
     folder = run.out / "exports" / step.name / kind
     checks = sorted(load_results(dataset, "check", CheckResult))  # A card states the verdict.
     release = _release(run, step, dataset)
-    identity = identity_of(dataset.fingerprint(), dataset.manifest, checks, release and release.model_dump(), EXPORTING)
+    code = (EXPORTING, load_format(kind).identity())
+    identity = identity_of(dataset.fingerprint(), dataset.manifest, checks, release and release.model_dump(), code)
     if folder.exists() and run.state.is_done(name, identity) and run.state.result(name) == folder_hash(folder):
         return
     with run.step(name):

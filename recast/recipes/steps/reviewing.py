@@ -2,6 +2,8 @@
 
 from recast.core.identity import identity_of
 from recast.dataset.folder import Dataset
+from recast.formats import load_format
+from recast.formats.common.format import Use
 from recast.recipes.context import Run
 from recast.recipes.recipe import DatasetStep
 from recast.reviewing.merge import merge_corrections
@@ -35,9 +37,12 @@ def score_labels(run: Run, step: DatasetStep, dataset: Dataset) -> Score:
 
 def draw_sample(run: Run, step: DatasetStep, dataset: Dataset) -> None:
     """Write `samples/NAME.jsonl`, or a tool's folder, unless it is there: it may hold labels that were not merged."""
-    is_for_a_tool = step.sample and step.sample.to not in (None, RECORDS)
-    file = run.out / "samples" / (step.name if is_for_a_tool else f"{step.name}.jsonl")
-    if step.sample and not file.exists():
+    if not step.sample:
+        return
+    out = run.out / "samples" / f"{step.name}.jsonl"
+    if not load_format(step.sample.to or RECORDS, Use.SAMPLE).sample_files(out):
+        out = out.with_suffix("")
+    if not out.exists():
         with run.step(f"sample {step.name}") as tell:
-            drawn = sample(dataset.path, file, **step.sample.model_dump(exclude_none=True))
-            tell(f"{len(drawn.records)} record(s) to label in {file}")
+            drawn = sample(dataset.path, out, **step.sample.model_dump(exclude_none=True))
+            tell(f"{len(drawn.records)} record(s) to label in {out}")

@@ -1,5 +1,5 @@
-"""The files of annotation tools: brat, WebAnno and INCEpTION, Prodigy, doccano and Label Studio.
+"""From the files of annotation tools to records.
 
-`finding` tells which tool wrote some files. That tool's reader gives `ToolText`s, whose annotations count characters.
+`finding` tells which tool wrote some files. That tool's format gives `ToolText`s, whose annotations count characters.
 `layers` chooses among the annotations, `cutting` makes tokens and passages, and `passages` makes the records.
 """

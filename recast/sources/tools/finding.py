@@ -1,119 +1,68 @@
 """Which tool wrote some files, and reading them all."""
 
-import json
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from recast.annotation.records import FAULTY
 from recast.core.errors import InputError
-from recast.core.json_rows import Json
 from recast.core.split_names import split_in
 from recast.dataset.manifest import MANIFEST_FILE
-from recast.formats.brat.reading import KNOWN_FILE, read_brat
-from recast.formats.common.tools.json_items import json_items, read_items
+from recast.formats import formats_for, recognised
+from recast.formats.common.format import Use
+from recast.formats.common.input_file import InputFile
+from recast.formats.common.tools.format import ToolFormat
 from recast.formats.common.tools.texts import Log, ToolText
-from recast.formats.doccano import is_doccano_item, read_doccano_item
-from recast.formats.label_studio.reading import is_label_studio_item, read_label_studio_item
-from recast.formats.prodigy import is_prodigy_item, read_prodigy_item
-from recast.formats.webanno.reading import UNTOUCHED_FILE, read_webanno
-from recast.storage.text_files import open_bytes, suffix
-
-BRAT = "brat"
-WEBANNO = "webanno"
-LABEL_STUDIO = "label-studio"
-PRODIGY = "prodigy"
-DOCCANO = "doccano"
-
-_READERS: dict[str, Callable[[Path, str, Log], Iterator[ToolText]]] = {
-    BRAT: read_brat,
-    WEBANNO: read_webanno,
-    LABEL_STUDIO: partial(read_items, read_label_studio_item),
-    PRODIGY: partial(read_items, read_prodigy_item),
-    DOCCANO: partial(read_items, read_doccano_item),
-}
-_JSON_TOOLS: dict[str, Callable[[Json], bool]] = {
-    LABEL_STUDIO: is_label_studio_item,
-    PRODIGY: is_prodigy_item,
-    DOCCANO: is_doccano_item,
-}
-_OUR_KEYS = re.compile(r'"(targets|format_version)"\s*:')
-_LEFT_BY_TOOLS = ("_input_hash", "Comments")
-_HEAD_BYTES = 1 << 16
-_SNIFFED_ITEMS = 20
 
 
 @dataclass(frozen=True)
 class ToolFile:
     """One file of annotations. `name` is its path from the folder that holds all the files."""
 
-    tool: str
+    tool: ToolFormat
     path: Path
     name: Path
 
     @property
     def split(self) -> str | None:
         """The split that its folder names, or for a file of many texts, its own name."""
-        names = self.name.parts[:-1] if self.tool in (BRAT, WEBANNO) else self.name.parts
+        names = self.name.parts[:-1] if self.tool.one_text_a_file else self.name.parts
         folders = (name for name in names if name == self.name.name or not Path(name).suffix)
         return next(filter(None, map(split_in, folders)), None)
 
 
-def _head(file: Path, encoding: str) -> str:
-    with open_bytes(file, encoding) as stream:
-        raw = stream.read(_HEAD_BYTES)
-        if raw.startswith((b"\xff\xfe", b"\xfe\xff")):  # So that the error names the encoding, and not the format.
-            raw[:2].decode(encoding)
-    return raw.decode(encoding, errors="replace").lstrip("\ufeff \t\r\n")
+def _tools() -> list[ToolFormat]:
+    return [one for one in formats_for(Use.TOOL) if isinstance(one, ToolFormat)]
 
 
-def _is_a_record(item: Json) -> bool:
-    """One that went through Prodigy or doccano still has its targets, but they are no longer its labels."""
-    return "targets" in item and item.keys().isdisjoint(_LEFT_BY_TOOLS)
+def _tool_of(file: Path, encoding: str) -> ToolFormat | None:
+    """Another package's format of records is asked too, since a tool might take its JSON for its own."""
+    found = recognised(InputFile(file, encoding), formats_for(Use.TOOL, Use.RECORDS))
+    return found if isinstance(found, ToolFormat) else None
 
 
-def _json_tool(file: Path, encoding: str) -> str | None:
-    """A file of records may be large or damaged, so it is known by its first lines alone."""
-    head = _head(file, encoding)
-    if _OUR_KEYS.search(head) and not any(f'"{key}"' in head for key in (*_LEFT_BY_TOOLS, "annotations")):
-        return None
-    with suppress(ValueError, RecursionError, TypeError, AttributeError):
-        if _is_a_record(json.loads(head.partition("\n")[0])):
-            return None
-    items = [item for _, item in islice(json_items(file, encoding, Log()), _SNIFFED_ITEMS)]
-    if not items and re.search(r'"data"\s*:\s*\{', head):  # A damaged export, whose fault the reader will place.
-        return LABEL_STUDIO
-    if any(map(_is_a_record, items)):
-        return None
-    return next((tool for tool, is_its_item in _JSON_TOOLS.items() if any(map(is_its_item, items))), None)
-
-
-def _tool_of(file: Path, encoding: str) -> str | None:
-    kind = suffix(file)
-    if kind == ".ann":
-        return BRAT
-    if kind in (".tsv", ".tsv3"):
-        return WEBANNO if "#FORMAT=WebAnno" in _head(file, encoding)[:1000] else None
-    is_json = kind in (".json", ".jsonl", ".ndjson") or file.name.isdigit()  # Cloud storage names files by number.
-    return _json_tool(file, encoding) if is_json and file.name != KNOWN_FILE else None
+def _annotations_of(file: Path) -> Path:
+    """The file itself, or for a text, the file of annotations beside it."""
+    for tool in _tools():
+        if tool.text_suffix and file.suffix == tool.text_suffix and file.with_suffix(tool.suffixes[0]).is_file():
+            return file.with_suffix(tool.suffixes[0])
+    return file
 
 
 def _candidates(path: Path) -> list[Path]:
     if path.is_file():
-        annotations = path.with_suffix(".ann")
-        return [annotations if path.suffix == ".txt" and annotations.is_file() else path]
+        return [_annotations_of(path)]
     if not path.is_dir():
         raise InputError(f"{path}: no such file or folder")
     if (path / MANIFEST_FILE).is_file() and b'"format_version"' in (path / MANIFEST_FILE).read_bytes():
         return []
-    files = (file for file in sorted(path.rglob("*")) if file.is_file() and file.stem != UNTOUCHED_FILE)
-    return [
-        file for file in files if not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
-    ]
+    passed_over = set().union(*(tool.passed_over for tool in _tools()))
+    files = []
+    for file in sorted(path.rglob("*")):
+        is_hidden = any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
+        if file.is_file() and not is_hidden and file.stem not in passed_over:
+            files.append(file)
+    return files
 
 
 def _common_folder(paths: Sequence[Path]) -> Path:
@@ -141,8 +90,8 @@ def read_texts(files: Sequence[ToolFile], encoding: str, log: Log) -> Iterator[t
     """Every version of every text, with its file."""
     for file in files:
         faults = len(log.findings)
-        for text in _READERS[file.tool](file.path, encoding, log):
-            is_whole_file = file.tool in (BRAT, WEBANNO)
+        for text in file.tool.read_texts(InputFile(file.path, encoding), log):
+            is_whole_file = file.tool.one_text_a_file
             if any(is_whole_file or finding.line >= text.line for finding in log.findings[faults:]):
                 text.flags.append(FAULTY)
             faults = len(log.findings)

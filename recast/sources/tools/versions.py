@@ -6,11 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from recast.annotation.records import PARTLY_ANNOTATED
+from recast.formats.common.tools.format import ToolFormat
 from recast.formats.common.tools.texts import Log, ToolText
-from recast.sources.tools.finding import BRAT, DOCCANO, PRODIGY, WEBANNO
 
-# In these tools' files, a text that its annotator never opened looks like one in which they found nothing.
-_LISTS_UNREAD_TEXTS = (BRAT, DOCCANO, WEBANNO)
 _UNTOUCHED = "copy without annotations taken as unread, and so left out of the agreement"
 
 
@@ -18,11 +16,11 @@ def _labels(text: ToolText) -> set[str | None]:
     return {annotation.label for annotation in (*text.spans, *text.relations)}
 
 
-def _without_untouched(versions: list[ToolText], tools: Mapping[Path, str], log: Log) -> list[ToolText]:
+def _without_untouched(versions: list[ToolText], tools: Mapping[Path, ToolFormat], log: Log) -> list[ToolText]:
     """Where annotators share out the texts, the copies that they never opened must not outvote the one who did."""
     if len(versions) == 1 or versions[0].known:
         return versions
-    read = [one for one in versions if _labels(one) or one.is_curated or tools[one.file] not in _LISTS_UNREAD_TEXTS]
+    read = [one for one in versions if _labels(one) or one.is_curated or not tools[one.file].lists_unread_texts]
     kept = read or versions[:1]
     for version in versions:
         log.note(_UNTOUCHED, version.file, version.line, version not in kept)
@@ -73,7 +71,7 @@ def _joined(versions: list[ToolText], passes: Mapping[Path, int], log: Log) -> l
 
 
 def grouped_versions(
-    texts: Sequence[tuple[str | None, ToolText]], tools: Mapping[Path, str], log: Log
+    texts: Sequence[tuple[str | None, ToolText]], tools: Mapping[Path, ToolFormat], log: Log
 ) -> list[tuple[str | None, list[ToolText]]]:
     """The versions of each text, with its split. A text that one annotator has twice is two texts.
 
@@ -82,7 +80,7 @@ def grouped_versions(
         tools: the tool of each file.
         log: is told of the versions that are left out or joined.
     """
-    passes = _label_sets([text for _, text in texts if tools[text.file] == PRODIGY and not text.known])
+    passes = _label_sets([text for _, text in texts if tools[text.file].has_passes and not text.known])
     has_passes = len(set(passes.values())) > 1
     groups: dict[tuple, list[ToolText]] = {}
     repeats: Counter[tuple] = Counter()

@@ -10,6 +10,11 @@ from recast.annotation.records import Rejection
 from recast.core.errors import InputError
 from recast.formats.common.input_file import InputFile
 
+CONLL_SUFFIXES = (
+    ".conllu", ".conllup", ".conll", ".conll09", ".gold_conll", ".auto_conll", ".v4_gold_conll", ".v4_auto_conll",
+    ".v9_gold_conll",
+)  # fmt: skip
+HEAD_LINES = 200  # Comments among so many lines may tell a file's format.
 EMPTY = frozenset({"", "_", "-"})
 _MASKS = frozenset({"_", "[WORD]"})
 _LEAST_MASKED = 3  # A shorter sentence may really be underscores.

@@ -12,11 +12,11 @@ from typing import Any
 from recast.core.errors import MAX_LINE_LENGTH, InputError
 from recast.core.json_rows import Json
 from recast.core.text import is_text
-from recast.formats.common.tools.texts import Log, ToolText
+from recast.formats.common.input_file import InputFile
+from recast.formats.common.tools.texts import Log
 from recast.storage.text_files import open_bytes
 
 MAX_FILE_CHARACTERS = 50 * MAX_LINE_LENGTH
-ItemReader = Callable[[Json, ToolText, Log], Iterator[ToolText]]
 
 
 class _Object(dict):
@@ -84,29 +84,23 @@ def _items_of_whole(file: Path, content: str, log: Log) -> Iterator[tuple[int, A
         start = next_value.search(content, end)
 
 
-def json_items(file: Path, encoding: str, log: Log) -> Iterator[tuple[int, Json]]:
+def json_items(file: InputFile, log: Log) -> Iterator[tuple[int, Json]]:
     """Each object of the file, with its line. What is not JSON is reported."""
-    with open_bytes(file, encoding) as stream:
+    with open_bytes(file.path, file.encoding) as stream:
         raw = stream.read(MAX_FILE_CHARACTERS + 1)
         if len(raw) > MAX_FILE_CHARACTERS:
-            raise InputError(f"{file}: is larger than the limit of {MAX_FILE_CHARACTERS:,} bytes; export it in parts")
-        content = re.sub(r"\r\n?", "\n", raw.decode(encoding).removeprefix("\ufeff"))
+            raise InputError(
+                f"{file.path}: is larger than the limit of {MAX_FILE_CHARACTERS:,} bytes; export it in parts"
+            )
+        content = re.sub(r"\r\n?", "\n", raw.decode(file.encoding).removeprefix("\ufeff"))
     read = _items_by_line if _has_an_item_a_line(content) else _items_of_whole
-    for line, item in read(file, content, log):
+    for line, item in read(file.path, content, log):
         if not isinstance(item, dict):
-            log.fault("annotation-syntax", file, line, "the item is not a JSON object")
+            log.fault("annotation-syntax", file.path, line, "the item is not a JSON object")
         elif not is_text(json.dumps(item, ensure_ascii=False)):
-            log.fault("annotation-syntax", file, line, "the item holds half of a surrogate pair")
+            log.fault("annotation-syntax", file.path, line, "the item holds half of a surrogate pair")
         else:
             yield line, item
-
-
-def read_items(read_item: ItemReader, file: Path, encoding: str, log: Log) -> Iterator[ToolText]:
-    """The texts of a file. `read_item` gets each item with a blank text, which has a name and a place."""
-    for number, (line, item) in enumerate(json_items(file, encoding, log), 1):
-        name = item["id"] if isinstance(item.get("id"), str | int) else f"item-{number}"
-        with log.reading("the item", file, line):
-            yield from read_item(item, ToolText(name=str(name), text="", file=file, line=line), log)
 
 
 def string(value: object, what: str) -> str:

@@ -1,6 +1,6 @@
 """A record as an annotation tool shows it: a text, spans that count its characters, and arrows between them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from recast.annotation.offsets import character_starts
@@ -8,6 +8,7 @@ from recast.annotation.records import END_SPANS, SILENT, STAMPS, TRAINED_ON, VER
 from recast.annotation.spans import Parts, Span
 from recast.annotation.targets import Target
 from recast.core.json_rows import Json
+from recast.formats.common.corpus import Corpus
 from recast.formats.common.tools.texts import BARE_LABEL
 from recast.schemas.task_schema import TaskSchema
 
@@ -85,7 +86,7 @@ def _labelled_spans(record: Record, schema: TaskSchema, background: Collection[s
     return _runs(marked, record.boundary) if schema.is_by_token else marked
 
 
-def shown_record(record: Record, split: str, schema: TaskSchema, background: Collection[str]) -> Shown:
+def _shown(record: Record, split: str, schema: TaskSchema, background: Collection[str]) -> Shown:
     """The record for a tool. `background` names the labels that mark nothing."""
     tokens = record.tokens
     starts = character_starts(tokens)
@@ -109,3 +110,9 @@ def shown_record(record: Record, split: str, schema: TaskSchema, background: Col
         attributes = edge.attributes if schema.attributes else {}
         shown.relations.append(ShownRelation(index_at[source], index_at[target], edge.label, attributes))
     return shown
+
+
+def shown_records(corpus: Corpus, split: str) -> Iterator[Shown]:
+    """One split's records, as a tool shows them."""
+    for record in corpus.records(split):
+        yield _shown(record, split, corpus.schema, corpus.background)
