@@ -3,10 +3,12 @@
 import importlib
 import json
 import re
+import shutil
 import sys
+from functools import partial
 
 import pytest
-from helpers import FIXTURES, ROOT, cli, examples, read_jsonl, records, write, write_jsonl
+from helpers import FIXTURES, ROOT, cli, examples, files_of, read_jsonl, records, write, write_jsonl
 
 import recast
 from recast import formats
@@ -160,6 +162,25 @@ def test_a_recipe_uses_it_and_follows_a_change_to_its_code(letters, tmp_path):
     write(tmp_path / "site/inline.py", f"import json\n{INLINE}{MORE}\nCHANGED = True\n")
     forget_formats()
     assert {"build letters", "export letters inline"} <= set(recast.run("recipe.toml", "run").ran)
+
+
+@pytest.mark.parametrize("write_out", [recast.export, partial(recast.sample, size=2)], ids=["export", "sample"])
+def test_force_replaces_all_that_it_wrote_and_nothing_else(letters, tmp_path, write_out):
+    write_out(letters, "out", to="inline")
+    write(tmp_path / "out/README.md", "mine")
+    for to in ("label-studio", "brat"):
+        write_out(letters, "out", to=to, force=True)
+    write_out(letters, "fresh", to="brat")
+    assert files_of(tmp_path / "out") == files_of(tmp_path / "fresh") | {"README.md": b"mine"}
+
+
+def test_it_replaces_an_export_or_a_sample_of_an_earlier_release(letters, tmp_path):
+    export = shutil.copytree(ROOT / "tests/stored/v1/run/exports/marks/jiant-v1", tmp_path / "export")
+    recast.export(letters, export, to="inline", force=True)
+    assert sorted(files_of(export)) == ["all.inline", "recast-export.json"]
+    sample = shutil.copytree(ROOT / "tests/stored/v2-reviews/handed-out", tmp_path / "sample")
+    recast.sample(letters, sample, size=1, to="inline", force=True)
+    assert sorted(files_of(sample)) == ["recast-sample.json", "sample.inline"]
 
 
 def test_one_that_does_not_load_is_named_and_stops_no_other(letters, caplog):

@@ -9,6 +9,7 @@ from recast.building.validate import require_valid
 from recast.core.config import takes
 from recast.core.errors import InputError
 from recast.core.identity import Stage
+from recast.core.json_rows import Json
 from recast.core.text import listed_counts
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.selection import Selection
@@ -16,30 +17,23 @@ from recast.exchange.corpora import corpus_of
 from recast.exchange.importing import EXPORT_FILE, EXPORT_VERSION
 from recast.formats import load_format
 from recast.formats.common.format import Use
-from recast.publishing.croissant import CROISSANT_FILE
+from recast.migrations.exports import upgrade_export
 from recast.publishing.publication import CHECKSUMS_FILE, Publication, write_checksums
-from recast.publishing.rebuilding import REBUILD_FOLDER
 from recast.publishing.release import ReleaseLike, load_release
-from recast.schemas.task_schema import parse_schema
 from recast.storage.files import whole_folder, write_json
 from recast.storage.reading import read_settings
-from recast.tasks.registry import installed_task
 
 logger = logging.getLogger(__name__)
 
-EXPORTING = Stage("exporting", 4)
-_WRITTEN_ENTRIES = frozenset(
-    {EXPORT_FILE, "README.md", "labels.txt", "data", "tokens", "configs", "config.xml"}
-    | {CHECKSUMS_FILE, CROISSANT_FILE, REBUILD_FOLDER}
-)
+EXPORTING = Stage("exporting", 5)
 
 
-def _earlier_sidecars(out: Path) -> list[str]:
+def _earlier_entries(out: Path) -> list[str]:
+    """The files and folders that an earlier export wrote at `out`. Any other is the user's, and stays."""
+    described: Json = {}
     with suppress(InputError):
         described = read_settings(out / EXPORT_FILE)
-        task = installed_task(parse_schema(described.get("schema", {}), out))
-        return described.get("sidecars") or list(task.sidecars if task else ())
-    return []
+    return upgrade_export(described)["entries"]
 
 
 @takes(Selection)
@@ -85,15 +79,19 @@ def export(
     publication = Publication(dataset, details)
     corpus = corpus_of(publication.dataset)
     is_described = to == "hf" or details is not None
-    replaceable = _WRITTEN_ENTRIES.union(_earlier_sidecars(out))
+    replaceable = _earlier_entries(out)
     with whole_folder(out, force=force, marker=EXPORT_FILE, owns=replaceable.__contains__) as folder:
         files = its_format.write(corpus, folder)
+        if is_described:
+            publication.describe(folder, files, to=to, warnings=warnings)
+        entries = [entry.name for entry in folder.iterdir()] + ([CHECKSUMS_FILE] if is_described else [])
         described = {
             "format_version": EXPORT_VERSION,
             "format": to,
             "files": files,
             "schema": dataset.schema.to_json(),
             "sources": publication.sources,
+            "entries": sorted(entries),
             "sidecars": list(corpus.sidecars),
             "given_splits": dataset.about.given_splits,
             "origins": dataset.about.origins.to_json(),
@@ -103,6 +101,5 @@ def export(
         }
         write_json(folder / EXPORT_FILE, described)
         if is_described:
-            publication.describe(folder, files, to=to, warnings=warnings)
             write_checksums(folder)
     return out

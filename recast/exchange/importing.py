@@ -27,6 +27,7 @@ from recast.formats.common.format import Use
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.tools.texts import RELATION_LAYER
 from recast.formats.jiant.reading import drop_empty_lists
+from recast.migrations.exports import upgrade_export
 from recast.parsing.language import is_english
 from recast.schemas.inference import Usage, infer_schema
 from recast.schemas.task_schema import TaskSchema, load_schema, parse_schema
@@ -97,7 +98,7 @@ def _exported(path: Path) -> Json:
     its_format = load_format(exported["format"])
     if not its_format.serves(Use.RECORDS) and not its_format.serves(Use.TOOL):
         raise InputError(f"{path}: {its_format.why_not_imported}")
-    return exported
+    return upgrade_export(exported)
 
 
 @dataclass
@@ -116,10 +117,10 @@ class _Material:
 
 def _origins(exported: Json, sample: list[Record]) -> OriginNote:
     """Other people's files are a source. Records that name a rule or a source row are ours, and are no corpus's."""
-    if "origins" in exported:
+    if exported:
         return OriginNote.model_validate(exported["origins"])
     is_ours = any("source" in record.info or any("rule" in t.info for t in record.targets) for record in sample)
-    return OriginNote(default=UNSTATED if exported or is_ours else "source")
+    return OriginNote(default=UNSTATED if is_ours else "source")
 
 
 def _from_record_files(path: Path, exported: Json, schema: str | Path | TaskSchema | None, encoding: str) -> _Material:

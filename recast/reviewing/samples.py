@@ -1,7 +1,7 @@
 """`sample`: records of a queue go out to be labelled elsewhere."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from recast.annotation.records import SILENT, STAMPS, VERSIONS, Record
 from recast.core.errors import DataError, InputError, unknown_name
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
 from recast.core.split_names import split_name
 from recast.dataset.folder import Dataset, open_dataset
@@ -17,11 +18,13 @@ from recast.decisions.ledger import HandedOut
 from recast.formats import load_format
 from recast.formats.common.corpus import Corpus
 from recast.formats.common.format import Format, Use
+from recast.migrations.exports import upgrade_sample
 from recast.reviewing.deciding import sight_of
 from recast.reviewing.index import Filter
 from recast.reviewing.queues import BLIND_QUEUE, SAMPLE_QUEUES, USEFUL_QUEUE, Queues
 from recast.reviewing.session import Session
 from recast.storage.files import refuse_other_kind, whole_folder, write_json
+from recast.storage.reading import read_settings
 
 RECORDS = "jsonl"
 _MARKER_FILE = "recast-sample.json"
@@ -90,10 +93,12 @@ def sample(
     return Sample(out, records)
 
 
-def _is_written_by_sample(name: str) -> bool:
-    return name in (_MARKER_FILE, "tasks.json", "recast-records.json") or (
-        name.endswith((".ann", ".txt")) and Path(name).stem.isdigit()
-    )
+def _earlier_entries(out: Path) -> list[str]:
+    """The files that an earlier sample wrote in the folder `out`. Any other is the user's, and stays."""
+    described: Json = {}
+    with suppress(InputError):
+        described = read_settings(out / _MARKER_FILE)
+    return upgrade_sample(described, out)["entries"]
 
 
 @contextmanager
@@ -109,9 +114,11 @@ def _destination(out: Path, its_format: Format, dataset: Dataset, *, force: bool
     if files:
         yield out
         return
-    with whole_folder(out, force=force, marker=_MARKER_FILE, owns=_is_written_by_sample) as folder:
-        write_json(folder / _MARKER_FILE, {"format_version": _MARKER_VERSION, "format": its_format.name})
+    with whole_folder(out, force=force, marker=_MARKER_FILE, owns=_earlier_entries(out).__contains__) as folder:
         yield folder
+        entries = sorted(entry.name for entry in folder.iterdir())
+        described = {"format_version": _MARKER_VERSION, "format": its_format.name, "entries": entries}
+        write_json(folder / _MARKER_FILE, described)
 
 
 def _checked_request(dataset: Dataset, size: int, queue: str, split: str | None) -> str:
