@@ -51,7 +51,9 @@ def corpus_record(item: Item, labelled: Iterable[Labelled], lacking: Rejection, 
     """The record of these targets, each with its origin, or `lacking` if there is none."""
     origin = "model" if item.parsed else "source"
     targets = [Target.on(spans, label, origin=origin) for spans, label in sorted(set(labelled))]
-    return item.record(targets, flags=item.parse_flags() if item.parsed else (), **info) if targets else lacking
+    if not targets:
+        return lacking
+    return item.record(targets, flags=item.parse_flags() if item.parsed else (), **info)
 
 
 def automatic_advice(about: Manifest) -> Iterator[str]:

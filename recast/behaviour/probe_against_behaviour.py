@@ -34,12 +34,11 @@ class SavedProbe:
 
 def saved_probe(dataset: Dataset, revision: str) -> SavedProbe | None:
     """Of the probes of the model with this revision whose answers were kept, the best on validation data."""
-    candidates = [
-        (identity, row)
-        for identity, study in load_results(dataset, "probe", StudyResult).items()
-        for row in study.results
-        if row.identity.get("revision") == revision and not row.identity.get("untrained")
-    ]
+    candidates = []
+    for identity, study in load_results(dataset, "probe", StudyResult).items():
+        for row in study.results:
+            if row.identity.get("revision") == revision and not row.identity.get("untrained"):
+                candidates.append((identity, row))
     for identity, row in sorted(candidates, key=lambda candidate: -max(candidate[1].layer_curve.values())):
         hits: dict[str, dict[Span, list[bool]]] = defaultdict(lambda: defaultdict(list))
         for split, answers in kept_answers(dataset, identity).get((row.encoder, row.head), {}).items():

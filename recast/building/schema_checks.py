@@ -39,8 +39,11 @@ def find_schema(named: SchemaLike) -> TaskSchema:
 
 def _line_with(patterns: Iterable[str], lines: list[str]) -> int:
     """The first line that matches the first of the patterns that any line matches, or 0."""
-    numbers = (number for pattern in patterns for number, line in enumerate(lines, 1) if re.search(pattern, line))
-    return next(numbers, 0)
+    for pattern in patterns:
+        for number, line in enumerate(lines, 1):
+            if re.search(pattern, line):
+                return number
+    return 0
 
 
 def check_schema(schema: SchemaLike) -> Validation:

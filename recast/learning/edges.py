@@ -161,11 +161,11 @@ class EdgeFinder:
     @classmethod
     def fit(cls, linking: Linking, cases: Sequence[EdgeCase], gold: Sequence[Sequence[Labelled]]) -> "EdgeFinder":
         """Learn from each case's right edges."""
-        finders = [
-            SpanFinder.fit(tagging, [case.for_end(which) for case in cases], [_ends(edges, which) for edges in gold])
-            for which, tagging in enumerate((linking.first, linking.second))
-            if tagging
-        ]
+        finders = []
+        for which, tagging in enumerate((linking.first, linking.second)):
+            if tagging:
+                cases_of_end = [case.for_end(which) for case in cases]
+                finders.append(SpanFinder.fit(tagging, cases_of_end, [_ends(edges, which) for edges in gold]))
         right_ends = [(_end_spans(edges, 0), _end_spans(edges, 1) if linking.second else None) for edges in gold]
         candidates = _Candidates(linking, cases, right_ends)
         if not candidates.count:

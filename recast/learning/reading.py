@@ -116,13 +116,17 @@ class EvidenceReader:
         if self.trees:
             trees |= self._parses(list(dict.fromkeys(text for texts in sides for text in texts if text not in trees)))
         vectors = self._vectors(list(dict.fromkeys(record.text for record in records)), alone=to_learn)
-        return [
-            Evidence(
-                tokens=tokens_of(record, [trees[text] for text in texts] if self.trees else None),
-                ruled=sorted(record.targets, key=lambda one: (one.spans, one.label)) if self.has_rule else [],
-                has_rule=self.has_rule,
-                background=self.background,
-                vectors=vectors[record.text],
+        evidence = []
+        for record, texts in zip(records, sides):
+            tokens = tokens_of(record, [trees[text] for text in texts] if self.trees else None)
+            ruled = sorted(record.targets, key=lambda one: (one.spans, one.label)) if self.has_rule else []
+            evidence.append(
+                Evidence(
+                    tokens=tokens,
+                    ruled=ruled,
+                    has_rule=self.has_rule,
+                    background=self.background,
+                    vectors=vectors[record.text],
+                )
             )
-            for record, texts in zip(records, sides)
-        ]
+        return evidence

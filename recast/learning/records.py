@@ -50,7 +50,9 @@ def _surest_that_fit(record: Record, surest_first: Sequence[Labelled], schema: T
 def _required(record: Record, answer: Answer, schema: TaskSchema) -> list[Labelled]:
     """For each label that another requires and the answer lacks, the word that is likeliest to have it."""
     given = {label for _, label in answer.targets}
-    missing = {needed for label in given if label in schema.labels for needed in schema.labels[label].requires} - given
+    missing = set()
+    for label in given & schema.labels.keys():
+        missing |= set(schema.labels[label].requires) - given
     words = [((index, index + 1),) for index in range(len(record.tokens))]
     if schema.kind == "edge":
         return []

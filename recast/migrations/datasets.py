@@ -54,7 +54,9 @@ def _origins_and_languages(manifest: Json) -> Json:
     """What can be told of a dataset of the first release, which recorded neither."""
     counts = manifest.get("counts", {})
     is_mostly_foreign = 2 * counts.get("flags", {}).get("not-english", 0) > counts.get("records", 0)
-    told: Json = {} if manifest.get("languages") is not None else {"languages": ["und" if is_mostly_foreign else "en"]}
+    told: Json = {}
+    if manifest.get("languages") is None:
+        told["languages"] = ["und" if is_mostly_foreign else "en"]
     if manifest.get("origins") is None:
         told["origins"] = {} if manifest.get("generated") is None else {"default": "generator"}
         told["all_automatic"] = manifest.get("imported") is None  # None of its tasks took labels from a source.

@@ -29,7 +29,8 @@ class StaticEncoder(Encoder):
 
     @override
     def encode(self, texts: Sequence[str], layers: Sequence[int]) -> list[Encoded]:
-        vectors = {word: self.vector(word) for word in {word for text in texts for word in text.split()}}
+        words = set(" ".join(texts).split())
+        vectors = {word: self.vector(word) for word in words}
         rows = ([vectors[word] for word in text.split()] for text in texts)
         return [Encoded([np.array(row, np.float16)], list(range(len(row) + 1))) for row in rows]
 

@@ -17,8 +17,9 @@ Reparse = Callable[[list[list[str]]], list[Sentence]]
 def _verb_forms() -> dict[str, tuple[str, bool]]:
     """Each present-tense form, with its lemma and whether it is singular."""
     lines = Path(__file__).with_name("ambiguous_verbs.txt").read_text(encoding="utf-8").splitlines()
+    listed = " ".join(line for line in lines if not line.startswith("#"))
     forms = {}
-    for verb in (verb for line in lines if not line.startswith("#") for verb in line.split()):
+    for verb in listed.split():
         stem = verb[:-1] + "ie" if verb[-1] == "y" and verb[-2] not in "aeiou" else verb
         ending = "es" if verb.endswith(("s", "sh", "ch", "x")) else "s"
         forms[verb] = (verb, False)

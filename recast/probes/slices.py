@@ -5,6 +5,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from types import NoneType
 
 import numpy as np
@@ -98,7 +99,7 @@ class Slicer:
         for source, known in self._known.items():
             if plain(key) in known:
                 return self._targets[source, key]
-        names = dict.fromkeys(name for known in self._known.values() for name in known if not name.startswith("recast"))
+        names = [name for name in dict.fromkeys(chain(*self._known.values())) if not name.startswith("recast")]
         raise InputError(f"{unknown_name('key for --by', key, names)}; a source's column needs --keep at build time")
 
     def slices(self) -> dict[str, dict[str, np.ndarray]]:

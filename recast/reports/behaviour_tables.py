@@ -41,15 +41,11 @@ def _overall_table(result: BehaviourResult, names: ModelNames) -> ResultTable:
 
 def _slice_table(result: BehaviourResult, names: ModelNames) -> ResultTable:
     models = [model.model for model in result.results]
-    rows = [
-        [
-            f"{part.key} = {part.value}",
-            part.items,
-            *(Number(part.baselines[name].value) for name in result.baselines),
-            *(Number.of(part.accuracy[model], part.groups) for model in models),
-        ]
-        for part in result.slices
-    ]
+    rows = []
+    for part in result.slices:
+        baselines = [Number(part.baselines[name].value) for name in result.baselines]
+        accuracies = [Number.of(part.accuracy[model], part.groups) for model in models]
+        rows.append([f"{part.key} = {part.value}", part.items, *baselines, *accuracies])
     header = ["slice", "items", *result.baselines, *(names[model] for model in models)]
     caption = f"Accuracy by slice, on {describe_items(result)}; in percent with 95% intervals."
     return ResultTable(f"behaviour-slices-{result.source}", caption, header, rows, keys=2)
@@ -57,15 +53,11 @@ def _slice_table(result: BehaviourResult, names: ModelNames) -> ResultTable:
 
 def _effect_table(result: BehaviourResult, names: ModelNames) -> ResultTable:
     models = [model.model for model in result.results]
-    rows = [
-        [
-            f"{part.key} = {part.value}",
-            part.items,
-            *(Number.of(part.effect.get(model), part.groups, digits=BIT_DIGITS) for model in models),
-        ]
-        for part in result.slices
-        if part.effect
-    ]
+    rows = []
+    for part in result.slices:
+        if part.effect:
+            effects = [Number.of(part.effect.get(model), part.groups, digits=BIT_DIGITS) for model in models]
+            rows.append([f"{part.key} = {part.value}", part.items, *effects])
     header = ["slice", "items", *(names[model] for model in models)]
     caption = f"The mean of the predicted difference in surprisal, on {result.source}; in bits with 95% intervals."
     return ResultTable(f"behaviour-effects-{result.source}", caption, header, rows, keys=2)

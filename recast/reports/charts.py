@@ -94,23 +94,21 @@ def _probes(column: Column, names: ModelNames) -> list[tuple[Series, ProbeResult
 
 
 def _layer_chart(column: Column, names: ModelNames) -> Chart:
-    points = [
-        Point.of(series, int(layer), row.layer_intervals.get(layer, accuracy))
-        for series, row in _probes(column, names)
-        if len(row.layer_curve) > 1
-        for layer, accuracy in row.layer_curve.items()
-    ]
+    points = []
+    for series, row in _probes(column, names):
+        if len(row.layer_curve) > 1:
+            for layer, accuracy in row.layer_curve.items():
+                points.append(Point.of(series, int(layer), row.layer_intervals.get(layer, accuracy)))
     caption = f"Validation accuracy by layer, with 95% bands.{_few_groups([column.studies[0].test_groups])}"
     return Chart(f"layers-{column.name}", caption, "layer", "validation accuracy (%)", points, curve=True)
 
 
 def _label_chart(column: Column, names: ModelNames) -> Chart:
-    points = [
-        Point.of(series, label, score.f1_interval or score.f1)
-        for series, row in _probes(column, names)
-        for label, score in row.labels.items()
-        if score.support
-    ]
+    points = []
+    for series, row in _probes(column, names):
+        for label, score in row.labels.items():
+            if score.support:
+                points.append(Point.of(series, label, score.f1_interval or score.f1))
     caption = f"F1 of each label on the test part, with 95% intervals.{_few_groups([column.studies[0].test_groups])}"
     return Chart(f"labels-{column.name}", caption, "label", "F1 (%)", points)
 

@@ -81,10 +81,10 @@ def accuracy_table(columns: Sequence[Column], names: ModelNames) -> ResultTable:
     what = "Test accuracy in percent" + (", with selectivity in brackets" if has_selectivity else "")
     table = _by_model("accuracy", f"{what}. {settings_sentence(columns, names)}", columns, names, _accuracy)
     lookups = [column.studies[0].lookups for column in columns]
-    rows = [
-        [name, LOOKUP, *(Number(scores[name].value) if name in scores else "" for scores in lookups)]
-        for name in dict.fromkeys(chain(*lookups))
-    ]
+    rows = []
+    for name in dict.fromkeys(chain(*lookups)):
+        cells = [Number(scores[name].value) if name in scores else "" for scores in lookups]
+        rows.append([name, LOOKUP, *cells])
     return replace(table, rows=rows + table.rows)
 
 
@@ -237,19 +237,15 @@ def check_table(check: CheckResult) -> ResultTable | None:
         return None
     judged = check.judged
     other_measure = [] if judged.measure == "accuracy" else [judged.measure]
-    rows = [
-        [
-            name,
-            Number.of(accuracy),
-            Number.of(check.macro_f1[name]),
-            Number.of(check.cross_entropy_bits[name], digits=BIT_DIGITS),
-            *(Number.of(judged.scores[name]) for _ in other_measure),
-            Number.of(judged.gain_over_prior.get(name)),
-            Number.of(judged.probe_gain_over.get(name)),
-            Number(judged.lookup_share[name], 0, marks="%") if name in judged.lookup_share else "",
-        ]
-        for name, accuracy in check.accuracy.items()
-    ]
+    rows = []
+    for name, accuracy in check.accuracy.items():
+        bits = Number.of(check.cross_entropy_bits[name], digits=BIT_DIGITS)
+        scores = [Number.of(accuracy), Number.of(check.macro_f1[name]), bits]
+        if other_measure:
+            scores.append(Number.of(judged.scores[name]))
+        gains = [Number.of(judged.gain_over_prior.get(name)), Number.of(judged.probe_gain_over.get(name))]
+        share = Number(judged.lookup_share[name], 0, marks="%") if name in judged.lookup_share else ""
+        rows.append([name, *scores, *gains, share])
     header = ["system", *_MEASURES.values(), *other_measure, "over prior", "probe's lead", "share of gain"]
     caption = (
         f"{check.encoder}, layer {check.layer}; {check.records_used:,} of {check.records:,} records; {check.method}: "

@@ -28,14 +28,10 @@ def score_lines(score: Score) -> list[str]:
 
 
 def _change_table(name: str, changes: Sequence[Change], shown: int) -> ResultTable:
-    rows = [
-        [
-            change.id,
-            " -> ".join(change.words),
-            *("+".join(labels) or "(no target)" for labels in (change.before, change.now, change.gold)),
-        ]
-        for change in changes[:shown]
-    ]
+    rows = []
+    for change in changes[:shown]:
+        versions = ["+".join(labels) or "(no target)" for labels in (change.before, change.now, change.gold)]
+        rows.append([change.id, " -> ".join(change.words), *versions])
     caption = f"{len(rows)} of the {len(changes)} {name} target(s)."
     return ResultTable(name, caption, ["record", "words", "before", "now", "reviewer"], rows, keys=2)
 

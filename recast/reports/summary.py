@@ -39,11 +39,11 @@ def _overall_verdict(one: Gathered) -> str:
 def standing(gathered: Sequence[Gathered]) -> list[Standing]:
     """The datasets, grouped by their verdicts."""
     verdicts = list(map(_overall_verdict, gathered))
-    return [
-        Standing(verdict, advice, [number for number, found in enumerate(verdicts) if found == verdict])
-        for verdict, advice in _ADVICE.items()
-        if verdict in verdicts
-    ]
+    standings = []
+    for verdict, advice in _ADVICE.items():
+        if datasets := [number for number, found in enumerate(verdicts) if found == verdict]:
+            standings.append(Standing(verdict, advice, datasets))
+    return standings
 
 
 def best_probe(rows: Iterable[ProbeResult]) -> ProbeResult | None:
@@ -104,12 +104,11 @@ def _probe_sentence(best: ProbeResult, study: StudyResult, names: ModelNames) ->
     )
     if study.test_groups < MIN_GROUPS:
         sentence += f", on only {study.test_groups} test group(s)"
-    further = [
-        (system.accuracy.value, part.split)
-        for part in study.splits[1:]
-        for system in part.systems
-        if (system.encoder, system.head) == (best.encoder, best.head)
-    ]
+    further = []
+    for part in study.splits[1:]:
+        for system in part.systems:
+            if (system.encoder, system.head) == (best.encoder, best.head):
+                further.append((system.accuracy.value, part.split))
     if further:
         accuracy, split = min(further)
         sentence += f"; its lowest score on a further split is {accuracy:.1f}%, on {split}"

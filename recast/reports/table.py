@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -133,7 +134,7 @@ class ResultTable:
     def csv_rows(self) -> Iterator[list[object]]:
         """The header and the rows. A figure's bounds and its second figure get columns of their own."""
         rows = [[_csv_cells(cell) for cell in row] for row in self.rows]
-        endings = [list(dict.fromkeys(ending for cell in column for ending in cell)) for column in zip(*rows)]
+        endings = [list(dict.fromkeys(chain(*column))) for column in zip(*rows)]
         yield [title + ending for title, column in zip(self.header, endings) for ending in column]
         for row in rows:
             yield [cell.get(ending, "") for cell, column in zip(row, endings) for ending in column]

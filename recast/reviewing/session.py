@@ -230,7 +230,13 @@ class Session:
         schema = self.dataset.schema
         blind = queue == BLIND_QUEUE
         keys = (key for key in self.corrections.keys if key in self.index.number_of)
-        last = self.last_decision()
+        decided = 0
+        for key in keys:
+            decided += any(decision.is_final for decision in self.queues.visible(key, queue))
+        undoable = None
+        if last := self.last_decision():
+            batch = len(self._made_with(last)) if last.batch else 0
+            undoable = {"decision": last.id, "id": last.record_id, "batch": batch}
         return {
             "task": schema.name,
             "reviewer": self.reviewer,
@@ -242,11 +248,10 @@ class Session:
             "wide": schema.constraints.max_width != 1,
             "splits": list(self.dataset.files),
             "records": len(self.index.number_of),
-            "decided": sum(any(decision.is_final for decision in self.queues.visible(key, queue)) for key in keys),
+            "decided": decided,
             "accuracy": "" if blind else self.tally.accuracy(),
             "rules": [] if blind else self.tally.corrected_rules(),
-            "last": last
-            and {"decision": last.id, "id": last.record_id, "batch": len(self._made_with(last)) if last.batch else 0},
+            "last": undoable,
             "learner": self.proposing.status() if queue == USEFUL_QUEUE else None,
             "rounds": self.proposing.rounds,
             "log": len(self.corrections.decisions),

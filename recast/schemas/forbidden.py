@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import permutations
 
 from recast.annotation.sentence import ROOT, Sentence, Word
 from recast.annotation.spans import Parts, width_of, words_in
@@ -98,7 +99,7 @@ class SpanGraph:
                 yield index_of[id(first)], OVERLAPS, index_of[id(second)]
                 yield index_of[id(second)], OVERLAPS, index_of[id(first)]
         for alike in nodes_at.values():
-            yield from ((one, CONTAINS, other) for one in alike for other in alike if one != other)
+            yield from ((one, CONTAINS, other) for one, other in permutations(alike, 2))
 
     def culprit(self, pattern: Pattern, match: Match) -> Marked | None:
         """What a match is blamed on: the first of the task's edges in it, or else its first span."""

@@ -1,7 +1,7 @@
 """Inter-annotator agreement: of reviewers, by a log of decisions, or of annotators, by their versions of a text."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import combinations
 
 from recast.annotation.records import Record
@@ -104,7 +104,11 @@ def _unit_labels(versions: Sequence[Record], schema: TaskSchema) -> list[UnitLab
     labels: list[UnitLabels] = []
     for version in versions:
         matches = match(versions[0], version, by_token=schema.is_by_token)
-        labels.append({one.spans: "+".join(sorted(t.label for t in one.second)) for one in matches if one.second})
+        by_spans: dict[Hashable, str] = {}
+        for one in matches:
+            if one.second:
+                by_spans[one.spans] = "+".join(sorted(target.label for target in one.second))
+        labels.append(by_spans)
     return labels
 
 

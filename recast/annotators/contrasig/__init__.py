@@ -56,10 +56,11 @@ def _is_sure(item: Item, clashes: list[Clash]) -> bool:
     ours, theirs, shared = differing_words(*item.sentences)
     overlap = shared / max(1, shared + max(len(ours), len(theirs)))
     doubted = any(clash.doubt for clash in clashes)
-    spare = max(
-        sum(not any(word.index in clash.first for clash in clashes) for word in ours),
-        sum(not any(word.index in clash.second for clash in clashes) for word in theirs),
-    )
+    marked_ours = {index for clash in clashes for index in clash.first}
+    marked_theirs = {index for clash in clashes for index in clash.second}
+    spare_ours = sum(word.index not in marked_ours for word in ours)
+    spare_theirs = sum(word.index not in marked_theirs for word in theirs)
+    spare = max(spare_ours, spare_theirs)
     if overlap >= NEAR_COPY:
         return True
     if clashes[0].kind != "negation":

@@ -1,5 +1,7 @@
 """Clashes without negation: antonyms, numbers, swapped roles and other differing words."""
 
+from itertools import product
+
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import Sentence, Word
 from recast.annotators.contrasig.clash import CUES, Clash, meaning, same_word, with_particle
@@ -80,9 +82,10 @@ def _swapped(premise: Sentence, hypothesis: Sentence) -> Clash | None:
     ours = slots(premise)
     theirs = slots(hypothesis)
     changed = [slot for slot in ours if slot in theirs and not same_word(ours[slot], theirs[slot])]
-    swapped = [
-        a for a in changed if any(same_word(ours[a], theirs[b]) and same_word(ours[b], theirs[a]) for b in changed)
-    ]
+    swapped = []
+    for one, other in product(changed, changed):
+        if same_word(ours[one], theirs[other]) and same_word(ours[other], theirs[one]):
+            swapped.append(one)
     if not swapped:
         return None
     first = min(swapped, key=lambda slot: ours[slot].index)
@@ -103,8 +106,8 @@ def mismatches(premise: Sentence, hypothesis: Sentence, use_wordnet: bool) -> li
     ours, theirs, shared = differing_words(premise, hypothesis)
     if swap := _swapped(premise, hypothesis):
         return [swap]
-    opposed = [(a, b) for a in ours for b in theirs if are_antonyms(a, b, use_wordnet)]
-    numbers = [(a, b) for a in ours for b in theirs if a.upos == b.upos == "NUM"]
+    opposed = [(a, b) for a, b in product(ours, theirs) if are_antonyms(a, b, use_wordnet)]
+    numbers = [(a, b) for a, b in product(ours, theirs) if a.upos == b.upos == "NUM"]
     few = max(len(ours), len(theirs)) <= FEW_WORDS
     for pairs, kind in ((opposed, "antonym"), (numbers, "number")):
         if pairs:

@@ -19,12 +19,14 @@ def _is_auxiliary(word: Word) -> bool:
 
 def negation_cues(sentence: Sentence) -> list[Word]:
     """The words that negate, such as "not", "no" and "nobody", outside idioms."""
-    return [
-        word
-        for word in sentence
-        if word.lower in _VERBAL or word.lower in _PRONOUNS or (word.lower == "no" and word.upos != "INTJ")
-        if "/".join(w.lower for w in sentence.words[word.index : word.index + 2]) not in CUES["negation"]["idioms"]
-    ]
+    found = []
+    for word in sentence:
+        negates = word.lower in _VERBAL or word.lower in _PRONOUNS or (word.lower == "no" and word.upos != "INTJ")
+        if negates:
+            with_next = "/".join(one.lower for one in sentence.words[word.index : word.index + 2])
+            if with_next not in CUES["negation"]["idioms"]:
+                found.append(word)
+    return found
 
 
 def negated_word(sentence: Sentence, cue: Word) -> Word:

@@ -47,10 +47,10 @@ def _marks_differ(item: Item, marks: list[list[str]], table: OperatorTable) -> b
         operators = {word.index for match in table.matches(sentence) for word in match.words}
         if any(w.index in operators or w.upos == "DET" or w.xpos == "JJS" for w in sentence.words[start:end]):
             return False
-    shared = [
-        [by_word[word.index] for word in sentence if not start <= word.index < end and not word.is_punctuation]
-        for sentence, by_word, (start, end) in zip(item.sentences, marks, spans)
-    ]
+    shared = []
+    for sentence, by_word, (start, end) in zip(item.sentences, marks, spans):
+        outside_edit = [word for word in sentence if not start <= word.index < end]
+        shared.append([by_word[word.index] for word in outside_edit if not word.is_punctuation])
     return shared[0] != shared[1]
 
 

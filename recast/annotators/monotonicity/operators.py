@@ -138,12 +138,10 @@ class OperatorTable:
                 for phrase, operator in self._others.get(keys[place], ())
                 if phrase in (tuple(keys[place : place + len(phrase)]), tuple(words[place : place + len(phrase)]))
             ]
-            found += [
-                operator
-                for stem in (word, word[:-1], word.removesuffix("ed"))
-                for phrase, operator in self._predicates.get(stem, ())
-                if phrase[1:] == tuple(words[place + 1 : place + len(phrase)])
-            ]
+            for stem in (word, word[:-1], word.removesuffix("ed")):
+                for phrase, operator in self._predicates.get(stem, ()):
+                    if phrase[1:] == tuple(words[place + 1 : place + len(phrase)]):
+                        found.append(operator)
             yield bool(found) and "down" in (found[0].restrictor, found[0].scope)
 
     def _predicate_at(self, sentence: Sentence, word: Word) -> Match | None:

@@ -81,12 +81,12 @@ class _Labels:
 
     def targets(self) -> list[Target]:
         """The targets, without those that their own rule could not decide."""
-        return [
-            Target.on(spans, label, rule=rule, named=self.found[spans].named_words())
-            for spans, rules in self.rules.items()
-            if spans not in self.ambiguous
-            for label, rule in rules.items()
-        ]
+        targets = []
+        for spans, rules in self.rules.items():
+            if spans not in self.ambiguous:
+                for label, rule in rules.items():
+                    targets.append(Target.on(spans, label, rule=rule, named=self.found[spans].named_words()))
+        return targets
 
 
 @dataclass(frozen=True)

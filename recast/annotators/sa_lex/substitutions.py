@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product
 
 from recast.annotation.examples import Example
 from recast.annotation.records import Rejection
@@ -60,10 +60,8 @@ def _with_replaceable_words(window: list[Example]) -> list[list[Example]]:
 def substitutions(premise: Sentence, hypothesis: Sentence) -> list[tuple[Span, Span]]:
     """One edit, or the same edit made at several places. Empty if the sentences differ in more."""
     old, new = changed_spans(premise.tokens, hypothesis.tokens)
-    a, b = (
-        ["a" if w.lower == "an" else w.lower for w in s.words[slice(*span)]]
-        for s, span in ((premise, old), (hypothesis, new))
-    )
+    a = [_one_article(word) for word in premise.words[slice(*old)]]
+    b = [_one_article(word) for word in hypothesis.words[slice(*new)]]
     edits = [op[1:] for op in SequenceMatcher(None, a, b, autojunk=False).get_opcodes() if op[0] != "equal"]
     if (
         len(edits) > 1
@@ -104,6 +102,11 @@ def words_apart(one: str, other: str, use_wordnet: bool) -> bool:
     return not (use_wordnet and wordnet.relation(one, other))
 
 
+def _one_article(word: Word) -> str:
+    """Its lower case, in which "a" and "an" are one word."""
+    return "a" if word.lower == "an" else word.lower
+
+
 def _candidates(item: Item, edit: tuple[Span, Span], edits: list[tuple[Span, Span]]) -> Iterator[tuple[Word, Word]]:
     """Unrelated pairs, those most like the aligned pair first: one end is the edited word, the other resembles it."""
     ends = [head_of(sentence, span) for sentence, span in zip(item.sentences, edit)]
@@ -117,17 +120,20 @@ def _candidates(item: Item, edit: tuple[Span, Span], edits: list[tuple[Span, Spa
         }
         return sum(_COSTS[fault] for fault in raised(faults)) + min(1, abs(word.index - ends[side].index) / _FAR)
 
-    ranked = sorted(
-        (unlikeness(word, side) + item.rng.random() / 2, side, word.index)
-        for side, sentence in enumerate(item.sentences)
-        for word in sentence
-        if not word.is_punctuation and not any(spans[side][0] <= word.index < spans[side][1] for spans in edits)
-    )
-    premise, hypothesis = item.sentences
-    pairs = [(ends[0], hypothesis[index]) if side else (premise[index], ends[1]) for _, side, index in ranked]
+    ranked = []
+    for side, sentence in enumerate(item.sentences):
+        edited = {index for spans in edits for index in range(*spans[side])}
+        for word in sentence:
+            if not word.is_punctuation and word.index not in edited:
+                ranked.append((unlikeness(word, side) + item.rng.random() / 2, side, word.index))
+    pairs: list[tuple[Word, Word]] = []
+    others: tuple[list[Word], list[Word]] = ([], [])
+    for _, side, index in sorted(ranked):
+        word = item.sentences[side][index]
+        pairs.append((ends[0], word) if side else (word, ends[1]))
+        others[side].append(word)
     # Where the edited words have no vector, no pair with them can be checked.
-    others = [[item.sentences[side][index] for _, s, index in ranked if s == side][:_SPARE_WORDS] for side in (0, 1)]
-    pairs += [(one, other) for one in others[0] for other in others[1]]
+    pairs += product(others[0][:_SPARE_WORDS], others[1][:_SPARE_WORDS])
     return (pair for pair in pairs if unrelated(*pair, item))
 
 

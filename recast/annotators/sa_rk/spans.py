@@ -110,10 +110,13 @@ def relation_marks(premise: Sentence, hypothesis: Sentence) -> tuple[dict[int, s
     rules |= dict.fromkeys(range(*core), "between-entities")
     rules |= dict.fromkeys(related, "relation-word")
     rules |= {index: "entity" for span, _ in chosen for index in range(*span)}
+    whole_mentions = []
+    for mentions in options:
+        whole_mentions.append(sum(not lacking for _, lacking in mentions))
     doubts = {
         "one-entity": len(entities) == 1,
         "partial-name": any(lacking for _, lacking in chosen),
-        "repeated-mention": any(sum(not lacking for _, lacking in mentions) > 1 for mentions in options),
+        "repeated-mention": max(whole_mentions) > 1,
         "long-span": end - start > LONG_SPAN,
     }
     return rules, raised(doubts)

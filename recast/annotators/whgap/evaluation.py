@@ -68,10 +68,11 @@ def evaluate_gap_model(
         scores = score_case(loaded, case), score_case(rule, case)
         for part in _parts(case):
             by_part[part].append(scores)
-    return {
-        part: {"count": len(rows), "model": _measures([r[0] for r in rows]), "rule": _measures([r[1] for r in rows])}
-        for part, rows in sorted(by_part.items())
-    }
+    results = {}
+    for part, rows in sorted(by_part.items()):
+        of_model, of_rule = map(list, zip(*rows))
+        results[part] = {"count": len(rows), "model": _measures(of_model), "rule": _measures(of_rule)}
+    return results
 
 
 def summarise_scores(scores: dict[str, Json]) -> str:

@@ -45,11 +45,12 @@ def verb_frames(trees: Iterable[Phrase]) -> dict[str, str]:
             counts[stem(node.verb.lower)].update(
                 all=1, object=int("NP" in cats or _is_passive(node)), clause=int(bool(cats & {"S", "SBAR"}))
             )
-    return {
-        verb: "".join(str(min(3, 4 * count[kind] // count["all"])) for kind in ("object", "clause"))
-        for verb, count in counts.items()
-        if count["all"] > 1
-    }
+    frames = {}
+    for verb, count in counts.items():
+        if count["all"] > 1:
+            quarters = [min(3, 4 * count[kind] // count["all"]) for kind in ("object", "clause")]
+            frames[verb] = "".join(map(str, quarters))
+    return frames
 
 
 def _can_be_subject(phrase: Phrase, following: Phrase) -> bool:
@@ -113,9 +114,8 @@ def _signature(phrase: Phrase | None) -> str:
 
 def _slot(node: Phrase, offset: int) -> str:
     """The grammatical place that a gap here would fill."""
-    before, after = (
-        [c.cat for c in side if c.cat not in _PUNCTUATION] for side in (node.children[:offset], node.children[offset:])
-    )
+    before = [child.cat for child in node.children[:offset] if child.cat not in _PUNCTUATION]
+    after = [child.cat for child in node.children[offset:] if child.cat not in _PUNCTUATION]
     lacks = _lacks(node)
     if lacks.startswith("subject") and after and "VP" not in before:
         return lacks

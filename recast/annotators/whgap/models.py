@@ -36,9 +36,8 @@ class RuleBaseline:
         if site.cat == "WHNP" and node.cat in ("S", "SQ") and "VP" in cats and "NP" not in cats[: cats.index("VP")]:
             return ["GAP-0"]
         for n, child in enumerate(node.children, 1):
-            if child.cat in (("S", "SQ", "SINV") if node is site.clause else ("VP",)) and f"RECURSE-{n}" in site.moves(
-                node
-            ):
+            leading_down = ("S", "SQ", "SINV") if node is site.clause else ("VP",)
+            if child.cat in leading_down and f"RECURSE-{n}" in site.moves(node):
                 return [f"RECURSE-{n}", *self.predict(site, child)]
         return [f"GAP-{1 if site.cat == 'WHNP' and node.cat == 'VP' else len(cats)}"]
 

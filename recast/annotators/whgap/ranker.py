@@ -57,11 +57,10 @@ class _Paths:
 
     def add(self, case: Case) -> None:
         """A case whose gaps no legal path reaches adds nothing."""
-        gold = {
-            tuple(gap.actions)
-            for gap in case.reachable
-            if all(action in case.site.moves(node) for node, action in zip(gap.nodes, gap.actions))
-        }
+        gold = set()
+        for gap in case.reachable:
+            if all(action in case.site.moves(node) for node, action in zip(gap.nodes, gap.actions)):
+                gold.add(tuple(gap.actions))
         if not gold:
             return
         self.case_starts.append(len(self.is_gold))

@@ -21,13 +21,12 @@ _LINES_AT_ONCE = 64
 def restore_tree(model: GapModel, tree: Tree) -> int:
     """Give each WH phrase that fronts a clause an index and one trace, in place. Returns how many."""
     root = prune(tree)
-    sites = [
-        Site(node, child, child.cat)
-        for node in (root.descendants() if root else ())
-        for n, child in enumerate(node.children, 1)
-        if child.cat.startswith("WH") and child.children and not node.cat.startswith("WH")
-        if any(later.cat in _CLAUSES for later in node.children[n:])
-    ]
+    sites = []
+    for node in root.descendants() if root else ():
+        for number, child in enumerate(node.children, 1):
+            is_whole_wh_phrase = child.cat.startswith("WH") and child.children and not node.cat.startswith("WH")
+            if is_whole_wh_phrase and any(later.cat in _CLAUSES for later in node.children[number:]):
+                sites.append(Site(node, child, child.cat))
     sites.sort(key=lambda site: site.phrase.start if site.phrase else 0)
     for index, site in enumerate(sites, 1):
         if site.phrase and (gap := replay(site.clause, model.predict(site))):

@@ -48,11 +48,13 @@ def disagrees(record: Record) -> bool:
 def _trace_of(dependency: Dependency) -> Tree:
     daughters = dependency.host.source.children
     overt = [child.source for child in dependency.host.children]
-    here = [
-        child
-        for n, child in enumerate(daughters)
-        if child not in overt and sum(earlier in overt for earlier in daughters[:n]) == dependency.offset
-    ]
+    here = []
+    overt_before = 0
+    for child in daughters:
+        if child in overt:
+            overt_before += 1
+        elif overt_before == dependency.offset:
+            here.append(child)
     return next(child for child in here if "*T*" in str(child))
 
 

@@ -171,10 +171,10 @@ class PromptScorer(Scorer):
         for lead in dict.fromkeys(tuple(answer[:-1]) for answer in prompt.answers):
             served = {n: answer for n, answer in enumerate(prompt.answers) if tuple(answer[:-1]) == lead}
             texts = [_text([*text.inputs["input_ids"], *lead], text.words + [-1] * len(lead)) for text in asked]
-            guesses = [
-                [guess for answer in served.values() for guess in enumerate(answer, len(text.words) - 1)]
-                for text in asked
-            ]
+            guesses = []
+            for text in asked:
+                last_place = len(text.words) - 1
+                guesses.append([guess for answer in served.values() for guess in enumerate(answer, last_place)])
             bits = np.array(passes.surprisals(self.backbone, texts, guesses, edits))
             probabilities[:, list(served)] = 2 ** -bits.reshape(len(pairs), len(served), -1).sum(2)
         return probabilities

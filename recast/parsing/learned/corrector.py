@@ -245,12 +245,11 @@ class Corrector(Network[Sequence[TreeExample], list[Sentence]]):
         `vectors` are the texts' own from `vectors_of`, if they are at hand.
         """
         vectors = self.vectors_of(texts) if vectors is None else vectors
-        pieces = [
-            (number, start, end)
-            for number, text in enumerate(texts)
-            for start, end in _sentence_bounds(text)
-            if 0 < end - start <= MAX_WORDS
-        ]
+        pieces = []
+        for number, text in enumerate(texts):
+            for start, end in _sentence_bounds(text):
+                if 0 < end - start <= MAX_WORDS:
+                    pieces.append((number, start, end))
         sentences = [_cut(texts[number], start, end) for number, start, end in pieces]
         cut_vectors = [None if vectors[number] is None else vectors[number][start:end] for number, start, end in pieces]
         words = [list(text.words) for text in texts]

@@ -17,13 +17,14 @@ def _detailed(sentence: Sentence, role: Role) -> Role:
 def _scale_roles(verb: Word) -> Iterator[Role]:
     if verb.upos != "VERB" or verb.lemma not in _LISTS["verbs"]["scalar"] or verb.dependent("obj", "aux:pass"):
         return
-    amounts = [
-        Role(verb.index, phrase.index, label, "scale")
-        for phrase in verb.dependents("obl")
-        if phrase.upos == "NUM" or (phrase.dependent("nummod") and phrase.lemma not in _LISTS["nouns"]["time"])
-        for label, prepositions in _LISTS["scale"].items()
-        if any(case.lower in prepositions for case in phrase.dependents("case"))
-    ]
+    amounts = []
+    for phrase in verb.dependents("obl"):
+        is_counted = phrase.dependent("nummod") and phrase.lemma not in _LISTS["nouns"]["time"]
+        if phrase.upos != "NUM" and not is_counted:
+            continue
+        for label, prepositions in _LISTS["scale"].items():
+            if any(case.lower in prepositions for case in phrase.dependents("case")):
+                amounts.append(Role(verb.index, phrase.index, label, "scale"))
     yield from amounts
     subject = verb.dependent("nsubj")
     if amounts and subject and subject.xpos not in ("WDT", "WP"):

@@ -147,11 +147,12 @@ class Grammar(StrictModel):
         """For each list, its words for training (False) and those that are held out (True)."""
         # A word that stands in two lists is held out of both.
         unseen_words = {inflect(entry, "base") for words in self.words.values() for entry in held_out(words.split())}
-        return {
-            (name, unseen): [entry for entry in words.split() if (inflect(entry, "base") in unseen_words) == unseen]
-            for name, words in self.words.items()
-            for unseen in (False, True)
-        }
+        pools = {}
+        for name, words in self.words.items():
+            entries = words.split()
+            pools[name, False] = [entry for entry in entries if inflect(entry, "base") not in unseen_words]
+            pools[name, True] = [entry for entry in entries if inflect(entry, "base") in unseen_words]
+        return pools
 
 
 def inflect(entry: str, form: str) -> str:
