@@ -76,7 +76,7 @@ def test_the_prover_agrees_with_the_textbook_on_a_subjects_noun_and_its_verb(gen
 
 def test_a_mark_that_has_a_direction_is_the_parity_of_its_reversals(generated):
     directed = [t for record in generated.records() for t in record.targets if t.label != "none"]
-    assert all(t.label == ("monotone", "antitone")[t.info["reversals"] % 2] for t in directed)
+    assert directed and all(t.label == ("monotone", "antitone")[t.info["reversals"] % 2] for t in directed)
 
 
 def test_no_word_and_no_position_predicts_a_mark(generated):
@@ -117,10 +117,11 @@ def test_a_meaning_with_two_counts_keeps_its_marks(tmp_path, means, bound):
     options = {"sets": 8, "depth": 1, "grammar": write(tmp_path / "g.toml", text)}
     found = records(recast.generate("monotonicity", tmp_path / "out", **options).path)
     with_most = [record for record in found if "most" in record.text.lower().replace("at most", "")]
+    with_most = [record for record in with_most if "distractor" not in record.id]  # Those keep only some targets.
     assert with_most and found[0].info["bound"] == bound
     for record in with_most[:5]:
         draw = redraw(record, GenerationOptions.of(**options))
-        assert "distractor" in record.id or len(record.targets) == sum(bool(token.predicate) for token in draw.tokens)
+        assert len(record.targets) == sum(bool(token.predicate) for token in draw.tokens)
         larger = Prover(draw.formula, bound + 2)
         assert all(larger.mark(draw.tokens[t.span1[0]].predicate) == t.label for t in record.targets)
 

@@ -42,7 +42,7 @@ ROWS = [
             "Its river is the narrowest anywhere.",
             "widest",
             "narrowest",
-            None,
+            "antonym",
         ),
     ],
 )
@@ -50,7 +50,7 @@ def test_signatures(premise, hypothesis, first, second, kind):
     record = recast.annotate("contrasig", premise, hypothesis)
     ours, theirs = (labelled(record, f"contra-sig{side}").split() for side in (1, 2))
     assert first in ours and second in theirs and len(ours + theirs) <= 9
-    assert kind in (None, record.info["kind"]) and 0 < record.info["confidence"] <= 1
+    assert record.info["kind"] == kind and 0 < record.info["confidence"] <= 1
 
 
 def test_a_number_and_its_word_agree():

@@ -83,7 +83,18 @@ def test_a_task_that_says_nothing_is_called_automatic_only_where_it_must_be(tmp_
 
 def test_a_stored_dataset_gets_no_made_up_shares(tmp_path):
     stored = shutil.copytree(ROOT / "tests/stored/v1/run/datasets/marks", tmp_path / "marks")
-    assert set(shares(stored) or ()) <= {"unstated", "reviewer"} and card(stored, tmp_path)[0]["language"] == ["en"]
+    assert shares(stored) == {"unstated": 75, "reviewer": 1}
+    assert card(stored, tmp_path)[0]["language"] == ["en"]
+
+
+def test_the_methods_call_labels_automatic_only_where_that_is_known(tmp_path):
+    def is_called_automatic(path):
+        return "automatically labelled" in recast.report(path, tmp_path / "r.html").read_text(encoding="utf-8")
+
+    task = recast.Task.of(SCHEMA, recast.Annotator(annotate=lambda item: item.record([recast.Target((0, 1), "x")])))
+    copied = recast.build(task, write(tmp_path / "a.conllu", GERMAN), tmp_path / "copied", language="de").path
+    assert not is_called_automatic(copied)
+    assert is_called_automatic(shutil.copytree(ROOT / "tests/stored/v1/gaps", tmp_path / "gaps"))
 
 
 def test_an_empty_list_of_labels_is_a_negative_or_is_reported(tmp_path):

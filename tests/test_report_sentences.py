@@ -97,9 +97,10 @@ def test_the_errors_shown_are_the_most_confident_in_that_order(apart, tmp_path):
 
 def test_every_figure_in_a_csv_file_is_a_number(apart):
     for name in ("verdicts", "probes", "accuracy"):
-        for row in csv_rows(apart[0].parent / f"r-tables/{name}.csv"):
-            words = {"dataset", "verdict", "measure", "encoder", "head"}
-            assert all(float(cell) >= 0 for title, cell in row.items() if title not in words)
+        words = {"dataset", "verdict", "measure", "encoder", "head"}
+        rows = csv_rows(apart[0].parent / f"r-tables/{name}.csv")
+        figures = [float(cell) for row in rows for title, cell in row.items() if title not in words]
+        assert min(figures) >= 0
 
 
 @pytest.mark.parametrize("figures", [5, 20])

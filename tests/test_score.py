@@ -96,7 +96,8 @@ def test_decisions_from_another_corpus_give_no_estimate(data, tmp_path, caplog):
         and score.left_out == {"not in this dataset": 20}
         and "kept for a build that has them" in caplog.text
     )
-    assert "accuracy is not known" in (recast.export(other, tmp_path / "hf", to="hf") / "README.md").read_text()
+    card = (recast.export(other, tmp_path / "hf", to="hf") / "README.md").read_text()
+    assert "No random sample has been reviewed, so the accuracy of the automatic labels is not known" in card
 
 
 @pytest.mark.parametrize("declared", [{}, {"renamed": {"long": "wide"}}])

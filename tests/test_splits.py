@@ -25,7 +25,8 @@ def build(rows, path, **options):
 
 
 def test_no_other_row_and_no_order_moves_a_record(tmp_path):
-    assert build(SENTENCES[:0:-1], tmp_path / "a").items() < build(SENTENCES, tmp_path / "b").items()
+    fewer, every = build(SENTENCES[:0:-1], tmp_path / "a"), build(SENTENCES, tmp_path / "b")
+    assert fewer.items() < every.items() and len(fewer) == len(every) - 1
 
 
 def test_a_sample_survives_the_loss_of_a_row(tmp_path):
@@ -87,10 +88,12 @@ def test_a_mistyped_split_is_refused(tmp_path, options, message):
         build(ROWS, tmp_path / "a", **options)
 
 
-def test_a_file_added_by_hand_is_a_split_or_is_warned_of(copy_of):
+@pytest.mark.parametrize(("name", "is_split"), [("challenge", True), ("challenge (copy)", False)])
+def test_a_file_added_by_hand_is_a_split_if_its_name_can_be_one(copy_of, name, is_split):
     path = copy_of("monotonicity")
-    (path / "test.jsonl").rename(path / "challenge.jsonl")
-    assert "challenge" in recast.Dataset(path).files or "file-ignored" in codes(path)
+    (path / "test.jsonl").rename(path / f"{name}.jsonl")
+    assert set(recast.Dataset(path).files) == ({"train", "val", name} if is_split else {"train", "val"})
+    assert ("file-ignored" in codes(path)) is not is_split
 
 
 @pytest.mark.parametrize("made", [pandas.DataFrame, datasets.Dataset.from_list, iter])

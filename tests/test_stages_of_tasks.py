@@ -13,4 +13,4 @@ def test_task(name, tmp_path):
     # Uncorrected trees, so that new weights for the corrector do not look like a change in every task.
     built = recast.build(name, FIXTURES / SOURCES[name], tmp_path / "out", correct_trees=False)
     by_id = {record.id: record.to_json() for record in records(built.path)}
-    check_stage(Stage(f"task-{name}", recast.load_task(name).version), by_id)
+    check_stage(Stage(f"task-{name}", recast.load_task(name).annotator.version), by_id)

@@ -38,6 +38,7 @@ def test_datasets_open_with_their_corrections_and_results(stored):
     assert [c.verdict for c in load_results(recast.Dataset(marks), "check", CheckResult).values()] == ["shortcut"]
     page = recast.report(marks, stored / "report.html").read_text(encoding="utf-8")
     assert "shortcut" in page and "Information gain" in page
+    assert "from a bootstrap" in page and "jackknife over" not in page and "the default preset" in page
 
 
 def test_path_records_replay(stored):
