@@ -165,6 +165,13 @@ class Record(Drawn):
         known = [target for target in self.targets if not unknown.names(target.spans)]
         return Record(self.id, self.text, known, self.info | {UNKNOWN: (self.unknown | unknown).to_json()})
 
+    def unmarked_tokens(self) -> list[int]:
+        """The indices of the tokens that no target's first span covers."""
+        unmarked = set(range(len(self.tokens)))
+        for target in self.targets:
+            unmarked.difference_update(range(*target.span1))
+        return sorted(unmarked)
+
     def to_json(self) -> Json:
         """As it stands in a dataset's file."""
         targets = [target.to_json() for target in self.targets]

@@ -149,6 +149,14 @@ class Target:
         """A copy with these fields changed."""
         return Target(self.span1, self.label, self.span2, _with_fields(self.info, fields))
 
+    def shifted(self, by: int) -> "Target":
+        """A copy whose spans, and their parts, lie so many tokens further on."""
+        spans = [(start + by, end + by) for start, end in self.spans]
+        parts = []
+        for stretches in self.parts:
+            parts.append(tuple((start + by, end + by) for start, end in stretches))
+        return Target.on(spans, self.label, self.info, parts=parts)
+
     @property
     def spans(self) -> Spans:
         """Its one or two spans."""

@@ -59,7 +59,6 @@ def complete(record: Record, schema: TaskSchema, spelling: Spelling, changes: Co
         changes["pair boundary inferred from punctuation and labels"] += 1
     background = spelling.unlabelled
     if background and not record.unknown:
-        covered = {index for target in record.targets for index in range(*target.span1)}
-        for index in sorted(set(range(len(record.tokens))) - covered):
+        for index in record.unmarked_tokens():
             record.targets.append(Target((index, index + 1), background))
             changes[f"unlabelled token labelled {background}"] += 1

@@ -10,8 +10,8 @@ from typing_extensions import override
 from recast.core.json_rows import Json
 from recast.formats.common.tools.format import JsonToolFormat
 from recast.formats.common.tools.json_items import label_text, line_of, offset, plain_fields, string
-from recast.formats.common.tools.offsets import Claim, add_annotations
-from recast.formats.common.tools.texts import RELATION_LAYER, SPAN_LAYER, Log, ToolRelation, ToolSpan, ToolText
+from recast.formats.common.tools.offsets import place_spans
+from recast.formats.common.tools.texts import Log, ToolRelation, ToolSpan, ToolText
 
 _TEXT_KEYS = ("text", "data")
 _SPAN_KEYS = ("entities", "label", "labels", "annotations")
@@ -25,7 +25,7 @@ def _span(given: Any, line: int) -> ToolSpan:
     match given:
         case [start, end, label] | [_, start, end, label]:
             stretch = (offset(start), offset(end))
-            return ToolSpan(layer=SPAN_LAYER, label=label_text(label), line=line, stretches=[stretch])
+            return ToolSpan(label=label_text(label), line=line, stretches=[stretch])
     raise ValueError("expected a start, an end and a label")
 
 
@@ -47,13 +47,10 @@ def _add_relations(item: Json, text: ToolText, by_id: dict[object, ToolSpan], lo
                 continue
             source, target = (by_id[name] for name in ends)
             label = label_text(given.get("type"))
-            text.relations.append(
-                ToolRelation(layer=RELATION_LAYER, label=label, line=line, source=source, target=target)
-            )
+            text.relations.append(ToolRelation(label=label, line=line, source=source, target=target))
 
 
 def _version(item: Json, text: ToolText, listed: list[Any], log: Log) -> ToolText:
-    claims = []
     by_id: dict[object, ToolSpan] = {}
     for given in listed:
         line = line_of(given, text.line)
@@ -62,9 +59,9 @@ def _version(item: Json, text: ToolText, listed: list[Any], log: Log) -> ToolTex
             name = _id_of(given)
             if name is not None and by_id.setdefault(name, span) is not span:
                 log.fault("id-duplicate", text.file, line, f"two entities have the id {name!r}")
-            claims.append(Claim(span, None))
+            text.spans.append(span)
     _add_relations(item, text, by_id, log)
-    add_annotations(text, claims, log)
+    place_spans(text, log)
     return text
 
 

@@ -1,17 +1,14 @@
 """jiant 1."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from typing_extensions import override
 
 from recast.annotation.records import Record
-from recast.core.json_rows import Json, Row
+from recast.core.json_rows import Json
 from recast.formats.common.corpus import Corpus
-from recast.formats.common.format import LAST_TURN, Format
-from recast.formats.common.input_file import InputFile
+from recast.formats.jiant import Jiant
 from recast.formats.jiant.writing import write_data
-from recast.formats.jsonl import json_lines
 from recast.storage.files import write_text
 
 
@@ -27,15 +24,11 @@ def _with_label_lists(record: Record) -> Json:
     return record.to_json() | {"targets": list(by_spans.values())}
 
 
-class JiantV1(Format):
+class JiantV1(Jiant):
     """Edge-probing files for jiant 1."""
 
     suffixes = (".json",)
-    turn = LAST_TURN
-
-    @override
-    def read_records(self, file: InputFile) -> Iterator[Row]:
-        return json_lines(file.path, file.encoding)
+    needs_splits = ()
 
     @override
     def write(self, corpus: Corpus, folder: Path) -> dict[str, str]:

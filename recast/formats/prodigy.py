@@ -10,8 +10,8 @@ from recast.annotation.spans import Span
 from recast.core.json_rows import Json
 from recast.formats.common.tools.format import JsonToolFormat
 from recast.formats.common.tools.json_items import label_text, line_of, offset, plain_fields, string
-from recast.formats.common.tools.offsets import Claim, add_annotations
-from recast.formats.common.tools.texts import RELATION_LAYER, SPAN_LAYER, Log, ToolRelation, ToolSpan, ToolText
+from recast.formats.common.tools.offsets import place_spans
+from recast.formats.common.tools.texts import Log, ToolRelation, ToolSpan, ToolText
 
 _SKIPPED = {
     "reject": Rejection("rejected-in-tool", "its annotator rejected it"),
@@ -36,14 +36,13 @@ class _Spans:
 
     def __init__(self, text: ToolText) -> None:
         self._text = text
-        self.claims: list[Claim] = []
         self.bare: set[ToolSpan] = set()
         self._at: dict[Span, ToolSpan] = {}
 
     def add(self, stretch: Span, label: str | None, line: int, quote: str | None = None) -> ToolSpan:
         """A new span."""
-        span = ToolSpan(layer=SPAN_LAYER, label=label, line=line, stretches=[stretch])
-        self.claims.append(Claim(span, quote))
+        span = ToolSpan(label=label, line=line, stretches=[stretch], quote=quote)
+        self._text.spans.append(span)
         self._at.setdefault(stretch, span)
         return span
 
@@ -82,8 +81,8 @@ def _read_annotations(item: Json, text: ToolText, log: Log) -> None:
             head = spans.end_of(given, "head", line)
             child = spans.end_of(given, "child", line)
             label = label_text(given.get("label"))
-            text.relations.append(ToolRelation(layer=RELATION_LAYER, label=label, line=line, source=head, target=child))
-    add_annotations(text, spans.claims, log)
+            text.relations.append(ToolRelation(label=label, line=line, source=head, target=child))
+    place_spans(text, log)
     text.spans = [span for span in text.spans if span not in spans.bare]
 
 

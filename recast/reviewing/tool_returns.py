@@ -51,7 +51,7 @@ def _target_row(target: Target, tool: ToolFormat) -> Json:
 def _is_rejected(version: Version) -> bool:
     text = version.text
     is_marked = REJECT_LABEL in text.fields or any(span.label == REJECT_LABEL for span in text.spans)
-    if is_marked and len(text.known or ()) > 1:
+    if is_marked and len(text.known) > 1:
         raise DataError(
             f"{text.file}: holds several records, so {REJECT_LABEL} cannot be used in it; nothing was merged"
         )
@@ -71,7 +71,7 @@ def _returned(version: Version, tool: ToolFormat, file: SampleFile, *, has_span_
         "targets": [_target_row(target, tool) for target in record.targets],
         "info": ({END_SPANS: []} if has_span_labels else {}) | record.info,
         "reject": _is_rejected(version),
-        "note": " ".join(text.comments) if len(text.known or ()) == 1 else "",
+        "note": " ".join(text.comments) if len(text.known) == 1 else "",
     }
     return Returned(place_name(text.file, version.line), row, file, place_of)
 

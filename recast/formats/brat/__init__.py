@@ -6,8 +6,10 @@ from pathlib import Path
 
 from typing_extensions import override
 
-from recast.formats.brat.reading import KNOWN_FILE, read_text
-from recast.formats.brat.writing import Values, write_configuration, write_texts
+from recast.formats.brat.conf import Values, write_configuration
+from recast.formats.brat.names import KNOWN_FILE
+from recast.formats.brat.reading import read_text
+from recast.formats.brat.writing import write_texts
 from recast.formats.common.corpus import Corpus
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.tools.format import ToolFormat

@@ -1,22 +1,28 @@
-"""A schema from brat's annotation.conf."""
+"""brat's annotation.conf: a schema from one, and one from a schema."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
-from recast.formats.brat.reading import SET, unescaped
+from recast.formats.brat.names import SET, escaped, unescaped
+from recast.formats.common.corpus import Corpus
+from recast.formats.common.tools.shown import span_label_names
 from recast.formats.common.tools.texts import BARE_LABEL, REJECT_LABEL
+from recast.schemas.guidelines import may_contain, may_overlap
 from recast.schemas.task_schema import TaskSchema, parse_schema
+from recast.storage.files import write_text
 from recast.storage.text_files import read_lines
 
 CONF_FILE = "annotation.conf"
 _OVERLAP_NAMES = ("<OVERLAP>", "ENTITY-NESTING")
 _EVERY_OVERLAP = ("contain", "equal", "cross")
+_OUTER, _INNER = "Arg1", "Arg2"  # The arguments of a rule on overlaps.
+Values = dict[str, set[str]]  # For each attribute, the values that were written.
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ class _Configuration:
         """Each way in which one label may meet another. An event's trigger may meet anything."""
         for entry in self._sections["relations"]:
             if entry.name in _OVERLAP_NAMES:
-                outer, inner = (self._expanded(entry.arguments.get(role, [])) for role in ("Arg1", "Arg2"))
+                outer, inner = (self._expanded(entry.arguments.get(role, [])) for role in (_OUTER, _INNER))
                 ways = entry.arguments.get("<OVL-TYPE>", ["contain", "equal"])
                 yield from product(_EVERY_OVERLAP if "<ANY>" in ways else ways, outer, inner)
         yield from product(_EVERY_OVERLAP, self._events, self.spans)
@@ -165,3 +171,71 @@ def conf_schema(file: Path, *, name: str, of_relations: bool, encoding: str = "u
 def declares_relations(file: Path, encoding: str) -> bool:
     """Whether the file has a relation, or an event with a role."""
     return bool(_Configuration(file, encoding).edge_labels())
+
+
+def _choices(labels: Iterable[str]) -> str:
+    """No labels stand for all."""
+    return "|".join(map(escaped, labels)) or "<ENTITY>"
+
+
+def _overlap_line(outer: Iterable[str], inner: Iterable[str], ways: str) -> str:
+    return f"<OVERLAP>\t{_OUTER}:{_choices(outer)}, {_INNER}:{_choices(inner)}, <OVL-TYPE>:{ways}"
+
+
+def _overlap_lines(schema: TaskSchema, entities: Sequence[str]) -> Iterator[str]:
+    labelled = [name for name in entities if name in schema.labels_of_spans]
+    rules = schema.constraints
+    if any(label.contains is not None or label.overlaps is not None for label in schema.all_labels.values()):
+        for name in labelled:
+            others_by_way = {
+                "contain": [other for other in labelled if may_contain(name, other, schema)],
+                "cross": [other for other in labelled if may_overlap(name, other, schema)],
+                "equal": labelled if rules.multi_label else [],
+            }
+            yield from (_overlap_line([name], others, way) for way, others in others_by_way.items() if others)
+    else:
+        allowed = {"contain": rules.nesting, "cross": rules.overlapping, "equal": rules.multi_label}
+        if ways := "|".join(way for way, is_allowed in allowed.items() if is_allowed):
+            yield _overlap_line([], [], ways)
+    # The spans of recast's own labels may meet any other.
+    if ours := [name for name in entities if name not in labelled]:
+        yield _overlap_line(ours, [], "<ANY>")
+        yield _overlap_line([], ours, "<ANY>")
+
+
+def _attribute_lines(schema: TaskSchema, values: Values) -> Iterator[str]:
+    """brat has no free text, so an attribute without listed values offers those that were written."""
+    for name, attribute in schema.attributes.items():
+        offered = list(attribute.values or sorted(values[name]))
+        bearers = _choices(attribute.labels) if attribute.labels else "<ANY>"
+        if offered:
+            yield f"{escaped(name)}\tArg:{bearers}" + ("" if offered == [SET] else f", Value:{_choices(offered)}")
+
+
+def write_configuration(corpus: Corpus, folder: Path, values: Values, *, can_reject: bool) -> None:
+    """annotation.conf, and the files that show labels by their own names and leave the tokens and lines as they are."""
+    schema = corpus.schema
+    entities = [*span_label_names(schema, corpus.background), *([REJECT_LABEL] if can_reject else [])]
+    edges = schema.labels if schema.kind == "edge" else {}
+    relations = [
+        f"{escaped(name)}\tArg1:{_choices(label.span1_labels)}, Arg2:{_choices(label.span2_labels)}"
+        for name, label in edges.items()
+    ]
+    files = {
+        CONF_FILE: {
+            "entities": list(map(escaped, entities)),
+            "relations": [*relations, *_overlap_lines(schema, entities)],
+            "events": [],
+            "attributes": list(_attribute_lines(schema, values)),
+        },
+        "visual.conf": {
+            "labels": [f"{escaped(name)} | {name.replace('|', '/')}" for name in (*entities, *edges)],
+            "drawing": [],
+        },
+        "tools.conf": {
+            "options": ["Tokens\ttokenizer:whitespace", "Sentences\tsplitter:newline", "Validation\tvalidate:all"]
+        },
+    }
+    for file, sections in files.items():
+        blocks = ("\n".join([f"[{section}]", *lines, ""]) for section, lines in sections.items())
+        write_text(folder / file, "\n".join(blocks))

@@ -1,4 +1,4 @@
-"""brat's standoff format: NAME.txt holds a text, and NAME.ann a line for each annotation."""
+"""Reading an .ann file, and the text beside it."""
 
 import codecs
 import re
@@ -9,10 +9,9 @@ from pathlib import Path
 
 from recast.core.errors import InputError, require_version
 from recast.core.json_rows import Json
-from recast.formats.common.tools.offsets import Claim, add_annotations
+from recast.formats.brat.names import KNOWN_FILE, KNOWN_VERSION, SET, unescaped
+from recast.formats.common.tools.offsets import place_spans
 from recast.formats.common.tools.texts import (
-    RELATION_LAYER,
-    SPAN_LAYER,
     Annotation,
     Log,
     ToolRelation,
@@ -23,22 +22,9 @@ from recast.formats.common.tools.texts import (
 from recast.storage.reading import read_settings
 from recast.storage.text_files import open_bytes, read_lines
 
-KNOWN_FILE = "recast-records.json"  # In a folder that recast wrote: which records each text holds.
-KNOWN_VERSION = 1
-SET = "true"  # The value of an attribute that is merely on or off.
 _TEXT_BOUND = re.compile(r"(\S+) +(\d+ +\d+(?: *; *\d+ +\d+)*) *(?:\t(.*))?", re.DOTALL)
 # Events stand for their triggers, and attributes may belong to relations, so the kinds are read in this order.
 _ORDER_OF_KINDS = "TER*AMN#"
-
-
-def escaped(name: str) -> str:
-    """A label or a value in the letters that brat allows. Any other is written as its code, as in nsubj_x3A_pass."""
-    return re.sub(r"[^A-Za-z0-9_-]|_(?=x[0-9A-F]{2})|^-", lambda sign: f"_x{ord(sign[0]):02X}_", name)
-
-
-def unescaped(name: str) -> str:
-    """The name that `escaped` wrote."""
-    return re.sub(r"_x((?!D[89A-F]..)[0-9A-F]{2,5})_", lambda code: chr(int(code[1], 16)), name)
 
 
 def _read_text(file: Path, encoding: str) -> tuple[str, bool]:
@@ -58,13 +44,13 @@ def _known_records(file: Path, _changed: int) -> Json:
     return stored.get("texts", {})
 
 
-def _known(file: Path) -> list[Json] | None:
+def _known(file: Path) -> list[Json]:
     index = file.with_name(KNOWN_FILE)
     if not index.is_file():
-        return None
+        return []
     try:
         known = _known_records(index, index.stat().st_mtime_ns).get(file.stem)
-        return checked_known(known) if known else None
+        return checked_known(known or [])
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{index}: is damaged; restore it, or delete it") from error
 
@@ -82,7 +68,6 @@ class _Standoff:
     def __init__(self, text: ToolText, log: Log) -> None:
         self._text = text
         self._log = log
-        self.claims: list[Claim] = []
         self._by_id: dict[str, Annotation] = {}
         self._declared: dict[str, int] = {}
         self._events: list[tuple[int, ToolSpan, list[tuple[str, str]]]] = []
@@ -121,9 +106,9 @@ class _Standoff:
             raise ValueError("expected a label, a start and an end, and after a tab the words")
         offsets = list(map(int, re.findall(r"\d+", match[2])))
         stretches = list(zip(offsets[::2], offsets[1::2]))
-        span = ToolSpan(layer=SPAN_LAYER, label=unescaped(match[1]), line=line, stretches=stretches)
+        span = ToolSpan(label=unescaped(match[1]), line=line, stretches=stretches, quote=match[3] or None)
         self._by_id[name] = span
-        self.claims.append(Claim(span, match[3] or None))
+        self._text.spans.append(span)
 
     def _event(self, line: int, name: str, body: str) -> None:
         (_, trigger_id), *arguments = _arguments(body.split())
@@ -141,9 +126,7 @@ class _Standoff:
 
     def _join(self, line: int, label: str, source: Annotation | None, target: Annotation | None) -> Annotation | None:
         if isinstance(source, ToolSpan) and isinstance(target, ToolSpan):
-            relation = ToolRelation(
-                layer=RELATION_LAYER, label=unescaped(label), line=line, source=source, target=target
-            )
+            relation = ToolRelation(label=unescaped(label), line=line, source=source, target=target)
             self._text.relations.append(relation)
             return relation
         if source and target:
@@ -208,5 +191,5 @@ def read_text(file: Path, encoding: str, log: Log) -> ToolText:
     standoff = _Standoff(text, log)
     lines = enumerate(read_lines(file, encoding), 1)
     standoff.read((number, line.rstrip("\n").lstrip(" ")) for number, line in lines if line.strip())
-    add_annotations(text, standoff.claims, log, has_mark=has_mark)
+    place_spans(text, log, has_mark=has_mark)
     return text

@@ -1,10 +1,11 @@
-"""Phrases from a tag on each word: IO, IOB1, IOB2, BIOES, BILOU and BMES."""
+"""Phrases as a tag on each word. IO, IOB1, IOB2, BIOES, BILOU and BMES are read, and IOB2 is written."""
 
 import re
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import chain, product, zip_longest
 
 from recast.annotation.sentence import Phrase
+from recast.annotation.targets import Target
 
 OUTSIDE = frozenset({"O", "_", "-", "*", ""})
 PREFIXED_TAG = re.compile(r"([BIESLUM])[-_](\S+)")
@@ -39,4 +40,18 @@ def _flat_phrases(tags: Sequence[str]) -> list[Phrase]:
 def tagged_phrases(tags: Sequence[str]) -> list[Phrase]:
     """The phrases that the tags mark. A tag such as I-ORG|B-LOC marks nested ones, the outermost first."""
     levels = zip_longest(*(tag.strip().split("|") for tag in tags), fillvalue="O")
-    return [phrase for level in levels for phrase in _flat_phrases(level)]
+    return list(chain.from_iterable(map(_flat_phrases, levels)))
+
+
+def bio_tag_names(labels: Iterable[str]) -> list[str]:
+    """Every tag that `bio_tags` can give for these labels."""
+    return ["O", *(f"{prefix}-{label}" for label, prefix in product(labels, "BI"))]
+
+
+def bio_tags(targets: Iterable[Target], length: int) -> list[str]:
+    """The tag of each of so many tokens, from targets that do not overlap."""
+    tags = ["O"] * length
+    for target in targets:
+        start, end = target.span1
+        tags[start:end] = [f"B-{target.label}", *[f"I-{target.label}"] * (end - start - 1)]
+    return tags

@@ -94,10 +94,6 @@ def _mark(target: Target) -> str:
     return f"{quote(target.label, safe='')}:{'>'.join(f'{start + 1}-{end}' for start, end in target.spans)}"
 
 
-def _shifted(target: Target, by: int) -> Target:
-    return Target.on([(start - by, end - by) for start, end in target.spans], target.label, target.info)
-
-
 def _column_of(corpus: Corpus) -> str:
     """The column that holds the corpus's labels."""
     schema = corpus.schema
@@ -135,7 +131,7 @@ class _Writer:
         within = []
         for target in here:
             if all(start <= first and last <= end for first, last in target.spans):
-                within.append(_shifted(target, start))
+                within.append(target.shifted(-start))
             else:
                 lines[target.span1[0] - start].marks.append(_mark(target))
         if self._column == "roles":

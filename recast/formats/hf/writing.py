@@ -10,6 +10,7 @@ from typing import Any
 from recast.annotation.records import Record
 from recast.core.json_rows import Json
 from recast.formats.common.corpus import Corpus
+from recast.formats.common.tags import bio_tag_names, bio_tags
 
 logger = logging.getLogger(__name__)
 
@@ -69,14 +70,6 @@ def _has_overlaps(record: Record) -> bool:
     return any(later[0] < earlier[1] for earlier, later in pairwise(spans))
 
 
-def _bio_tags(record: Record) -> list[str]:
-    tags = [UNLABELLED] * len(record.tokens)
-    for target in record.targets:
-        start, end = target.span1
-        tags[start:end] = [f"B-{target.label}", *[f"I-{target.label}"] * (end - start - 1)]
-    return tags
-
-
 def _tokens(corpus: Corpus) -> Configuration:
     """A label for each token. Where spans may be wider, `tags` also shows where each starts.
 
@@ -92,7 +85,7 @@ def _tokens(corpus: Corpus) -> Configuration:
         "labels": [ClassLabel(names=names)],
         "boundary": Value("int32"),
     }
-    tag_names = [UNLABELLED, *(f"{prefix}-{label}" for label in corpus.schema.labels for prefix in "BI")]
+    tag_names = bio_tag_names(corpus.schema.labels)
     if constraints.max_width != 1:
         columns["tags"] = [ClassLabel(names=tag_names)]
 
@@ -106,7 +99,7 @@ def _tokens(corpus: Corpus) -> Configuration:
 
         labels = numbered((label_of.get(index, UNLABELLED) for index in range(len(tokens))), names)
         row = {"id": record.id, "tokens": tokens, "labels": labels, "boundary": record.boundary}
-        yield row | {"tags": numbered(_bio_tags(record), tag_names)} if "tags" in columns else row
+        yield row | {"tags": numbered(bio_tags(record.targets, len(tokens)), tag_names)} if "tags" in columns else row
 
     return Features(columns), rows
 

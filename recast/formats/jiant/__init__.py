@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
 from typing_extensions import override
 
@@ -19,7 +20,7 @@ class Jiant(Format):
     """Edge-probing files for jiant 2, with the module that registers the task."""
 
     turn = LAST_TURN
-    needs_splits = SPLITS
+    needs_splits: ClassVar[tuple[str, ...]] = SPLITS
 
     @override
     def read_records(self, file: InputFile) -> Iterator[Row]:

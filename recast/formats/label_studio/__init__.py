@@ -12,7 +12,8 @@ from recast.formats.common.input_file import InputFile
 from recast.formats.common.tools.format import JsonToolFormat, first_items, head_of
 from recast.formats.common.tools.shown import shown_records
 from recast.formats.common.tools.texts import Log, ToolText
-from recast.formats.label_studio.reading import KNOWN_KEY, NOTE_CONTROL, is_list_of_regions, read_task
+from recast.formats.label_studio.names import KNOWN_KEY, NOTE_CONTROL
+from recast.formats.label_studio.reading import is_list_of_regions, read_task
 from recast.formats.label_studio.writing import configuration, write_tasks
 from recast.storage.files import write_text
 

@@ -9,11 +9,10 @@ from typing import Any
 from recast.annotation.records import Rejection
 from recast.core.json_rows import Json
 from recast.formats.common.tools.json_items import line_of, offset, plain_fields, string
-from recast.formats.common.tools.offsets import Claim, add_annotations
-from recast.formats.common.tools.texts import RELATION_LAYER, Log, ToolRelation, ToolSpan, ToolText, checked_known
+from recast.formats.common.tools.offsets import place_spans
+from recast.formats.common.tools.texts import Log, ToolRelation, ToolSpan, ToolText, checked_known
+from recast.formats.label_studio.names import KNOWN_KEY, NOTE_CONTROL, value_key
 
-KNOWN_KEY = "recast_record"  # In the data of a task that recast wrote: its record's id, split and info, as JSON.
-NOTE_CONTROL = "recast_note"
 _VALUE_KINDS = ("choices", "taxonomy", "textarea", "rating", "number", "datetime")
 _NO_LABEL: tuple[str | None] = (None,)
 _NOT_ANNOTATED = Rejection("not-annotated", "nobody has annotated it; predictions are not read")
@@ -58,7 +57,7 @@ def _text_key(data: Json, results: list[Json]) -> str:
 
 def _value_text(result: Json) -> str:
     """What a control other than labels says. Several choices are joined by |, and a taxonomy's levels by /."""
-    value = result["value"]["text" if result["type"] == "textarea" else result["type"]]
+    value = result["value"][value_key(result["type"])]
     if not isinstance(value, list):
         return str(value)
     return "|".join("/".join(map(str, one)) if isinstance(one, list) else str(one) for one in value)
@@ -71,7 +70,6 @@ class _Results:
         self._text = text
         self._results = results
         self._log = log
-        self._claims: list[Claim] = []
         self._regions: dict[str, list[ToolSpan]] = {}
         self._seen_ids = {str(result.get("id")) for result in results if isinstance(result, dict)}
 
@@ -84,7 +82,7 @@ class _Results:
                     line = line_of(result, self._text.line)
                     with self._log.reading("a result", self._text.file, line):
                         self._read_result(result, result.get("line") or line)
-        add_annotations(self._text, self._claims, self._log)
+        place_spans(self._text, self._log)
 
     def _read_result(self, result: Json, line: int) -> None:
         kind = result["type"]
@@ -104,9 +102,10 @@ class _Results:
         if not isinstance(value.get("labels", []), list):
             raise ValueError("its labels must be a list")
         labels = [string(label, "a label") for label in value.get("labels", [])]
+        layer = str(result.get("from_name", "labels"))
         for label in labels or _NO_LABEL:
-            span = ToolSpan(layer=str(result.get("from_name", "labels")), label=label, line=line, stretches=[stretch])
-            self._claims.append(Claim(span, quote))
+            span = ToolSpan(layer=layer, label=label, line=line, stretches=[stretch], quote=quote)
+            self._text.spans.append(span)
             self._regions.setdefault(str(result.get("id")), []).append(span)
 
     def _add_value(self, result: Json, line: int) -> None:
@@ -140,8 +139,7 @@ class _Results:
         labels = [string(label, "a label") for label in result.get("labels") or []]
         for source, target in ways[direction]:
             self._text.relations += [
-                ToolRelation(layer=RELATION_LAYER, label=label, line=line, source=source, target=target)
-                for label in labels or _NO_LABEL
+                ToolRelation(label=label, line=line, source=source, target=target) for label in labels or _NO_LABEL
             ]
 
 

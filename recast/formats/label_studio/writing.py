@@ -10,9 +10,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
 from recast.formats.common.corpus import Corpus
-from recast.formats.common.tools.shown import Shown, span_label_names
-from recast.formats.common.tools.texts import REJECT_LABEL
-from recast.formats.label_studio.reading import KNOWN_KEY, NOTE_CONTROL
+from recast.formats.common.tools.shown import span_label_names
+from recast.formats.common.tools.texts import REJECT_LABEL, ToolSpan, ToolText
+from recast.formats.label_studio.names import KNOWN_KEY, NOTE_CONTROL, value_key
 from recast.schemas.definition import Attribute
 from recast.schemas.task_schema import TaskSchema
 from recast.storage.files import whole_file
@@ -67,34 +67,36 @@ def configuration(corpus: Corpus, *, can_reject: bool) -> str:
     return tostring(view, encoding="unicode") + "\n"
 
 
-def _results(shown: Shown, schema: TaskSchema, lost: Counter[str]) -> Iterator[Json]:
-    for index, span in enumerate(shown.spans):
+def _results(shown: ToolText, schema: TaskSchema, lost: Counter[str]) -> Iterator[Json]:
+    ids = {span: f"span{index}" for index, span in enumerate(shown.spans)}
+    for span in shown.spans:
         start = span.stretches[0][0]
         end = span.stretches[-1][1]
         lost["spans in parts, which it shows from their first word to their last"] += len(span.stretches) > 1
-        region = {"id": f"span{index}", "to_name": _TEXT_TAG}
+        region = {"id": ids[span], "to_name": _TEXT_TAG}
         place = {"start": start, "end": end, "text": shown.text[start:end]}
         yield region | {"from_name": _LABELS_TAG, "type": "labels", "value": place | {"labels": [span.label]}}
         for name, value in span.attributes.items():
-            kind, key = ("choices", "choices") if schema.attributes[name].values else ("textarea", "text")
-            yield region | {"from_name": name, "type": kind, "value": place | {key: [value]}}
-    labels_between: dict[tuple[int, int], list[str]] = {}
+            kind = "choices" if schema.attributes[name].values else "textarea"
+            yield region | {"from_name": name, "type": kind, "value": place | {value_key(kind): [value]}}
+    labels_between: dict[tuple[ToolSpan, ToolSpan], list[str | None]] = {}
     for relation in shown.relations:
         lost["attributes of relations"] += len(relation.attributes)
         labels_between.setdefault((relation.source, relation.target), []).append(relation.label)
     for (source, target), labels in labels_between.items():
-        ends = {"from_id": f"span{source}", "to_id": f"span{target}"}
+        ends = {"from_id": ids[source], "to_id": ids[target]}
         yield ends | {"type": "relation", "direction": "right", "labels": labels}
 
 
-def write_tasks(records: Iterable[Shown], file: Path, schema: TaskSchema, *, as_predictions: bool) -> None:
+def write_tasks(records: Iterable[ToolText], file: Path, schema: TaskSchema, *, as_predictions: bool) -> None:
     """A list of tasks, one to a line. Predictions only become annotations when someone submits them."""
     lost: Counter[str] = Counter()
     with whole_file(file) as draft, draft.open("w", encoding="utf-8", newline="\n") as stream:
         stream.write("[")
         for number, shown in enumerate(records):
             result = {"result": list(_results(shown, schema, lost))}
-            task: Json = {"data": {"text": shown.text, KNOWN_KEY: json.dumps(shown.known, ensure_ascii=False)}}
+            (known,) = shown.known
+            task: Json = {"data": {"text": shown.text, KNOWN_KEY: json.dumps(known, ensure_ascii=False)}}
             if as_predictions:
                 task["predictions"] = [result | {"model_version": "recast"}]
             else:

@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from recast.annotation.records import END_SPANS, UNKNOWN, Record
-from recast.annotation.spans import Parts, Span
+from recast.annotation.spans import Span
 from recast.annotation.targets import Target
 from recast.annotation.unknown import Unknown
 from recast.core.errors import InputError
@@ -63,24 +63,12 @@ class Passage:
         return min(self.versions, key=distance)
 
 
-@dataclass(frozen=True)
-class _Placed:
-    """An annotation with its label, and with the tokens of each of its spans, counted in the whole text."""
+Placed = dict[Annotation, Target]  # each annotation as a target that counts the tokens of the whole text
 
-    annotation: Annotation
-    label: str
-    attributes: dict[str, str]
-    parts: tuple[Parts, ...]
 
-    @property
-    def extent(self) -> Span:
-        """From its first token to its last."""
-        return min(parts[0][0] for parts in self.parts), max(parts[-1][1] for parts in self.parts)
-
-    def target(self, first: int) -> Target:
-        """In the passage that starts at the token `first`."""
-        shifted = [tuple((start - first, end - first) for start, end in parts) for parts in self.parts]
-        return Target.on_parts(shifted, self.label, self.attributes)
+def _extent(target: Target) -> Span:
+    """From a target's first token to its last."""
+    return min(start for start, _ in target.spans), max(end for _, end in target.spans)
 
 
 def _ends(annotation: Annotation) -> list[ToolSpan]:
@@ -120,20 +108,20 @@ class Cutter:
         if first.known:
             cuts: set[int] = set()
         elif first.tokens:
-            cuts = {edge for token in first.tokens for edge in token}
+            cuts = set(chain.from_iterable(first.tokens))
         else:
             cuts = cutting.token_starts(first.text, is_english=self.is_english)
         tokens = Tokens(first.text, cuts)
         what = "span widened to whole tokens" if first.known else "token divided where a span ends inside it"
         inner: set[int] = set()
         for text, listed in annotations.items():
-            for span in dict.fromkeys(end for annotation in listed for end in _ends(annotation)):
-                edges = {edge for stretch in span.stretches for edge in stretch if tokens.is_inside(edge)}
+            for span in dict.fromkeys(chain.from_iterable(map(_ends, listed))):
+                edges = set(filter(tokens.is_inside, chain(*span.stretches)))
                 self.log.note(what, text.file, span.line, bool(edges) if first.known else len(edges - inner))
                 inner |= edges
         return tokens if first.known or not inner else Tokens(first.text, cuts | inner)
 
-    def _placed(self, text: ToolText, annotation: Annotation, tokens: Tokens) -> _Placed | None:
+    def _target(self, text: ToolText, annotation: Annotation, tokens: Tokens) -> Target | None:
         label, attributes = self.choice.label_and_attributes(annotation)
         label = (label or "").strip()
         parts = tuple(tokens.parts(end.stretches) for end in _ends(annotation))
@@ -151,7 +139,11 @@ class Cutter:
                 "label-renamed", text.file, annotation.line, f"{label!r} is now {self.schema.renamed[label]!r}"
             )
             label = self.schema.renamed[label]
-        return _Placed(annotation, label, attributes, parts)
+        return Target.on_parts(parts, label, attributes)
+
+    def _placed(self, text: ToolText, annotations: list[Annotation], tokens: Tokens) -> Placed:
+        targets = {annotation: self._target(text, annotation, tokens) for annotation in annotations}
+        return {annotation: target for annotation, target in targets.items() if target}
 
     def _bounds(self, text: ToolText, tokens: Tokens, extents: list[Span]) -> list[Span]:
         length = len(tokens.words)
@@ -166,55 +158,53 @@ class Cutter:
             return [(0, length)]
         return cutting.passages(length, cutting.sentence_starts(tokens), extents, least=cutting.MIN_PASSAGE_TOKENS)
 
-    def _by_passage(self, text: ToolText, placed: list[_Placed], bounds: list[Span]) -> list[list[_Placed]]:
+    def _by_passage(self, text: ToolText, placed: Placed, bounds: list[Span]) -> list[Placed]:
+        """Each passage's share of the targets, which now count its own tokens."""
         starts = [start for start, _ in bounds]
-        shares: list[list[_Placed]] = [[] for _ in bounds]
-        for one in placed:
-            number = bisect_right(starts, one.extent[0]) - 1
-            if one.extent[1] > bounds[number][1]:
-                self.log.fault("span-range", text.file, one.annotation.line, "it reaches from one record into the next")
+        shares: list[Placed] = [{} for _ in bounds]
+        for annotation, target in placed.items():
+            start, end = _extent(target)
+            number = bisect_right(starts, start) - 1
+            if end > bounds[number][1]:
+                self.log.fault("span-range", text.file, annotation.line, "it reaches from one record into the next")
             else:
-                shares[number].append(one)
+                shares[number][annotation] = target.shifted(-starts[number])
         return shares
 
-    def _targets(self, one: _Placed, first: int) -> list[Target]:
+    def _targets(self, target: Target) -> Iterator[Target]:
         """Where each token has a label of its own, a span gives its label to each."""
-        target = one.target(first)
-        rules = self.schema.constraints if self.schema else None
-        if not (rules and rules.every_token and rules.max_width == 1):
-            return [target]
-        indices = (index for start, end in target.parts[0] for index in range(start, end))
-        return [Target.on_parts([((index, index + 1),)], one.label, one.attributes) for index in indices]
+        if not (self.schema and self.schema.is_by_token):
+            yield target
+            return
+        for stretch in target.parts[0]:
+            for index in range(*stretch):
+                yield Target((index, index + 1), target.label, attributes=target.attributes or None)
 
-    def _fill(self, version: Version, placed: list[_Placed], first: int) -> None:
+    def _fill(self, version: Version, placed: Placed) -> None:
         """Give a version's record its targets, in the order of the tool's file."""
         record = version.record
-        for one in sorted(placed, key=lambda one: one.annotation.line):
-            if self.choice.of_relations and isinstance(one.annotation, ToolSpan):
+        for annotation in sorted(placed, key=lambda annotation: annotation.line):
+            if self.choice.of_relations and isinstance(annotation, ToolSpan):
                 spans = record.info.setdefault(END_SPANS, [])
-                version.annotations[Where("span", len(spans))] = one.annotation
-                spans.append(one.target(first).to_json())
+                version.annotations[Where("span", len(spans))] = annotation
+                spans.append(placed[annotation].to_json())
                 continue
-            for target in self._targets(one, first):
-                version.annotations[Where("target", len(record.targets))] = one.annotation
+            for target in self._targets(placed[annotation]):
+                version.annotations[Where("target", len(record.targets))] = annotation
                 record.targets.append(target)
         if record.is_unfinished:
             record.info[UNKNOWN] = Unknown(rest=True).to_json()
         if self.background and (self.is_complete or not record.unknown):
-            covered = {index for target in record.targets for index in range(*target.span1)}
-            unmarked = (index for index in range(len(record.tokens)) if index not in covered)
-            record.targets += [Target((index, index + 1), self.background) for index in unmarked]
+            record.targets += [Target((index, index + 1), self.background) for index in record.unmarked_tokens()]
 
     def passages(self, texts: Sequence[ToolText], split: str | None) -> Iterator[Passage]:
         """Of the versions of one text. They are cut alike, so that they can be compared."""
         first = texts[0]
         annotations = {text: self._annotations(text) for text in texts}
         tokens = self._tokens(first, annotations)
-        placed = {
-            text: list(filter(None, (self._placed(text, annotation, tokens) for annotation in listed)))
-            for text, listed in annotations.items()
-        }
-        bounds = self._bounds(first, tokens, [one.extent for listed in placed.values() for one in listed])
+        placed = {text: self._placed(text, annotations[text], tokens) for text in texts}
+        all_targets = chain.from_iterable(targets.values() for targets in placed.values())
+        bounds = self._bounds(first, tokens, list(map(_extent, all_targets)))
         shares = {text: self._by_passage(text, listed, bounds) for text, listed in placed.items()}
         document = f"document:{digest(first.text).hex()[:16]}" if len(bounds) > 1 else None
         for number, (start, end) in enumerate(bounds):
@@ -223,16 +213,16 @@ class Cutter:
                 line = _line(text, tokens.stretches[start][0], shares[text][number])
                 name, info = _name_and_info(text, number, line, document)
                 version = Version(text, Record(name, " ".join(tokens.words[start:end]), [], info), line)
-                self._fill(version, shares[text][number], start)
+                self._fill(version, shares[text][number])
                 versions.append(version)
             yield Passage(versions, first.known[number].get("split") if first.known else split)
 
 
-def _line(text: ToolText, character: int, placed: list[_Placed]) -> int:
+def _line(text: ToolText, character: int, placed: Placed) -> int:
     """The line that stands for a whole passage: its sentence's, its item's, or its first annotation's."""
     if text.sentences and character in text.sentences:
         return text.sentences[character]
-    return text.line or min((one.annotation.line for one in placed), default=0)
+    return text.line or min((annotation.line for annotation in placed), default=0)
 
 
 def _name_and_info(text: ToolText, number: int, line: int, document: str | None) -> tuple[str, Json]:

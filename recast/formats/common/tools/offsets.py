@@ -8,8 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, product
-from typing import NamedTuple
+from itertools import accumulate, chain, product
 
 from recast.annotation.spans import Span
 from recast.formats.common.tools.texts import Log, ToolSpan, ToolText
@@ -17,13 +16,6 @@ from recast.formats.common.tools.texts import Log, ToolSpan, ToolText
 _LAST_SINGLE_UNIT = "\uffff"
 _SHOWN_CHARACTERS = 60
 Converter = Callable[[int], int]
-
-
-class Claim(NamedTuple):
-    """A span with the tool's own offsets, and the words that the tool says are there, if it does."""
-
-    span: ToolSpan
-    quote: str | None
 
 
 @dataclass(frozen=True)
@@ -47,9 +39,10 @@ class Counting:
         if self == Counting():
             return lambda offset: offset
         widths = [2 if self.utf16 and character > _LAST_SINGLE_UNIT else 1 for character in text]
-        for line_end in re.finditer(r"\r?\n", text) if self.line_end else ():
-            widths[line_end.start()] = 0
-            widths[line_end.end() - 1] = self.line_end or 1
+        if self.line_end:
+            for line_end in re.finditer(r"\r?\n", text):
+                widths[line_end.start()] = 0
+                widths[line_end.end() - 1] = self.line_end
         starts = list(accumulate(widths, initial=int(self.byte_order_mark)))
         return lambda offset: offset if offset < 0 else bisect_left(starts, offset)
 
@@ -73,7 +66,7 @@ def _letters(words: str) -> str:
 
 def _problem(text: str, stretches: Sequence[Span], quote: str | None) -> tuple[str, str] | None:
     """Why a span cannot be what the tool meant, as a finding's code and message."""
-    if not all(0 <= offset <= len(text) for stretch in stretches for offset in stretch):
+    if not all(0 <= offset <= len(text) for offset in chain(*stretches)):
         return "span-range", f"lie outside the text, which has {len(text):,} characters"
     found = " ".join(text[start:end] for start, end in stretches)
     if any(end < start for start, end in stretches) or not found.strip():
@@ -91,48 +84,48 @@ def _converted(span: ToolSpan, convert: Converter) -> list[Span]:
     return [(convert(start), convert(end)) for start, end in span.stretches]
 
 
-def _fits(text: str, claim: Claim, convert: Converter) -> bool:
+def _fits(text: str, span: ToolSpan, convert: Converter) -> bool:
     """Without a quote, the only sign is that the span begins and ends with a word."""
-    stretches = _converted(claim.span, convert)
-    if _problem(text, stretches, claim.quote):
+    stretches = _converted(span, convert)
+    if _problem(text, stretches, span.quote):
         return False
-    return claim.quote is not None or not any(_is_inside_a_word(text, end) for ends in stretches for end in ends)
+    return span.quote is not None or not any(_is_inside_a_word(text, end) for end in chain(*stretches))
 
 
-def _best_counting(text: str, claims: Sequence[Claim], *, has_mark: bool) -> Counting:
-    """The plainest of those under which most claims fit. Claims without quotes move it only if all of them fit."""
-    has_quotes = any(claim.quote is not None for claim in claims)
+def _best_counting(text: ToolText, *, has_mark: bool) -> Counting:
+    """The plainest of those under which most spans fit. Spans without quotes move it only if all of them fit."""
+    has_quotes = any(span.quote is not None for span in text.spans)
     fitting = {}
-    for counting in _countings(text, has_quotes=has_quotes, has_mark=has_mark):
-        convert = counting.converter(text)
-        fitting[counting] = sum(_fits(text, claim, convert) for claim in claims)
-        if fitting[counting] == len(claims):
+    for counting in _countings(text.text, has_quotes=has_quotes, has_mark=has_mark):
+        convert = counting.converter(text.text)
+        fitting[counting] = sum(_fits(text.text, span, convert) for span in text.spans)
+        if fitting[counting] == len(text.spans):
             return counting
     return max(fitting, key=fitting.__getitem__) if has_quotes else Counting()
 
 
-def placed_spans(text: ToolText, claims: Sequence[Claim], log: Log, *, has_mark: bool = False) -> list[ToolSpan]:
-    """Turn the spans' offsets into characters. Returns the sound spans, and reports the others."""
-    counting = _best_counting(text.text, claims, has_mark=has_mark)
+def place_spans(text: ToolText, log: Log, *, has_mark: bool = False) -> None:
+    """Turn the tool's offsets into characters. A faulty span is taken away, and so are its relations.
+
+    Args:
+        text: with its spans as the tool counted them.
+        log: is told of the faulty ones.
+        has_mark: whether its file began with a byte-order mark.
+    """
+    counting = _best_counting(text, has_mark=has_mark)
     if counting != Counting():
         log.note(f"text whose offsets were counted {counting}", text.file, text.line)
     convert = counting.converter(text.text)
     sound = []
-    for span, quote in claims:
+    for span in text.spans:
         offsets = ", ".join(f"{start} to {end}" for start, end in span.stretches)
         span.stretches = _converted(span, convert)
-        problem = _problem(text.text, span.stretches, quote)
+        problem = _problem(text.text, span.stretches, span.quote)
         if problem:
             log.fault(problem[0], text.file, span.line, f"the offsets {offsets} {problem[1]}")
         else:
             sound.append(span)
-    return sound
-
-
-def add_annotations(text: ToolText, claims: Sequence[Claim], log: Log, *, has_mark: bool = False) -> None:
-    """Give the text its sound spans. Of its relations, keep those whose ends are sound."""
-    sound = placed_spans(text, claims, log, has_mark=has_mark)
-    text.spans += sound
+    text.spans = sound
     usable = set(sound)
     kept = [relation for relation in text.relations if {relation.source, relation.target} <= usable]
     log.note("relation left out with its faulty span", text.file, text.line, len(text.relations) - len(kept))

@@ -1,51 +1,18 @@
 """A record as an annotation tool shows it: a text, spans that count its characters, and arrows between them."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from recast.annotation.offsets import character_starts
 from recast.annotation.records import END_SPANS, SILENT, STAMPS, TRAINED_ON, VERSIONS, WAITING, Record
-from recast.annotation.spans import Parts, Span
+from recast.annotation.spans import Parts
 from recast.annotation.targets import Target
-from recast.core.json_rows import Json
 from recast.formats.common.corpus import Corpus
-from recast.formats.common.tools.texts import BARE_LABEL
+from recast.formats.common.tools.texts import BARE_LABEL, ToolRelation, ToolSpan, ToolText
 from recast.schemas.task_schema import TaskSchema
 
 # Keys of a record's info that speak of its labels, which may be others when it comes back.
 _ABOUT_THE_LABELS = frozenset({*STAMPS, "overruled", TRAINED_ON, SILENT, "confidence", END_SPANS, VERSIONS, WAITING})
-
-
-@dataclass(frozen=True)
-class ShownSpan:
-    """A labelled span. Its `stretches` count characters."""
-
-    stretches: list[Span]
-    label: str
-    attributes: dict[str, str]
-
-
-@dataclass(frozen=True)
-class ShownRelation:
-    """An arrow between two spans, each given by its index."""
-
-    source: int
-    target: int
-    label: str
-    attributes: dict[str, str]
-
-
-@dataclass
-class Shown:
-    """One record for a tool. A pair's hypothesis stands on a line of its own.
-
-    known: what lets recast know the record again.
-    """
-
-    text: str
-    known: Json
-    spans: list[ShownSpan] = field(default_factory=list)
-    relations: list[ShownRelation] = field(default_factory=list)
 
 
 def background_label(schema: TaskSchema | None, background: Collection[str]) -> str | None:
@@ -86,33 +53,32 @@ def _labelled_spans(record: Record, schema: TaskSchema, background: Collection[s
     return _runs(marked, record.boundary) if schema.is_by_token else marked
 
 
-def _shown(record: Record, split: str, schema: TaskSchema, background: Collection[str]) -> Shown:
-    """The record for a tool. `background` names the labels that mark nothing."""
+def _shown(record: Record, split: str, schema: TaskSchema, background: Collection[str]) -> ToolText:
+    """The record for a tool. A pair's hypothesis stands on a line of its own."""
     tokens = record.tokens
     starts = character_starts(tokens)
     info = {key: value for key, value in record.info.items() if key not in _ABOUT_THE_LABELS}
     known = {"id": record.id, "split": split, "length": len(tokens), "info": info}
-    shown = Shown("\n".join(map(" ".join, record.sides)), known)
-    index_at: dict[Parts, int] = {}
+    shown = ToolText(name=record.id, text="\n".join(map(" ".join, record.sides)), known=[known])
+    span_at: dict[Parts, ToolSpan] = {}
 
-    def add_span(parts: Parts, label: str, attributes: dict[str, str]) -> None:
-        index_at.setdefault(parts, len(shown.spans))
-        stretches = [(starts[start], starts[end] - 1) for start, end in parts]
-        shown.spans.append(ShownSpan(stretches, label, attributes if schema.attributes else {}))
+    def add_span(parts: Parts, label: str) -> ToolSpan:
+        span = ToolSpan(label=label, stretches=[(starts[start], starts[end] - 1) for start, end in parts])
+        shown.spans.append(span)
+        span_at.setdefault(parts, span)
+        return span
 
-    for span in _labelled_spans(record, schema, background):
-        add_span(span.parts[0], span.label, span.attributes)
-    for edge in record.targets if schema.kind == "edge" else ():
-        source, target = edge.parts
-        for parts in (source, target):
-            if parts not in index_at:
-                add_span(parts, BARE_LABEL, {})
-        attributes = edge.attributes if schema.attributes else {}
-        shown.relations.append(ShownRelation(index_at[source], index_at[target], edge.label, attributes))
+    for target in _labelled_spans(record, schema, background):
+        add_span(target.parts[0], target.label).attributes = target.attributes if schema.attributes else {}
+    if schema.kind == "edge":
+        for edge in record.targets:
+            first, second = (span_at.get(parts) or add_span(parts, BARE_LABEL) for parts in edge.parts)
+            attributes = edge.attributes if schema.attributes else {}
+            shown.relations.append(ToolRelation(label=edge.label, source=first, target=second, attributes=attributes))
     return shown
 
 
-def shown_records(corpus: Corpus, split: str) -> Iterator[Shown]:
+def shown_records(corpus: Corpus, split: str) -> Iterator[ToolText]:
     """One split's records, as a tool shows them."""
     for record in corpus.records(split):
         yield _shown(record, split, corpus.schema, corpus.background)

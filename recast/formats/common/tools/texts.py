@@ -1,4 +1,4 @@
-"""A text with one annotator's annotations, as every tool's reader gives it, and the log of what went wrong."""
+"""A text with one annotator's annotations, as every tool's format has it, and the log of what went wrong."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -25,22 +25,25 @@ class Annotation:
 
     layer: str
     label: str | None
-    line: int
+    line: int = 0
     attributes: dict[str, str] = field(default_factory=dict)
     attribute_lines: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(eq=False, kw_only=True)
 class ToolSpan(Annotation):
-    """One or more stretches of a text, counted in its characters."""
+    """One or more stretches of a text, counted in its characters. `quote` is what the tool says stands there."""
 
+    layer: str = SPAN_LAYER
     stretches: list[Span]
+    quote: str | None = None
 
 
 @dataclass(eq=False, kw_only=True)
 class ToolRelation(Annotation):
     """An arrow from one span to another. An end that has no label need not be among its text's spans."""
 
+    layer: str = RELATION_LAYER
     source: ToolSpan
     target: ToolSpan
 
@@ -63,7 +66,7 @@ class ToolText:
 
     name: str
     text: str
-    file: Path
+    file: Path = Path()
     line: int = 0
     is_document: bool = False
     annotator: str = ""
@@ -77,7 +80,7 @@ class ToolText:
     fields: dict[str, str] = field(default_factory=dict)
     comments: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
-    known: list[Json] | None = None
+    known: list[Json] = field(default_factory=list)
     skipped: Rejection | None = None
 
     @property
