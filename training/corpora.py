@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from recast.annotation.sentence import Sentence
 from recast.annotators.whgap.corpus import read_treebank
 from recast.core.json_rows import Json
-from recast.formats.trees.tree import BRACKET_WORDS
+from recast.formats.common.escapes import BRACKET_WORDS
 from recast.parsing.from_conllu import sentence_from_conllu
 from recast.parsing.learned.corrector import MAX_WORDS
 from recast.parsing.learned.word_table import word_table

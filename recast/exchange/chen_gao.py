@@ -16,16 +16,15 @@ def _our_label(label: str, schema: TaskSchema, spelling: Spelling) -> str:
 
 def recognise_task(labels: set[str], kind: str) -> TaskSchema | None:
     """The built-in task with the fewest labels that has all of these, once they are respelt."""
+    if len(labels) <= 1:
+        return None
     fitting = []
-    for task in builtin_tasks() if len(labels) > 1 else ():
-        schema = task.schema
+    for task in builtin_tasks():
         spelling = task.ability(Spelling)
-        if (
-            spelling
-            and schema.kind == kind
-            and all(_our_label(one, schema, spelling) in schema.labels for one in labels)
-        ):
-            fitting.append(schema)
+        if spelling and task.schema.kind == kind:
+            respelt = {_our_label(label, task.schema, spelling) for label in labels}
+            if respelt <= task.schema.labels.keys():
+                fitting.append(task.schema)
     return min(fitting, key=lambda schema: len(schema.labels), default=None)
 
 
@@ -49,7 +48,14 @@ def _guess_boundary(record: Record, schema: TaskSchema) -> int | None:
 
 
 def complete(record: Record, schema: TaskSchema, spelling: Spelling, changes: Counter[str]) -> None:
-    """Respell the labels, and add what our schema needs and the file left out."""
+    """Respell the labels, and add what our schema needs and the file left out.
+
+    Args:
+        record: is changed in place.
+        schema: the dataset's.
+        spelling: how the released files spell this task's labels.
+        changes: counts what was changed.
+    """
     for target in record.targets:
         if (label := _our_label(target.label, schema, spelling)) != target.label:
             changes[f"label {target.label} became {label}"] += 1

@@ -43,7 +43,12 @@ def copy_dataset(
     language: str | None,
     force: bool,
 ) -> BuildResult:
-    """Write the dataset at `path` again at `out`. The arguments are those of `import_dataset`."""
+    """Write a dataset again.
+
+    Args:
+        path: its folder, or the file of one split.
+        out, schema, split, seed, language, force: as for `import_dataset`.
+    """
     dataset = Dataset(path)
     about = dataset.about
     its_schema = Dataset(path, schema=schema).schema

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from recast.annotation.records import Record
@@ -79,7 +79,9 @@ def draft_schema(
         read.changes()
         return read.usage().tightened(infer_schema(read.versions(), name=name, where=paths[0]))
     _refuse_layer(layer, paths[0])
-    by_split = {f"{one} {split}": file for one in paths for split, file in files_by_split(one, encoding).items()}
+    by_split: dict[str, InputFile] = {}
+    for one in paths:
+        by_split |= {f"{one} {split}": file for split, file in files_by_split(one, encoding).items()}
     drafted = infer_schema(records_only(by_split), name=name, where=paths[0])
     return Usage(records_only(by_split)).tightened(drafted)
 
@@ -119,7 +121,8 @@ def _origins(exported: Json, sample: list[Record]) -> OriginNote:
     """Other people's files are a source. Records that name a rule or a source row are ours, and are no corpus's."""
     if exported:
         return OriginNote.model_validate(exported["origins"])
-    is_ours = any("source" in record.info or any("rule" in t.info for t in record.targets) for record in sample)
+    targets = chain.from_iterable(record.targets for record in sample)
+    is_ours = any("source" in record.info for record in sample) or any("rule" in target.info for target in targets)
     return OriginNote(default=UNSTATED if is_ours else "source")
 
 
@@ -170,7 +173,8 @@ def _languages(exported: Json, sample: list[Record]) -> list[str]:
     named = exported.get("languages") or sorted({str(r.info["language"]) for r in sample if "language" in r.info})
     if named:
         return named
-    return [ENGLISH if 2 * sum(is_english(record.text) for record in sample) >= len(sample) else UNKNOWN_LANGUAGE]
+    english = sum(is_english(record.text) for record in sample)
+    return [ENGLISH if 2 * english >= len(sample) else UNKNOWN_LANGUAGE]
 
 
 def _outcomes(material: _Material, spelling: Spelling, *, keeps_splits: bool) -> Iterator[Outcome]:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from recast.annotation.records import END_SPANS, VERSIONS, Record
@@ -63,12 +64,13 @@ class ToolImport:
         self._background = background_of(given)
         passages = self._project.passages(self._choice, given, background=self._background, is_english=is_english)
         self._passages = list(passages)
+        self._versions = list(chain.from_iterable(passage.versions for passage in self._passages))
         self._refuse_if_mostly_faulty()
         self.schema = given or self.usage().admitting_schema("imported", files[0].path)
 
     def _refuse_if_mostly_faulty(self) -> None:
         faults = [finding for finding in self._project.log.findings if finding.severity == "error"]
-        sound = sum(len(version.annotations) for passage in self._passages for version in passage.versions)
+        sound = sum(len(version.annotations) for version in self._versions)
         if len(faults) > sound:
             raise DataError(f"{faults[0]}; most of the annotations are faulty, and `recast validate` lists them")
 
@@ -79,7 +81,7 @@ class ToolImport:
 
     def versions(self) -> Iterator[Record]:
         """Every annotator's record of every passage."""
-        return (version.record for passage in self._passages for version in passage.versions)
+        return (version.record for version in self._versions)
 
     def usage(self) -> Usage:
         """How the annotators used their labels."""
@@ -96,11 +98,10 @@ class ToolImport:
 
     def agreement(self) -> Agreement | None:
         """Of the passages that several annotated. An agreed version is left out, since it was not made separately."""
-        shared = [
-            {version.text.author: version.record for version in passage.annotators}
-            for passage in self._passages
-            if len(passage.annotators) > 1
-        ]
+        shared = []
+        for passage in self._passages:
+            if len(passage.annotators) > 1:
+                shared.append({version.text.author: version.record for version in passage.annotators})
         background = self._background if self.schema.constraints.every_token else ()
         return agreement_of(shared, self.schema, background) if shared else None
 

@@ -35,8 +35,13 @@ _MOST_TAGS = 200
 _LEAST_UNTAGGED = 3  # words, for a file that marks no phrase to be taken for columns
 _CHUNK_TYPES = frozenset({"NP", "VP", "PP", "NC", "VC", "PC"})
 _HEADER_WORDS = frozenset({"token", "tokens", "word", "words", "form"})
-# Every cell is quoted, or one is a quotation mark, which a spreadsheet doubles and quotes.
-_FROM_SPREADSHEET = re.compile(r'("([^"]|""){0,999}"\t){1,99}"[^"]{0,999}"|([^"\t]{0,999}\t)?""""(\t[^"]{0,999})')
+_FROM_SPREADSHEET = re.compile(
+    r"""
+      (?: " (?:[^"]|""){0,999} " \t ){1,99} "[^"]{0,999}"   # every cell is quoted
+    | (?: [^"\t]{0,999} \t )? "{4} \t [^"]{0,999}           # one is a quotation mark, doubled and quoted
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,7 @@ def _find_columns(file: InputFile) -> Columns | None:
     if not marking or not others or _share(columns[others[0]], r"\S+( \S+){0,2}") < _NEARLY_ALL:
         return None
     phrases = {number: set(tagged_phrases(columns[number])) for number in marking}
-    chunks = [number for number in marking if _CHUNK_TYPES & {phrase.label for phrase in phrases[number]}]
+    chunks = [number for number in marking if _has_chunks(phrases[number])]
     names = [number for number in marking if number not in chunks]
     nested = [number for number in names[1:] if _is_nested(phrases[number], phrases[names[0]], file, number)]
     tag = next((number for number in others[1:] if _holds_tags(columns[number])), None)
@@ -135,10 +140,14 @@ def _find_columns(file: InputFile) -> Columns | None:
     )
 
 
+def _has_chunks(phrases: set[Phrase]) -> bool:
+    return any(phrase.label in _CHUNK_TYPES for phrase in phrases)
+
+
 def _is_nested(inner: set[Phrase], outer: set[Phrase], file: InputFile, column: int) -> bool:
     """Whether a further column holds names inside those of the first, and not the same ones in another scheme."""
     spans = {phrase.span for phrase in outer}
-    covered = {word for span in spans for word in range(*span)}
+    covered = set().union(*(range(*span) for span in spans))
     inside = [phrase for phrase in inner if phrase.span not in spans and covered.issuperset(range(*phrase.span))]
     is_nested = len(inside) >= _MOST * len(inner)
     if not is_nested and file.wanted == "names":
@@ -163,7 +172,9 @@ def _example(block: Block, columns: Columns, name: str, file: InputFile) -> Exam
     with_words = [row for row in rows if row[columns.word].strip()]
     cells = list(zip(*(with_words or rows)))  # by column
     tags = None if columns.tag is None else [tag or "_" for tag in cells[columns.tag]]
-    names = [phrase for column in columns.names for phrase in tagged_phrases(cells[column])]
+    names = []
+    for column in columns.names:
+        names += tagged_phrases(cells[column])
     given = given_words(
         list(map(unescaped, cells[columns.word])),
         None if columns.has_universal_tags else tags,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from typing_extensions import override
@@ -83,7 +84,7 @@ class Doccano(JsonToolFormat):
         content = string(item["text"] if "text" in item or "data" not in item else item["data"], "its text")
         if any(not isinstance(item.get(key) or [], list) for key in ("entities", "annotations", "relations")):
             raise ValueError("its entities and relations must be lists")
-        listed = [given for key in _SPAN_KEYS if isinstance(item.get(key), list) for given in item[key]]
+        listed = chain.from_iterable(item[key] for key in _SPAN_KEYS if isinstance(item.get(key), list))
         by_user = defaultdict(list)
         for given in listed:
             if not isinstance(given, str):  # That is a label of the whole text.

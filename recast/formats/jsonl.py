@@ -17,7 +17,12 @@ from recast.storage.text_files import read_lines
 
 
 def json_lines(path: Path, encoding: str, *, numbers_as_text: bool = False) -> Iterator[Row]:
-    """Yield each line's number and object. With `numbers_as_text`, a sentence or id such as 1e5 keeps its spelling."""
+    """Yield each line's number and object.
+
+    Args:
+        path, encoding: of the file, which may be gzipped.
+        numbers_as_text: let a sentence or an id such as 1e5 keep its spelling.
+    """
     decoder = json.JSONDecoder(parse_int=str, parse_float=str) if numbers_as_text else json.JSONDecoder()
     reader = jsonlines.Reader(
         read_lines(path, encoding), loads=lambda line: decoder.decode(str(line)) if line.strip() else None

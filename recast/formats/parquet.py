@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def parquet_rows(path: Path) -> Iterator[Row]:
         with pyarrow.parquet.ParquetFile(path) as table:
             described = json.loads((table.schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
             features = described.get("info", {}).get("features", {})
-            rows = (row for batch in table.iter_batches(1024) for row in batch.to_pylist())
+            rows = chain.from_iterable(batch.to_pylist() for batch in table.iter_batches(1024))
             yield from with_class_names(rows, features)
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise InputError(f"{path}: not a readable Parquet file ({first_line(error)})") from error

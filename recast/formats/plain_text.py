@@ -14,32 +14,89 @@ from recast.formats.common.input_file import InputFile
 SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1000  # of each line
 _ENOUGH_STEPS = 5  # So many numbers in rising order are no accident.
-_TAG = r"(?:[A-Z$]{1,5}|[BI]-[A-Za-z]+|[_*.,:-]|\d+)"
-_TABBED = r"\S[ ]*\t+[ ]*\S"
-_TABLE = "a table without a header; add a first row such as premise, hypothesis, label, and name the file .tsv or .csv"
-# As in <e1>cook</e1>, [The cook], {she}, *she* and __she__. A citation such as [3] is none.
+
+_LETTER = r"[^\W\d]"
+_SEPARATOR = r"[,;|]"
+_WORD_TAG = r"(?: [A-Z$]{1,5} | [BI]-[A-Za-z]+ )"  # NN, PRP$ or B-PER
+_TAG_OR_FILLER = rf"(?: {_WORD_TAG} | [_*.,:-] | \d+ )"
+_NLI_LABEL = r"""(?i: "? (?: entail\w* | contradict\w* | neutral ) "? )"""
+
 _INLINE_MARK = re.compile(
-    r"<([A-Za-z][\w:-]*)[^<>]*>[^<>]+</\1>|\[+ ?[^\W\d][^\[\]]*\]|\{+ ?[^\W\d][^{}]*\}"
-    r"|(?<![\w*])(\*+|_+)[^\W_][^*_]*(?<! )\2(?![\w*])"
+    rf"""
+      < (?P<tag> [A-Za-z][\w:-]* ) [^<>]* > [^<>]+ </ (?P=tag) >   # <e1>cook</e1>
+    | \[+ [ ]? {_LETTER} [^\[\]]* \]                               # [The cook], but no citation such as [3]
+    | \{{+ [ ]? {_LETTER} [^{{}}]* \}}                             # a word in braces
+    | (?<![\w*]) (?P<stress> \*+ | _+ ) [^\W_] [^*_]* (?<![ ]) (?P=stress) (?![\w*])   # *she* and __she__
+    """,
+    re.VERBOSE,
 )
+_LINE_NUMBER = re.compile(
+    r"""
+    \s* [(\[\#]? (?P<number> [0-9]{1,7} ) [a-z]?   # 12, (12 or 12a
+    (?: [.):\]|]+ \s* | \s+ )                      # what sets it off
+    (?![0-9]) \S                                   # a text, and not the rest of 3.14
+    """,
+    re.VERBOSE,
+)
+_MARKUP_START = re.compile(r"\s* (?: <html | <\?xml | <!doctype | \\documentclass | \{\\rtf )", re.VERBOSE | re.I)
+_SEVERAL_CELLS = re.compile(
+    r"""
+      \t .* \t                      # three cells
+    | \w[ ]\w .* \t .* \w[ ]\w      # two, each of several words
+    """,
+    re.VERBOSE,
+)
+
+# Signs that a line is no prose. Each is searched for in verbose mode.
+_MARKUP_LINE = r"""
+      ^ \s* </? [A-Za-z] [^<>]* >   # starts with a tag
+    | </ [A-Za-z]+ > \s* $          # ends with a closing one
+"""
+_JSON_LINE = r"""
+    ^ \s* (?:
+          \{ \s* "                  # an object starts
+        | \[ \s* [{"\[]             # a list starts
+        | "[^"]+" \s* :             # a key
+        | [{}\[\]] ,? \s* $         # a bracket alone
+    )
+"""
+_TABBED_CELLS = r"\S [ ]* \t+ [ ]* \S"
+_LINED_UP_CELLS = r"\S (?: [ ]{2,} \S+ ){2} [ ]{2,} \S"
+_WORD_AND_TAGS = rf"""
+    ^ \s* (?: \d+ [ ] )?            # perhaps its number
+    \S+ (?: [ ] \S+ )?              # a word, and perhaps its lemma
+    (?: [ ] {_TAG_OR_FILLER} )* [ ] {_WORD_TAG} (?: [ ] {_TAG_OR_FILLER} )* \s* $
+"""
+_ATTACHED_TAGS = r"(?: \S+ [/_] [A-Z$]{2,5} \s+ ){2}"  # The/DT cook/NN
+_LABEL_CELL = rf"""
+      {_SEPARATOR} \s* {_NLI_LABEL} \s* $   # in the last cell
+    | ^ {_NLI_LABEL} \s* {_SEPARATOR}       # in the first
+"""
+_UNSPACED_CELLS = rf"""
+      {_LETTER} [.?!"]* {_SEPARATOR} "? {_LETTER} .* {_SEPARATOR} \S   # two separators, with no space after either
+    | ^ \w+ {_SEPARATOR} "? {_LETTER}                                  # one after an id
+    | \w [.?!] "? {_SEPARATOR} "? \w                                   # one after a sentence
+    | \S [ ] \|{{1,3}} [ ] \S                                          # bars, as in premise ||| hypothesis
+"""
+_MASKED_WORDS = r"^ \s* _+ (?: \s+ _+ ){2,} \s* $"
+
+_TABLE = "a table without a header; add a first row such as premise, hypothesis, label, and name the file .tsv or .csv"
 _MARKS = "inline marks such as [...] or <e1>; remove them, or give the marked words in columns of a table"
-_LINE_NUMBER = re.compile(r"\s*[(\[#]?([0-9]{1,7})[a-z]?(?:[.):\]|]+\s*|\s+)(?![0-9])\S")
 _NUMBERS = "a number before each line; remove the numbers, or make them the column id of a table"
 _MARKUP = "markup; save its sentences one a line, or as a table"
-_MARKUP_START = re.compile(r"\s*(<(html|\?xml|!doctype)|\\documentclass|\{\\rtf)", re.IGNORECASE)
-# What over half of the lines may match, and what the file then holds.
-_SIGNS = {
-    r"^\s*</?[A-Za-z][^<>]*>|</[A-Za-z]+>\s*$": _MARKUP,
-    r'^\s*(\{\s*"|\[\s*[{"\[]|"[^"]+"\s*:|[{}\[\]],?\s*$)': "JSON; name the file .json or .jsonl",
-    _TABBED: f"columns: {_TABLE}, or give CoNLL-U with its ten columns",
-    r"\S {2,}\S+ {2,}\S+ {2,}\S": "columns lined up with spaces; save them as .tsv with a header, or as CoNLL-U",
-    rf"^\s*(\d+ )?\S+( \S+)?( {_TAG})*( (?:[A-Z$]{{1,5}}|[BI]-[A-Za-z]+))( {_TAG})*\s*$": (
+# What a file holds if over half of its lines show the sign, and what to do about it.
+_CONTENT_BY_SIGN = {
+    _MARKUP_LINE: _MARKUP,
+    _JSON_LINE: "JSON; name the file .json or .jsonl",
+    _TABBED_CELLS: f"columns: {_TABLE}, or give CoNLL-U with its ten columns",
+    _LINED_UP_CELLS: "columns lined up with spaces; save them as .tsv with a header, or as CoNLL-U",
+    _WORD_AND_TAGS: (
         "a word a line with tags, none of them such as B-PER; convert it to CoNLL-U, or join each sentence on one line"
     ),
-    r"(\S+[/_][A-Z$]{2,5}\s+){2}": "words with tags attached; remove the tags",
-    r'(?i)[,;|]\s*"?(entail\w*|contradict\w*|neutral)"?\s*$|^"?(entail\w*|contradict\w*|neutral)"?\s*[,;|]': _TABLE,
-    r'[^\W\d][.?!"]*[,;|]"?[^\W\d].*[,;|]\S|^\w+[,;|]"?[^\W\d]|\w[.?!]"?[,;|]"?\w|\S \|\|?\|? \S': _TABLE,
-    r"^\s*_+(\s+_+){2,}\s*$": "words masked as _; restore them from the corpus's licensed text first",
+    _ATTACHED_TAGS: "words with tags attached; remove the tags",
+    _LABEL_CELL: _TABLE,
+    _UNSPACED_CELLS: _TABLE,
+    _MASKED_WORDS: "words masked as _; restore them from the corpus's licensed text first",
 }
 
 
@@ -57,7 +114,7 @@ def mostly(tests: Iterable[object]) -> bool:
 def _is_numbered(lines: list[str]) -> bool:
     """Whether the lines start with numbers that count up. Sentences may start with numbers too, but theirs do not."""
     matches = [_LINE_NUMBER.match(line) for line in lines]
-    numbers = [int(found[1]) for found in matches if found]
+    numbers = [int(found["number"]) for found in matches if found]
     steps = [later - earlier for earlier, later in pairwise(numbers)]
     is_rising = len(steps) >= _ENOUGH_STEPS and min(steps) >= 0 and max(steps) > 0
     return mostly(matches) and (is_rising or mostly(step == 1 for step in steps))
@@ -67,8 +124,8 @@ def _other_content(lines: list[str]) -> str | None:
     """What the lines hold instead of prose, and what to do about it."""
     if lines and _MARKUP_START.match(lines[0]):
         return _MARKUP
-    for sign, content in _SIGNS.items():
-        if mostly(re.search(sign, line) for line in lines):
+    for sign, content in _CONTENT_BY_SIGN.items():
+        if mostly(re.search(sign, line, re.VERBOSE) for line in lines):
             return content
     if mostly(map(has_inline_marks, lines)):
         return _MARKS
@@ -79,7 +136,7 @@ def _require_prose(file: InputFile) -> None:
     """Refuse a file that plainly holds something else, with the cause."""
     filled = (line for line in file.lines() if line.strip())
     lines = [line[:_SAMPLE_CHARACTERS] for line in islice(filled, SAMPLE_LINES)]
-    if len(lines) == 1 and not re.search(r"\t.*\t|\w \w.*\t.*\w \w", lines[0]):
+    if len(lines) == 1 and not _SEVERAL_CELLS.search(lines[0]):
         lines[0] = lines[0].replace("\t", " ")  # One tab, in a lone line that is not two sentences, is a space.
     if content := _other_content(lines):
         advice = "If each line really is a text, pass --plain-text"

@@ -119,7 +119,9 @@ class Prodigy(JsonToolFormat):
         text = _version(item, blank, log)
         text.is_curated = bool(item.get("versions"))
         yield text
-        for version in item.get("versions") or () if not text.skipped else ():
+        if text.skipped:
+            return
+        for version in item.get("versions") or ():
             for session in version.get("sessions") or ():
                 yield _version({"text": text.text} | version | {"_annotator_id": session}, blank, log)
 

@@ -49,7 +49,8 @@ def _answer(problem: Element) -> str | None:
 
 
 def _text(problem: Element, *tags: str) -> str:
-    return " ".join(word for child in problem if child.tag in tags for word in "".join(child.itertext()).split())
+    texts = ("".join(child.itertext()) for child in problem if child.tag in tags)
+    return " ".join(" ".join(texts).split())
 
 
 def _row(problem: Element, meaning_of_no: str, file: InputFile) -> Json:

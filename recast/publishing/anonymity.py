@@ -45,13 +45,9 @@ class Pseudonyms:
     def sources(self) -> list[Json]:
         """The manifest's sources, with each tool's files as one."""
         counts = Counter(source["tool"] for source in self._sources if "tool" in source and "files" not in source)
-        merged = [
-            {
-                "name": f"{count:,} file(s) of {tool}",
-                "tool": tool,
-                "files": count,
-                "content": identity_of(sorted(one["sha256"] for one in self._sources if one.get("tool") == tool)),
-            }
-            for tool, count in counts.items()
-        ]
+        merged = []
+        for tool, count in counts.items():
+            hashes = sorted(source["sha256"] for source in self._sources if source.get("tool") == tool)
+            name = f"{count:,} file(s) of {tool}"
+            merged.append({"name": name, "tool": tool, "files": count, "content": identity_of(hashes)})
         return merged + [source for source in self._sources if source.get("tool") not in counts]

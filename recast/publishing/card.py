@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from recast.core.findings import ERRORS, WARNINGS
 from recast.core.json_rows import Json
@@ -146,11 +147,13 @@ class Card:
         """The keys by which the Hub lists a dataset. What is not known is left out."""
         import yaml
 
-        creators = {_CREATORS[origin] for origin in (shares.counts if shares else ()) if origin in _CREATORS}
+        origins = shares.counts if shares else {}
+        creators = {_CREATORS[origin] for origin in origins if origin in _CREATORS}
         terms = terms_of(self.release.licence)
+        hub_licence = terms.identifier if terms and terms.identifier else "other"
         front = {
             "pretty_name": self.release.name or self.dataset.schema.name,
-            "license": self.release.licence and ((terms and terms.identifier) or "other"),
+            "license": self.release.licence and hub_licence,
             "language": [code for code in self.dataset.about.languages if code != UNKNOWN_LANGUAGE],
             "tags": ["probing", "recast"],
             "configs": self.configs,
@@ -197,11 +200,9 @@ class Card:
             alike = Counter((credit, licence) for _, credit, licence in rows)
             rows = [[f"{count:,} file(s)", *terms] for terms, count in alike.items()]
         rows += [["as its authors state", one.credit, one.licence or unstated] for one in self.release.sources]
-        return (
-            ["The texts remain under their sources' terms.", _table(["source", "credit", "licence"], rows)]
-            if rows
-            else []
-        )
+        if not rows:
+            return []
+        return ["The texts remain under their sources' terms.", _table(["source", "credit", "licence"], rows)]
 
     def _counts(self, statistics: _Statistics) -> list[object]:
         splits = list(statistics.records)
@@ -210,16 +211,11 @@ class Card:
             [name, statistics.records[split], statistics.tokens[split], statistics.labels[split].total()]
             for name, split in zip(names, splits)
         ]
-        label_rows = [
-            [
-                name,
-                statistics.all_labels[name],
-                label.description,
-                *(statistics.labels[split][name] for split in splits),
-            ]
-            for name, label in self.dataset.schema.labels.items()
-            if statistics.all_labels[name]
-        ]
+        label_rows = []
+        for name, label in self.dataset.schema.labels.items():
+            if total := statistics.all_labels[name]:
+                by_split = [statistics.labels[split][name] for split in splits]
+                label_rows.append([name, total, label.description, *by_split])
         left_out = self.dataset.left_out()
         return [
             _table(["split", "records", "tokens", "targets"], split_rows),
@@ -244,7 +240,7 @@ class Card:
         for code, count in self.warnings.items():
             if code not in _ABOUT_THE_FOLDER:
                 yield f"Validation warns {count:,} time(s) that {(ERRORS | WARNINGS).get(code, code)}."
-        yield from dict.fromkeys(warning for check in checks for warning in check.warnings)
+        yield from dict.fromkeys(chain.from_iterable(check.warnings for check in checks))
 
     def _file(self, name: str) -> list[str]:
         content = self.rebuilding.files[name]

@@ -89,7 +89,14 @@ def _full_version(version: str) -> str:
 
 
 def croissant(schema: TaskSchema, release: Release, folder: Path, files: dict[str, str], languages: list[str]) -> Json:
-    """The metadata of the `files` in `folder`, with a record set for each split. What is not known is left out."""
+    """The metadata of an export, with a record set for each split. What is not known is left out.
+
+    Args:
+        schema, release: the dataset's.
+        folder: the export's.
+        files: the path of each split's file in that folder.
+        languages: the codes of those that are known.
+    """
     terms = terms_of(release.licence)
     described = {
         "@context": _CONTEXT,

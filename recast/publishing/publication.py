@@ -7,7 +7,7 @@ from pathlib import Path
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import UNKNOWN_LANGUAGE
-from recast.formats.hf import writing as huggingface
+from recast.formats.hf.writing import hub_configs, hub_names
 from recast.publishing.anonymity import Pseudonyms
 from recast.publishing.card import Card, saved_checks
 from recast.publishing.croissant import CROISSANT_FILE, croissant
@@ -47,9 +47,9 @@ class Publication:
     def _conflicts(self) -> list[str]:
         """Also warns of them, and of what a reviewer of a dataset paper would miss."""
         release = self._release
-        conflicts = (
-            list(licence_conflicts(release.licence, _source_licences(self.sources, release))) if release.licence else []
-        )
+        conflicts: list[str] = []
+        if release.licence:
+            conflicts += licence_conflicts(release.licence, _source_licences(self.sources, release))
         for conflict in conflicts:
             logger.warning("%s", conflict)
         if self._is_release and not release.licence:
@@ -59,7 +59,14 @@ class Publication:
         return conflicts
 
     def describe(self, folder: Path, files: dict[str, str], *, to: str, warnings: Mapping[str, int]) -> None:
-        """Write the card and its files beside the `files` of the splits. Only a release holds the decisions."""
+        """Write the card and its files. Only a release holds the decisions.
+
+        Args:
+            folder: the export's.
+            files: the path of each split's file in that folder.
+            to: the format's name.
+            warnings: how often `validate` gives each warning.
+        """
         dataset = self.dataset
         rebuilding = plan_rebuilding(
             dataset, self._decisions if self._is_release else None, to=to, is_release=self._is_release
@@ -69,8 +76,8 @@ class Publication:
             (folder / name).write_bytes(content)
         card = Card(dataset, self._release, self.sources, rebuilding, warnings, self._conflicts())
         if to == "hf":
-            card.split_names = huggingface.hub_names(dataset.files)
-            card.configs = huggingface.hub_configs(folder, card.split_names)
+            card.split_names = hub_names(dataset.files)
+            card.configs = hub_configs(folder, card.split_names)
             languages = [code for code in dataset.about.languages if code != UNKNOWN_LANGUAGE]
             by_hub_name = {card.split_names[split]: file for split, file in files.items()}
             write_json(

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -54,9 +55,12 @@ def _flag_words(config: type[Config], name: str, value: Any) -> list[str]:
         value = [f"{key}={item}" for key, item in value.items()]
     elif isinstance(value, list) and usage.commas:
         value = ",".join(map(str, value))
-    values = map(str, value if isinstance(value, list) else [value])
-    shown = (Path(one).name if usage.path and Path(one).is_absolute() else one for one in values)
-    return [word for one in shown for word in (flag, one)]
+    values = value if isinstance(value, list) else [value]
+    words = []
+    for one in map(str, values):
+        is_local = usage.path and Path(one).is_absolute()
+        words += [flag, Path(one).name if is_local else one]
+    return words
 
 
 def _flags(options: Json, configs: Sequence[type[Config]], settable: type[Config] | None = None) -> Iterator[str]:
@@ -97,7 +101,7 @@ def _add_task(rebuilding: Rebuilding, dataset: Dataset, *, is_release: bool) -> 
 
 
 def _source_words(rebuilding: Rebuilding, sources: list[Json]) -> list[str]:
-    names = [name for source in sources for name in str(source.get("name")).split(" + ")]
+    names = list(chain.from_iterable(str(source.get("name")).split(" + ") for source in sources))
     if any("content" in source and not str(source.get("name")).startswith("hf:") for source in sources):
         rebuilding.lacks.append("SOURCES stands for rows that were given in Python, and came from no file.")
         return ["SOURCES"]
@@ -116,7 +120,10 @@ def _making_command(rebuilding: Rebuilding, dataset: Dataset, *, is_release: boo
             "seed": about.seed or None,
             "language": None if about.is_english else about.languages[0],
         }
-        flags = [word for name, value in options.items() if value for word in (f"--{name}", str(value))]
+        flags = []
+        for name, value in options.items():
+            if value:
+                flags += [f"--{name}", str(value)]
         return ["import", "FILES", "-o", _OUT, "--schema", SCHEMA_FILE, *flags]
     named = _add_task(rebuilding, dataset, is_release=is_release)
     task = task_of(dataset)
@@ -133,7 +140,14 @@ def _making_command(rebuilding: Rebuilding, dataset: Dataset, *, is_release: boo
 
 
 def plan_rebuilding(dataset: Dataset, decisions: Sequence[Decision] | None, *, to: str, is_release: bool) -> Rebuilding:
-    """The commands are to be run in the export's folder. Without `decisions`, the reviewers' are left out."""
+    """The files and the commands, which are to be run in the export's folder.
+
+    Args:
+        dataset: as it is exported.
+        decisions: those to hand on, or None to leave them out.
+        to: the export's format.
+        is_release: whether a user's own code or model may go with it.
+    """
     rebuilding = Rebuilding({SCHEMA_FILE: dataset.schema.to_toml().encode()})
     commands = [_making_command(rebuilding, dataset, is_release=is_release)]
     if dataset.about.copied:

@@ -1,7 +1,7 @@
 """From the sources that a user names to files, Hub datasets and rows in memory."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from recast.core.errors import InputError
@@ -19,14 +19,17 @@ _NOT_DATA = re.compile(r"readme|licen[cs]e|copying|changelog", re.IGNORECASE)
 _UD_FILE = re.compile(r".+-ud-(train|dev|test)\S*\.conllu(\.gz)?")
 
 
+def visible_files(folder: Path) -> Iterator[Path]:
+    """Yield the files under a folder in order, but for hidden ones."""
+    for file in sorted(folder.rglob("*")):
+        is_hidden = any(part.startswith((".", "__MACOSX")) for part in file.relative_to(folder).parts)
+        if file.is_file() and not is_hidden:
+            yield file
+
+
 def files_in(folder: Path) -> list[Path]:
     """All the files under a folder, but for hidden ones and such as README."""
-    return [
-        file
-        for file in sorted(folder.rglob("*"))
-        if file.is_file() and not _NOT_DATA.match(file.name)
-        if not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
+    return [file for file in visible_files(folder) if not _NOT_DATA.match(file.name)]
 
 
 def _data_files(folder: Path) -> list[Path]:

@@ -58,7 +58,7 @@ def _as_rows(thing: Any) -> list[Rows] | None:
     if _is(thing, "datasets", "Dataset", "IterableDataset"):
         return [Rows("Dataset", dataset_rows(thing), split_name(str(thing.split)) if thing.split else None)]
     if isinstance(thing, Mapping):  # A DatasetDict, or a dict of any of these.
-        return [rows for split, part in thing.items() for rows in _rows_of_split(str(split), part)]
+        return list(chain.from_iterable(_rows_of_split(str(split), part) for split, part in thing.items()))
     return None
 
 
@@ -77,4 +77,4 @@ def as_sources(sources: Any) -> list[str | Path | Rows]:
     first = list(islice(stream, 1))
     if first and isinstance(first[0], Mapping) and not _is(first[0], "datasets", "DatasetDict"):
         return [Rows("rows", _dict_rows(chain(first, stream)))]
-    return [source for part in chain(first, stream) for source in as_sources(part)]
+    return list(chain.from_iterable(map(as_sources, chain(first, stream))))

@@ -113,7 +113,13 @@ def read_nli_pairs(sources: Any, options: ReadOptions) -> tuple[list[NliPair], l
 
 
 def sample_pairs(pairs: Sequence[NliPair], most: int | None, seed: int) -> list[NliPair]:
-    """A sample of at most `most` pairs. The choice does not depend on their order."""
+    """A sample of pairs. The choice does not depend on their order.
+
+    Args:
+        pairs: all of them.
+        most: the size of the sample, or None for all.
+        seed: of the choice.
+    """
     if not most or len(pairs) <= most:
         return list(pairs)
     return sorted(pairs, key=lambda pair: fraction(seed, *pair.key))[:most]

@@ -15,8 +15,11 @@ Encoding = Annotated[str, Field(description="Of the input, such as cp1252 or utf
 def _as_pairs(given: Any) -> Any:
     """Strings of the form COLUMN=VALUE, from one or several such, or from a dict of values or of lists of them."""
     if isinstance(given, Mapping):
-        lists = {column: values if isinstance(values, list | tuple) else [values] for column, values in given.items()}
-        return tuple(f"{column}={value}" for column, values in lists.items() for value in values)
+        written: list[str] = []
+        for column, values in given.items():
+            listed = values if isinstance(values, list | tuple) else [values]
+            written += [f"{column}={value}" for value in listed]
+        return tuple(written)
     pairs = (given,) if isinstance(given, str) else tuple(given)
     if wrong := [pair for pair in pairs if not re.fullmatch(r"[^=]+=.+", str(pair))]:
         raise ValueError(f"{wrong[0]!r} is not of the form COLUMN=VALUE")

@@ -4,7 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from recast.core.errors import InputError
@@ -47,9 +47,13 @@ def _by_names(files: Sequence[Path]) -> list[list[Path]] | None:
             return None
         rest = _ROLE_IN_NAME[roles[0]].sub("", file.name.lower()).replace(".txt", "")
         sets[file.parent, plain(rest)].append((roles[0], file))
-    if any(sorted(role for role, _ in members) not in ([0, 1], [0, 1, 2]) for members in sets.values()):
-        return None
-    return [[file for _, file in sorted(members)] for members in sets.values()]
+    in_order = []
+    for members in sets.values():
+        its_roles, its_files = zip(*sorted(members))
+        if its_roles not in ((0, 1), (0, 1, 2)):
+            return None
+        in_order.append(list(its_files))
+    return in_order
 
 
 def _holds_labels(file: Path, encoding: str) -> bool:
@@ -62,7 +66,7 @@ def _in_order(files: Sequence[Path], options: ReadOptions) -> list[list[Path]] |
     has_labels = not options.label and len(files) >= len(ROLES)
     size = len(ROLES) if has_labels else len(ROLES) - 1
     sets = [list(files[start : start + size]) for start in range(0, len(files), size)]
-    texts = (file for members in sets for file in members[:2])
+    texts = chain.from_iterable(members[:2] for members in sets)
     if len(files) % size or any(_holds_labels(file, options.encoding) for file in texts):
         return None
     return sets
@@ -73,7 +77,9 @@ def parallel_sets(sources: Sequence[str | Path | Rows], options: ReadOptions) ->
     paths = [Path(source) for source in sources if not isinstance(source, Rows)]
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"{missing[0]}: no such file or folder")
-    files = [file for path in paths for file in (files_in(path) if path.is_dir() else [path])]
+    files = []
+    for path in paths:
+        files += files_in(path) if path.is_dir() else [path]
     if len(paths) < len(sources) or not files:
         raise InputError(_ORDER)
     named = _by_names(files)

@@ -82,7 +82,13 @@ class _Placer:
 
 
 def placed(examples: Iterable[Example], options: BuildReadOptions, *, own_splits: bool) -> Iterator[Example]:
-    """Yield the examples with their kept columns and splits. With `own_splits`, each keeps its source's split."""
+    """Yield the examples with their kept columns and splits.
+
+    Args:
+        examples: as their sources give them.
+        options: name the columns to keep, and the rows to hold out.
+        own_splits: whether each keeps its source's split.
+    """
     placer = _Placer(options, own_splits=own_splits)
     for example in examples:
         placer.place(example)

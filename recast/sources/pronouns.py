@@ -53,10 +53,15 @@ def _from_gap(text: str, fields: Json) -> Json:
 
 
 def pronoun_fields(text: str, fields: Json, columns: Mapping[str, str]) -> Json:
-    """Further fields for a row about a pronoun. `columns` says from which column each role was read.
+    """Further fields for a row about a pronoun.
 
     `claimed` is set where the answer is only a claim, which the row's label says is true or false. `judged` is set
     where the candidates are known not to be the referent, even if the row has no answer.
+
+    Args:
+        text: the row's.
+        fields: its other cells.
+        columns: the column from which each role was read.
     """
     found: Json = {}
     columns = dict(columns)

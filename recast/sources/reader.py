@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import count as count_from
+from itertools import chain, count as count_from
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,7 @@ class SourceReader:
     def __post_init__(self) -> None:
         named = as_sources(self.sources)
         self._parallel = parallel_sets(named, self.options) if self.options.parallel else []
-        self._splits = found_in([file for files in self._parallel for file in files] or named)
+        self._splits = found_in(list(chain(*self._parallel)) or named)
         self.sources = list(self._splits)
 
     def named_splits(self) -> dict[str, str | None]:

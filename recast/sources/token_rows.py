@@ -52,7 +52,14 @@ def _named(tags: list[str], names: Sequence[str], where: str) -> list[str]:
 def given_tokens(
     tokens: object, name_tags: object, word_tags: object, *, label_names: Sequence[str], needs_names: bool, where: str
 ) -> Given | Rejection:
-    """A row's annotation, from its cells of tokens, of tags such as B-PER, and of parts of speech."""
+    """A row's annotation, or why it has none.
+
+    Args:
+        tokens, name_tags, word_tags: its cells of tokens, of tags such as B-PER, and of parts of speech.
+        label_names: the tags that numbers stand for.
+        needs_names: whether numbers without names are an error, and are not just passed over.
+        where: its file and line.
+    """
     forms = _items(tokens)
     if forms is None:
         return Rejection("not-text", "the tokens are not a list of strings")

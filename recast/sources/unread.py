@@ -61,9 +61,13 @@ def _column_caution(column: str, rows: Sequence[Json], layout: Layout, mapped: C
 def table_cautions(
     rows: Sequence[Json], layout: Layout, mapped: Collection[str], used: Collection[str]
 ) -> Iterator[str]:
-    """Yield the warnings that a table's first rows call for.
+    """Yield the warnings that a table calls for.
 
-    The user has `mapped` some roles to columns, and has `used` some columns in other options.
+    Args:
+        rows: its first rows.
+        layout: says which columns are read.
+        mapped: the roles whose columns the user named.
+        used: the columns that other options name.
     """
     known = set(map(plain, [*layout.columns.values(), *used]))
     for column, value in rows[0].items():

@@ -9,7 +9,8 @@ from recast.annotators.whgap.dependencies import Site, replay
 from recast.annotators.whgap.models import GapModel, load_gap_model
 from recast.annotators.whgap.phrases import prune
 from recast.core.errors import InputError
-from recast.formats.trees.tree import BRACKET_WORDS, Tree, read_trees
+from recast.formats.common.escapes import BRACKET_WORDS
+from recast.formats.trees.tree import Tree, read_trees
 from recast.parsing.stanza_parser import load_stanza
 from recast.storage.files import refuse_other_kind, whole_file
 from recast.storage.text_files import read_lines

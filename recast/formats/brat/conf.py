@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from recast.core.errors import InputError
@@ -41,7 +41,7 @@ class _Entry:
 def _entry(line: str, where: str) -> _Entry:
     name, *rest = line.split(maxsplit=1)
     arguments = {}
-    for argument in re.split(r",(?![^{]*\})", rest[0]) if rest else ():
+    for argument in re.split(r",(?![^{]*\})", "".join(rest)):  # A comma in braces is that of a count, as in {1,2}.
         role, colon, choices = argument.strip().partition(":")
         if role and not colon:
             raise InputError(f"{where}: expected ROLE:TYPE, not {role!r}")
@@ -89,7 +89,7 @@ class _Configuration:
             "<ANY>": self.spans,
             "<RELATION>": [entry.name for entry in self._relations],
         }
-        return [name for choice in choices for name in groups.get(choice, [choice])]
+        return list(chain.from_iterable(groups.get(choice, [choice]) for choice in choices))
 
     def _overlaps(self) -> Iterator[tuple[str, str, str]]:
         """Each way in which one label may meet another. An event's trigger may meet anything."""
@@ -132,10 +132,11 @@ class _Configuration:
         for label, source, target in self._edges():
             ends[label]["span1_labels"].update(self._expanded(source))
             ends[label]["span2_labels"].update(self._expanded(target))
-        return {
-            label: {key: [name for name in self.spans if name in allowed] for key, allowed in both.items()}
-            for label, both in ends.items()
-        }
+        labels: Json = defaultdict(dict)
+        for label, both in ends.items():
+            for end, allowed in both.items():
+                labels[label][end] = [name for name in self.spans if name in allowed]
+        return dict(labels)
 
     def attributes(self, labels: list[str]) -> Json:
         """The attributes that any of these labels may have."""
@@ -150,7 +151,14 @@ class _Configuration:
 
 
 def conf_schema(file: Path, *, name: str, of_relations: bool, encoding: str = "utf-8-sig") -> TaskSchema:
-    """A schema of the file's entities and events, or `of_relations`, of the edges between them."""
+    """The schema that an annotation.conf declares.
+
+    Args:
+        file: the configuration.
+        name: the schema's.
+        of_relations: make it one of the relations and the events' roles, and not of the entities and events.
+        encoding: of the file.
+    """
     configuration = _Configuration(file, encoding)
     spans = configuration.span_labels()
     edges = configuration.edge_labels() if of_relations else {}
@@ -213,7 +221,14 @@ def _attribute_lines(schema: TaskSchema, values: Values) -> Iterator[str]:
 
 
 def write_configuration(corpus: Corpus, folder: Path, values: Values, *, can_reject: bool) -> None:
-    """annotation.conf, and the files that show labels by their own names and leave the tokens and lines as they are."""
+    """annotation.conf, and the files that show labels by their own names and leave the tokens and lines as they are.
+
+    Args:
+        corpus: has the schema.
+        folder: where they go.
+        values: those of the attributes that the texts were written with.
+        can_reject: offer a label with which a reviewer rejects a record.
+    """
     schema = corpus.schema
     entities = [*span_label_names(schema, corpus.background), *([REJECT_LABEL] if can_reject else [])]
     edges = schema.labels if schema.kind == "edge" else {}

@@ -52,7 +52,14 @@ class _Standoff:
 
 
 def write_texts(records: Iterable[ToolText], folder: Path, values: Values, *, records_a_text: int) -> None:
-    """A .txt and an .ann file for every few records, and the file by which recast knows the records again."""
+    """A .txt and an .ann file for every few records, and the file by which recast knows the records again.
+
+    Args:
+        records: each as a text of its own.
+        folder: where they go.
+        values: collects the values of the attributes.
+        records_a_text: how many are joined in one file.
+    """
     known = {}
     stream = iter(records)
     for number, batch in enumerate(iter(lambda: list(islice(stream, records_a_text)), []), 1):

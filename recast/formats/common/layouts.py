@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
@@ -27,7 +27,9 @@ _SPELLINGS = {
     NEUTRAL: "neutral notenoughinfo notenoughinformation nei notmentioned",
     NOT_ENTAILED: "notentailed notentailment nonentailment nonentailed noentailment false no",
 }
-LABEL_OF_SPELLING = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+LABEL_OF_SPELLING: dict[str, str] = {}
+for _label, _spellings in _SPELLINGS.items():
+    LABEL_OF_SPELLING |= dict.fromkeys(_spellings.split(), _label)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def _fits(known: Json, present: Mapping[str, str], chosen: Mapping[str, str], *,
     With `with_stand_ins`, a role that the user has mapped counts as every column that the layout knows for it.
     """
     if with_stand_ins:
-        supplied = {plain(column) for role in chosen for column in known["columns"].get(role, ())}
+        columns = chain.from_iterable(known["columns"].get(role, ()) for role in chosen)
+        supplied = set(map(plain, columns))
     else:
         supplied = set(chosen)
     has_needs = all(plain(need) in present or plain(need) in supplied for need in known["needs"])
@@ -106,8 +109,8 @@ def _filled_roles(known: Json, present: Mapping[str, str], chosen: Mapping[str, 
     """For each role, the user's column, or else the first that the layout knows for it."""
     names = {role: [role] for role in ("pronoun", "answer", "candidates", "group")} | known["columns"]
     if "premise" in names:
-        any_label = (name for layout in _known_layouts().values() for name in layout["columns"].get("label", ()))
-        names["label"] = [*names["label"], *any_label]
+        for layout in _known_layouts().values():  # Any corpus's name for its labels will do.
+            names["label"] = [*names["label"], *layout["columns"].get("label", ())]
     found = {}
     for role, options in names.items():
         columns = (present[plain(name)] for name in options if plain(name) in present)
@@ -121,7 +124,13 @@ class Unrecognised(InputError):
 
 
 def unrecognised(where: str, header: Iterable[str], mapped: Mapping[str, str]) -> InputError:
-    """The error for a table whose columns fit no layout, which names the likeliest cause."""
+    """The error for a table whose columns fit no layout, which names the likeliest cause.
+
+    Args:
+        where: the table's file and line.
+        header: its columns.
+        mapped: the column that the user named for each role.
+    """
     columns = [str(column)[:30] for column in header]
     missing = [column for column in mapped.values() if plain(column) not in map(plain, columns)]
     if missing:

@@ -73,7 +73,15 @@ def given_words(
     tree: str | None = None,
     unread: tuple[Layer, ...] = (),
 ) -> Given:
-    """The annotation of a sentence that has no dependency tree. The phrases that it takes count its words."""
+    """The annotation of a sentence that has no dependency tree. None stands for a layer that the source lacks.
+
+    Args:
+        forms: its words.
+        tags, universal_tags: the part of speech of each, in the corpus's own tags and in those of UD.
+        names, constituents, mentions, roles: these count its words.
+        tree: its bracketed tree.
+        unread: the layer of each phrase that no span can hold.
+    """
     blank = ["_"] * len(forms)
     rows = [
         [str(number), " ".join(form.split()) or "_", "_", upos, xpos]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import quote
 
@@ -89,9 +89,18 @@ def _set_roles(lines: list[_Line], roles: Sequence[Target]) -> None:
             line.further.append("|".join(labels[index] or ["V" if index == predicate else _EMPTY]))
 
 
+def _set_tags(lines: list[_Line], targets: Sequence[Target], column: str) -> None:
+    for line in lines:
+        setattr(line, column, _EMPTY)
+    for target in targets:
+        for line in lines[slice(*target.span1)]:
+            setattr(line, column, target.label)
+
+
 def _mark(target: Target) -> str:
     """As in PER:3-4 or agent:2-2>5-6. The numbers count the whole record's words from 1, and include the last."""
-    return f"{quote(target.label, safe='')}:{'>'.join(f'{start + 1}-{end}' for start, end in target.spans)}"
+    spans = ">".join(f"{start + 1}-{end}" for start, end in target.spans)
+    return f"{quote(target.label, safe='')}:{spans}"
 
 
 def _column_of(corpus: Corpus) -> str:
@@ -116,8 +125,8 @@ class _Writer:
             self._credit += f"\n# other_columns = automatic, by {self._parser.name}"
 
     def _parses(self, records: Sequence[Record]) -> dict[str, Sentence]:
-        sides = (side for record in records for side in record.sides if len(side) <= MAX_SENTENCE_WORDS)
-        texts = list(dict.fromkeys(map(" ".join, sides)))
+        sides = chain.from_iterable(record.sides for record in records)
+        texts = list(dict.fromkeys(" ".join(side) for side in sides if len(side) <= MAX_SENTENCE_WORDS))
         return dict(zip(texts, self._parser.parse(texts))) if self._parser else {}
 
     def _label(self, lines: list[_Line], record: Record, side: Span) -> None:
@@ -139,9 +148,7 @@ class _Writer:
         elif self._column == "HEAD and DEPREL":
             _set_tree(lines, within)
         else:
-            tag_of = {index: target.label for target in within for index in range(*target.span1)}
-            for index, line in enumerate(lines):
-                setattr(line, self._column.lower(), tag_of.get(index, _EMPTY))
+            _set_tags(lines, within, self._column.lower())
 
     def blocks(self, records: Sequence[Record]) -> Iterator[str]:
         """The text of each sentence, with the blank line that ends it."""

@@ -5,7 +5,7 @@ import logging
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from recast.core.errors import MAX_LINE_LENGTH, InputError
@@ -84,7 +84,7 @@ def _ends_with_votes(columns: list[str]) -> bool:
 
 def _warn_of_open_quote(cells: list[str], header: Header, where: str) -> None:
     """A quote that is left open swallows the rows after it, and the file still parses."""
-    later_lines = [line for cell in cells for line in cell.split("\n")[1:]]
+    later_lines = chain.from_iterable(cell.split("\n")[1:] for cell in cells)
     separators = len(header.columns) - 1
     swallowed = [
         line for line in later_lines if line.count(header.separator) >= separators and _is_row(line, header.separator)

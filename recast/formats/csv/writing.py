@@ -27,7 +27,8 @@ def _target_rows(record: Record, corpus: Corpus, *, with_origins: bool) -> Itera
 
 def write_targets(corpus: Corpus, folder: Path) -> dict[str, str]:
     """A file for each split. Where targets state their own origin, that is a further column."""
-    states_origins = any(target.origin for record in corpus.all_records() for target in record.targets)
+    targets = chain.from_iterable(record.targets for record in corpus.all_records())
+    states_origins = any(target.origin for target in targets)
     for split in corpus.splits:
         rows = chain.from_iterable(
             _target_rows(record, corpus, with_origins=states_origins) for record in corpus.records(split)

@@ -71,7 +71,8 @@ def hub_splits(source: str) -> Iterator[tuple[str, Iterator[Row]]]:
             yield from dataset_rows(splits[key])
 
     short_name = Path(name).name if Path(name).exists() else name
-    for key in [split] if split else splits:
+    wanted = [split] if split else list(splits)
+    for key in wanted:
         yield f"hf:{short_name}:{key}", rows(key)
 
 

@@ -38,7 +38,8 @@ def _records(corpus: Corpus) -> Configuration:
     from datasets import ClassLabel, Features, Value
 
     names = list(corpus.schema.labels)
-    spans = {key: [Value("int32")] for key in (("span1", "span2") if corpus.schema.kind == "edge" else ("span1",))}
+    ends = ("span1", "span2") if corpus.schema.kind == "edge" else ("span1",)
+    spans = {key: [Value("int32")] for key in ends}
     # A Python list, not `Sequence`, which would turn the targets into a dict of lists.
     targets = [spans | {"label": ClassLabel(names=names), "info": Value("string")}]
     columns = {
@@ -66,7 +67,8 @@ def _has_overlaps(record: Record) -> bool:
     """Spans that nest, are in parts or have several labels cannot be written as one label a token."""
     if any(len(target.parts[0]) > 1 for target in record.targets):
         return True
-    spans = sorted(span for span, _ in {(target.span1, target.label) for target in record.targets})
+    labelled = {(target.span1, target.label) for target in record.targets}
+    spans = sorted(span for span, _ in labelled)
     return any(later[0] < earlier[1] for earlier, later in pairwise(spans))
 
 
@@ -78,7 +80,9 @@ def _tokens(corpus: Corpus) -> Configuration:
     from datasets import ClassLabel, Features, Value
 
     constraints = corpus.schema.constraints
-    names = list(dict.fromkeys([*corpus.schema.labels, *([] if constraints.every_token else [UNLABELLED])]))
+    names = list(corpus.schema.labels)
+    if not constraints.every_token and UNLABELLED not in names:
+        names.append(UNLABELLED)
     columns = {
         "id": Value("string"),
         "tokens": [Value("string")],
@@ -91,7 +95,9 @@ def _tokens(corpus: Corpus) -> Configuration:
 
     def rows(record: Record) -> Iterator[Json]:
         tokens = record.tokens
-        label_of = {index: target.label for target in record.targets for index in range(*target.span1)}
+        label_of: dict[int, str] = {}
+        for target in record.targets:
+            label_of |= dict.fromkeys(range(*target.span1), target.label)
         unknown = set(record.unknown.tokens(len(tokens))) - label_of.keys()
 
         def numbered(labels: Iterable[str], known: list[str]) -> list[int]:
@@ -99,7 +105,9 @@ def _tokens(corpus: Corpus) -> Configuration:
 
         labels = numbered((label_of.get(index, UNLABELLED) for index in range(len(tokens))), names)
         row = {"id": record.id, "tokens": tokens, "labels": labels, "boundary": record.boundary}
-        yield row | {"tags": numbered(bio_tags(record.targets, len(tokens)), tag_names)} if "tags" in columns else row
+        if "tags" in columns:
+            row["tags"] = numbered(bio_tags(record.targets, len(tokens)), tag_names)
+        yield row
 
     return Features(columns), rows
 
@@ -135,7 +143,7 @@ def write_configurations(corpus: Corpus, folder: Path) -> dict[str, str]:
         configurations["tokens"] = _tokens(corpus)
     for name, (features, rows_of) in configurations.items():
         for split in corpus.splits:
-            rows = (row for record in corpus.records(split) for row in rows_of(record))
+            rows = chain.from_iterable(map(rows_of, corpus.records(split)))
             _write_parquet(folder / name / f"{split}.parquet", features, rows)
     for name, rows_in in corpus.sidecars.items():
         for split in corpus.splits:

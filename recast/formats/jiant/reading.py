@@ -66,7 +66,13 @@ def record_from(row: Json, fallback_id: str, changes: Counter[str]) -> Record:
 
 
 def drop_empty_lists(record: Record, schema: TaskSchema, changes: Counter[str]) -> None:
-    """Drop the targets that had no label, if the schema has no label for them."""
+    """Drop the targets that had no label, if the schema has no label for them.
+
+    Args:
+        record: is changed in place.
+        schema: the dataset's.
+        changes: has counted the empty lists, and now counts them as dropped.
+    """
     if NO_LABEL not in schema.labels and changes[_EMPTY_LISTS]:
         record.targets = [target for target in record.targets if target.label != NO_LABEL]
         changes["target with an empty list of labels dropped"] += changes.pop(_EMPTY_LISTS)

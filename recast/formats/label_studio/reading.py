@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from recast.annotation.records import Rejection
@@ -31,18 +32,14 @@ def _as_task(item: Json) -> Json:
         return item
     if "result" in item:
         return {"data": item["task"]["data"], "annotations": [item], "id": item["task"].get("id")}
-    results = [
-        {"type": "labels", "from_name": name, "value": region, "line": line_of(region, 0)}
-        for name, regions in item.items()
-        if is_list_of_regions(regions)
-        for region in regions
-    ]
+    results = []
+    for name, regions in item.items():
+        if is_list_of_regions(regions):
+            results += [{"type": "labels", "from_name": name, "value": one, "line": line_of(one, 0)} for one in regions]
     data = {key: value for key, value in item.items() if key not in _SHORT_FORM_KEYS}
     is_annotated = results or item.get("annotation_id")
-    return {
-        "data": data,
-        "annotations": [{"result": results, "completed_by": item.get("annotator")}] * bool(is_annotated),
-    }
+    annotation = {"result": results, "completed_by": item.get("annotator")}
+    return {"data": data, "annotations": [annotation] if is_annotated else []}
 
 
 def _text_key(data: Json, results: list[Json]) -> str:
@@ -52,7 +49,11 @@ def _text_key(data: Json, results: list[Json]) -> str:
     texts = {key: value for key, value in data.items() if isinstance(value, str) and key != KNOWN_KEY}
     if not texts:
         raise ValueError("its data holds no text")
-    return max(texts, key=lambda key: (sum(quote in texts[key] for quote in quotes), key == "text", len(texts[key])))
+
+    def likelihood(key: str) -> tuple[int, bool, int]:
+        return sum(quote in texts[key] for quote in quotes), key == "text", len(texts[key])
+
+    return max(texts, key=likelihood)
 
 
 def _value_text(result: Json) -> str:
@@ -155,7 +156,8 @@ def read_task(item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
     task = _as_task(item)
     data = task["data"]
     annotations = task.get("annotations") or task.get("completions") or []
-    key = _text_key(data, [result for annotation in annotations for result in annotation.get("result") or ()])
+    results = chain.from_iterable(annotation.get("result") or () for annotation in annotations)
+    key = _text_key(data, list(results))
     blank = replace(blank, text=data[key], name=str(task.get("id") or blank.name))
     if KNOWN_KEY in data:
         blank.known = checked_known([json.loads(data[KNOWN_KEY])])

@@ -89,7 +89,14 @@ def _results(shown: ToolText, schema: TaskSchema, lost: Counter[str]) -> Iterato
 
 
 def write_tasks(records: Iterable[ToolText], file: Path, schema: TaskSchema, *, as_predictions: bool) -> None:
-    """A list of tasks, one to a line. Predictions only become annotations when someone submits them."""
+    """Write a list of tasks, one to a line.
+
+    Args:
+        records: each becomes a task.
+        file: where they go.
+        schema: says which control holds each attribute.
+        as_predictions: write the labels as predictions, which only become annotations when someone submits them.
+    """
     lost: Counter[str] = Counter()
     with whole_file(file) as draft, draft.open("w", encoding="utf-8", newline="\n") as stream:
         stream.write("[")

@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 
 from recast.annotation.sentence import Phrase
 from recast.core.errors import MAX_LINE_LENGTH, MAX_TREE_DEPTH, InputError
-from recast.formats.common.escapes import BRACKET_WORDS, is_non_word, unescaped
+from recast.formats.common.escapes import is_non_word, unescaped
 
-__all__ = ["BRACKET_WORDS", "Tree", "category", "parse_tree", "read_trees"]
-
-# The first choice is a leaf whose word is a bare bracket, as in `(-LRB- ()`. Only ASCII space ends a word: CRAFT has
-# thin spaces inside words.
-# NLTK writes a bracket inside a word with a backslash, as in `:\)`; a backslash by itself is a word.
 _PIECES = re.compile(
-    r"\(\s*(-[LR]RB-|(?:SYM|PUNCT|NFP)(?!\s+\\))\s+(\\?[()])\s*\)|\(\s*([^\s()]*)|(\))"
-    r"|((?:\\\(|[^\s()])(?:\\\(|\\\)(?=\S)|[^\s()])*)",
-    re.ASCII,
+    r"""
+    # A leaf whose word is a bare bracket, as in (-LRB- (). A backslash by itself is a word.
+      \( \s* (?P<bracket_tag> -[LR]RB- | (?:SYM|PUNCT|NFP) (?!\s+\\) ) \s+ (?P<bracket> \\?[()] ) \s* \)
+    | \( \s* (?P<label> [^\s()]* )
+    | (?P<close> \) )
+    # NLTK writes a bracket inside a word with a backslash before it.
+    | (?P<word> (?: \\\( | [^\s()] ) (?: \\\( | \\\)(?=\S) | [^\s()] )* )
+    """,
+    re.VERBOSE | re.ASCII,  # Only ASCII space ends a word: CRAFT has thin spaces inside words.
 )
 _EMPTY_TAG = "-NONE-"
 _WRAPPERS = ("", "TOP", "ROOT", "VROOT")

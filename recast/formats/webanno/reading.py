@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import count, pairwise, zip_longest
+from itertools import chain, count, pairwise, zip_longest
 from pathlib import Path
 
 from recast.annotation.spans import Span
@@ -179,11 +179,11 @@ class _Annotations:
             with self._log.reading("the link of a chain", self._text.file, row.line):
                 for kind, link in zip(pieces(row.cells[kind_column]), pieces(row.cells[link_column]), strict=True):
                     relation, _, number = link.rpartition("->")
-                    chain, _, place = number.partition("-")
+                    chain_id, _, place = number.partition("-")
                     position = int(place)
                     span = self._span_on(row, layer.name, number)
                     span.label = value_and_id(kind)[0] or layer.name
-                    chains[chain][position] = (span, value_and_id(relation)[0])
+                    chains[chain_id][position] = (span, value_and_id(relation)[0])
         for links in chains.values():
             for (source, label), (target, _) in pairwise(links[position] for position in sorted(links)):
                 self._add_relation(f"{layer.name}-chain", source.line, source, target).label = label or "chain"
@@ -196,7 +196,7 @@ class _Annotations:
     def _find(self, layer: str, address: str, number: str | None, line: int) -> ToolSpan | None:
         """The span that a relation or a slot points to. The number 0 stands for none."""
         names = {name for name, _ in self._stacks} if layer == _ANY_LAYER else {layer}
-        stack = [entry for name in sorted(names) for entry in self._stacks.get((name, address), ())]
+        stack = list(chain.from_iterable(self._stacks.get((name, address), ()) for name in sorted(names)))
         wanted = None if number == "0" else number
         for its_number, span in stack:
             if its_number == wanted or (wanted is None and len(stack) == 1):

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from recast.annotation.spans import Parts, Span
@@ -28,7 +28,7 @@ def _tokenizer(is_english: bool) -> Any:
 
 @lru_cache(maxsize=100_000)
 def _starts_in_word(word: str, is_english: bool) -> tuple[int, ...]:
-    alone = [index for match in _STANDS_ALONE.finditer(word) for index in match.span()]
+    alone = list(chain.from_iterable(match.span() for match in _STANDS_ALONE.finditer(word)))
     if len(word) == 1 or len(word) > _LONGEST_TOKENISED:
         return tuple(alone)
     return (*alone, *(token.idx for token in _tokenizer(is_english)(word)))
@@ -36,8 +36,10 @@ def _starts_in_word(word: str, is_english: bool) -> tuple[int, ...]:
 
 def token_starts(text: str, *, is_english: bool) -> set[int]:
     """Where tokens start, in a text that comes without any."""
-    words = re.finditer(r"\S+", text)
-    return {word.start() + start for word in words for start in _starts_in_word(word[0], is_english)}
+    starts: set[int] = set()
+    for word in re.finditer(r"\S+", text):
+        starts.update(word.start() + start for start in _starts_in_word(word[0], is_english))
+    return starts
 
 
 class Tokens:
@@ -97,7 +99,14 @@ def sentence_starts(tokens: Tokens) -> Iterator[int]:
 
 
 def passages(length: int, starts: Iterable[int], extents: Sequence[Span], *, least: int) -> list[Span]:
-    """Runs of tokens that begin at some of `starts`, have `least` tokens if they can, and cut none of `extents`."""
+    """The runs of tokens into which a text is divided.
+
+    Args:
+        length: the number of its tokens.
+        starts: the tokens at which a run may begin.
+        extents: spans that no run's end may cut.
+        least: the fewest tokens in a run, unless the whole text has fewer.
+    """
     openings = [0] * (length + 1)
     for start, end in extents:
         openings[start + 1] += 1
@@ -108,11 +117,7 @@ def passages(length: int, starts: Iterable[int], extents: Sequence[Span], *, lea
     for index in range(1, length):
         depth += openings[index]
         width = index - cuts[-1]
-        if (
-            depth == 0
-            and length - index >= least
-            and (index in wanted or width >= MAX_PASSAGE_TOKENS)
-            and width >= least
-        ):
+        leaves_enough = width >= least and length - index >= least
+        if depth == 0 and leaves_enough and (index in wanted or width >= MAX_PASSAGE_TOKENS):
             cuts.append(index)
     return list(pairwise([*cuts, length]))

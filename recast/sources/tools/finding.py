@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from recast.annotation.records import FAULTY
@@ -13,6 +14,7 @@ from recast.formats.common.format import Use
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.tools.format import ToolFormat
 from recast.formats.common.tools.texts import Log, ToolText
+from recast.sources.finding import visible_files
 
 
 @dataclass(frozen=True)
@@ -57,25 +59,21 @@ def _candidates(path: Path) -> list[Path]:
     if (path / MANIFEST_FILE).is_file() and b'"format_version"' in (path / MANIFEST_FILE).read_bytes():
         return []
     passed_over = set().union(*(tool.passed_over for tool in _tools()))
-    files = []
-    for file in sorted(path.rglob("*")):
-        is_hidden = any(part.startswith((".", "__MACOSX")) for part in file.relative_to(path).parts)
-        if file.is_file() and not is_hidden and file.stem not in passed_over:
-            files.append(file)
-    return files
+    return [file for file in visible_files(path) if file.stem not in passed_over]
 
 
 def _common_folder(paths: Sequence[Path]) -> Path:
     folders = [path.absolute() if path.is_dir() else path.absolute().parent for path in paths]
-    return next(
-        one for one in (folders[0], *folders[0].parents) if all(folder.is_relative_to(one) for folder in folders)
-    )
+    common = folders[0]
+    while not all(folder.is_relative_to(common) for folder in folders) and common != common.parent:
+        common = common.parent
+    return common
 
 
 def tool_files(paths: Iterable[str | Path], encoding: str) -> list[ToolFile]:
     """The annotation tools' files among these files and below these folders. There are none in a dataset."""
     given = list(map(Path, paths))
-    candidates = dict.fromkeys(file for path in given for file in _candidates(path))
+    candidates = dict.fromkeys(chain.from_iterable(map(_candidates, given)))
     root = _common_folder(given)
     tools = {file: _tool_of(file, encoding) for file in candidates}
     files = [ToolFile(tool, file, file.absolute().relative_to(root)) for file, tool in tools.items() if tool]

@@ -119,7 +119,9 @@ class Layers:
         if not names:
             has_only_relations = kind is None and self.of_relations and not self.of_spans
             names = RELATION_LAYER if kind == "edge" or has_only_relations else SPAN_LAYER
-        chosen = {layer for name in names.split(",") for layer in self._named(name.strip(), label_features)}
+        chosen: set[str] = set()
+        for name in names.split(","):
+            chosen.update(self._named(name.strip(), label_features))
         relations = chosen & self.of_relations.keys()
         of_relations = bool(relations) or names == RELATION_LAYER
         if kind and of_relations != (kind == "edge"):

@@ -48,7 +48,15 @@ class Project:
         is_english: bool = True,
         is_complete: bool = False,
     ) -> Iterator[Passage]:
-        """The passages of every text, with the chosen layers as their targets."""
+        """The passages of every text, with the chosen layers as their targets.
+
+        Args:
+            choice: the layers.
+            schema: the dataset's, if it is known.
+            background: the labels that mark nothing.
+            is_english: decides how a text without tokens is divided.
+            is_complete: whether even an unfinished record has been labelled in full, as by a reviewer.
+        """
         cutter = Cutter(choice, self.log, schema, background_label(schema, background), is_english, is_complete)
         for split, versions in grouped_versions(
             self._split_texts, {file.path: file.tool for file in self.files}, self.log

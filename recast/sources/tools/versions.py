@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from recast.annotation.records import PARTLY_ANNOTATED
+from recast.annotation.spans import Parts
 from recast.formats.common.tools.format import ToolFormat
 from recast.formats.common.tools.texts import Log, ToolText
 
@@ -32,20 +34,25 @@ def _label_sets(texts: Sequence[ToolText]) -> dict[Path, int]:
     labels: dict[Path, set[str | None]] = defaultdict(set)
     for text in texts:
         labels[text.file] |= _labels(text)
-    passes: list[tuple[set[str | None], list[Path]]] = []
-    for file, its_labels in labels.items():
-        joined = [one for one in passes if one[0] & its_labels]
-        passes = [one for one in passes if one not in joined]
-        if its_labels:
-            files = [other for _, others in joined for other in others]
-            passes.append((its_labels.union(*(other for other, _ in joined)), [*files, file]))
-    return {file: number for number, (_, files) in enumerate(passes) for file in files}
+    passes: list[set[str | None]] = []
+    for its_labels in filter(None, labels.values()):
+        overlapping = [one for one in passes if one & its_labels]
+        passes = [one for one in passes if one not in overlapping]
+        passes.append(its_labels.union(*overlapping))
+    numbers: dict[Path, int] = {}
+    for number, one in enumerate(passes):
+        numbers |= {file: number for file, its_labels in labels.items() if its_labels & one}
+    return numbers
 
 
 def _contradict(by_pass: Mapping[int, list[ToolText]]) -> bool:
     """Whether two passes label the very same words, as two annotators who disagree would."""
-    spans = [{tuple(span.stretches) for text in texts for span in text.spans} for texts in by_pass.values()]
-    return sum(map(len, spans)) > len(set().union(*spans))
+    pass_at: dict[Parts, int] = {}
+    for number, texts in by_pass.items():
+        for span in chain.from_iterable(text.spans for text in texts):
+            if pass_at.setdefault(tuple(span.stretches), number) != number:
+                return True
+    return False
 
 
 def _joined(versions: list[ToolText], passes: Mapping[Path, int], log: Log) -> list[ToolText]:
@@ -60,14 +67,18 @@ def _joined(versions: list[ToolText], passes: Mapping[Path, int], log: Log) -> l
     joined = []
     for turn in range(max(map(len, by_pass.values()))):
         parts = [texts[turn] for texts in by_pass.values() if turn < len(texts)]
-        flags = [flag for part in parts for flag in part.flags]
+        flags = list(chain.from_iterable(part.flags for part in parts))
         if lacks_a_pass or len(parts) < len(by_pass):
             flags.append(PARTLY_ANNOTATED)
-        spans = [span for part in parts for span in part.spans]
-        relations = [relation for part in parts for relation in part.relations]
+        spans = list(chain.from_iterable(part.spans for part in parts))
+        relations = list(chain.from_iterable(part.relations for part in parts))
         joined.append(replace(parts[0], spans=spans, relations=relations, flags=list(dict.fromkeys(flags))))
         log.note("text joined from files with different labels", parts[0].file, parts[0].line, len(parts) > 1)
     return joined
+
+
+def _is_in_several_passes(versions: list[ToolText], passes: Mapping[Path, int]) -> bool:
+    return len({passes.get(version.file) for version in versions}) > 1
 
 
 def grouped_versions(
@@ -91,7 +102,7 @@ def grouped_versions(
         repeats[hand] += 1
         groups.setdefault((*same_text, repeats[hand]), []).append(text)
     # Files that share no text are just parts of a corpus, whatever labels each happens to have.
-    has_passes &= any(len({passes.get(one.file) for one in versions}) > 1 for versions in groups.values())
+    has_passes &= any(_is_in_several_passes(versions, passes) for versions in groups.values())
     grouped = []
     for key, versions in groups.items():
         versions = _joined(versions, passes, log) if has_passes else versions

@@ -52,7 +52,14 @@ def _is_masked(forms: Sequence[str]) -> bool:
 
 
 def example_of(given: Given, forms: Sequence[str], name: str, file: InputFile, block: Block) -> Example:
-    """A sentence as an example. Masked words are an error, and roles that cannot be placed reject it."""
+    """A sentence as an example. Masked words are an error, and roles that cannot be placed reject it.
+
+    Args:
+        given: its annotation.
+        forms: its words, as the file has them.
+        name: its id.
+        file, block: where it stands.
+    """
     if _is_masked(forms):
         advice = "restore them from the corpus's licensed text first"
         raise InputError(f"{file.path}:{block.start}: the words are masked as {forms[0]}; {advice}")

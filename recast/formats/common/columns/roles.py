@@ -1,8 +1,9 @@
 """Semantic roles in columns: a column for each predicate, or a list of heads and spans."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from recast.annotation.sentence import UNKNOWN_HEAD, Phrase, Role
 from recast.formats.common.columns.blocks import EMPTY
@@ -38,6 +39,10 @@ def _cell(row: Sequence[str], column: int | None) -> str:
     return "" if cell in EMPTY or cell == "*" else cell
 
 
+def _column(rows: Rows, column: int | None) -> list[str]:
+    return [_cell(row, column) for row in rows]
+
+
 def _role(predicate: int, argument: int, label: str, roleset: str, span: Sequence[int] | None = None) -> Role:
     return Role(predicate, argument, propbank_label(label), RULE, (span[0], span[1]) if span else None, roleset or None)
 
@@ -49,8 +54,10 @@ def _arguments(roles: Iterable[Role]) -> list[Role]:
 def head_roles(rows: Rows, sense: int, first: int | None = None) -> list[Role]:
     """Read roles that are marked on their head words.
 
-    The column `sense` has each predicate's roleset. Each predicate then has a column of labels, from the column `first`
-    on, which by default is the next.
+    Args:
+        rows: a sentence's words.
+        sense: the column that has each predicate's roleset.
+        first: each predicate has a column of labels, from this one on. By default it is the one after `sense`.
     """
     predicates = [number for number, row in enumerate(rows) if _cell(row, sense)]
     roles = []
@@ -134,19 +141,23 @@ class NamedRoleColumns:
 
     def roles(self, rows: Rows) -> list[Role] | None:
         """One sentence's roles, or None if the file has none. Raises ValueError if brackets do not match."""
-        rolesets = [_cell(row, self.shapes.get("sense")) for row in rows]
+        rolesets = _column(rows, self.shapes.get("sense"))
         if self.shapes.keys() & {"heads", "spans"}:
-            return _arguments(role for number, row in enumerate(rows) for role in self._listed(row, number, rolesets))
+            listed = (self._listed(row, number, rolesets) for number, row in enumerate(rows))
+            return _arguments(chain.from_iterable(listed))
         if "predicates" in self.shapes:
-            return _arguments(
-                _role(int(place) - 1, argument, label, rolesets[int(place) - 1])
-                for argument, row in enumerate(rows)
-                for place, label in re.findall(rf"({_PLACE}):([^|]+)", _cell(row, self.shapes["predicates"]))
-            )
+            return _arguments(self._pointing(rows, rolesets))
         if "brackets" in self.shapes:
             columns = range(self.shapes["brackets"], max(map(len, rows)))
-            return span_roles(([_cell(row, column) for row in rows] for column in columns), rolesets)
+            return span_roles((_column(rows, column) for column in columns), rolesets)
         return head_roles(rows, self.shapes["sense"], self.shapes["labels"]) if "labels" in self.shapes else None
+
+    def _pointing(self, rows: Rows, rolesets: Sequence[str]) -> Iterator[Role]:
+        """The roles of arguments whose own lines name their predicates, as in 3:A0."""
+        for argument, cell in enumerate(_column(rows, self.shapes["predicates"])):
+            for place, label in re.findall(rf"({_PLACE}):([^|]+)", cell):
+                predicate = int(place) - 1
+                yield _role(predicate, argument, label, rolesets[predicate])
 
     def _listed(self, row: Sequence[str], predicate: int, rolesets: Sequence[str]) -> list[Role]:
         """The roles that a predicate's own line lists, by their heads, their spans, or both."""

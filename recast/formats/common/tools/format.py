@@ -88,7 +88,13 @@ class JsonToolFormat(ToolFormat):
 
     @abstractmethod
     def read_item(self, item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
-        """Yield the versions of one object's text. `blank` has its name and its place."""
+        """Yield the versions of one object's text.
+
+        Args:
+            item: the object.
+            blank: an empty text that has its name and its place.
+            log: is told of its faults.
+        """
 
     def recognises(self, file: InputFile) -> bool:
         """Whether any of the file's first objects is this tool's."""

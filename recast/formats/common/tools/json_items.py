@@ -79,7 +79,8 @@ def _items_of_whole(file: Path, content: str, log: Log) -> Iterator[tuple[int, A
         except (ValueError, RecursionError) as error:
             log.fault("json-invalid", file, getattr(error, "lineno", 0), getattr(error, "msg", str(error)))
             return
-        for item in value if isinstance(value, list) else [value]:
+        items = value if isinstance(value, list) else [value]
+        for item in items:
             yield line_of(item, line_of(value, 1)), item
         start = next_value.search(content, end)
 
@@ -126,8 +127,10 @@ def label_text(value: object) -> str | None:
 
 def plain_fields(values: object) -> dict[str, str]:
     """Of an object, the entries that are one value or a list of strings."""
+    if not isinstance(values, dict):
+        return {}
     fields = {}
-    for name, value in values.items() if isinstance(values, dict) else ():
+    for name, value in values.items():
         if isinstance(value, str | int | float):
             fields[name] = str(value)
         elif isinstance(value, list) and value and all(isinstance(one, str) for one in value):

@@ -117,11 +117,23 @@ class Log:
         self.first_noted: dict[str, str] = {}
 
     def fault(self, code: str, file: Path, line: int, message: str) -> None:
-        """Report something that is wrong in a file."""
+        """Report something that is wrong in a file.
+
+        Args:
+            code: the finding's, such as "span-range".
+            file, line: where it is.
+            message: what is wrong.
+        """
         self.findings.append(Finding(code, str(file), line, message))
 
     def note(self, what: str, file: Path, line: int, count: int = 1) -> None:
-        """Count something that is no fault, but that the records will not hold as the file does."""
+        """Count something that is no fault, but that the records will not hold as the file does.
+
+        Args:
+            what: its kind, under which it is counted.
+            file, line: where it is.
+            count: how many there are. With 0, nothing is noted.
+        """
         if count:
             self.notes[what] += count
             self.first_noted.setdefault(what, place_name(file, line))
