@@ -40,7 +40,6 @@ class Requests(recast.Format):
         return {out: b'"ask"'}
 
     def write_sample(self, corpus, out):
-        out.parent.mkdir(exist_ok=True)
         rows = [{"ask": record.id, "model": self.argument} for record in corpus.all_records()]
         out.write_text("".join(json.dumps(row) + "\\n" for row in rows))
 
@@ -128,8 +127,8 @@ def test_a_sample_goes_out_in_it_and_comes_back(letters, tmp_path):
 
 
 def test_answers_need_only_name_the_records_that_were_handed_out(letters, tmp_path):
-    cli("sample", letters, "-n", 1, "--queue", "all", "--to", "requests:tiny", "-o", "asked.jsonl")
-    assert read_jsonl(tmp_path / "asked.jsonl") == [{"ask": "a", "model": "tiny"}]
+    cli("sample", letters, "-n", 1, "--queue", "all", "--to", "requests:tiny", "-o", "new/asked.jsonl")
+    assert read_jsonl(tmp_path / "new/asked.jsonl") == [{"ask": "a", "model": "tiny"}]
     # With these keys, the file would pass for Prodigy's.
     answer = {"about": "a", "text": "", "answer": [{"span1": [2, 3], "label": "place"}]}
     recast.merge_corrections(letters, write_jsonl(tmp_path / "answers.jsonl", [answer]), model="tiny")

@@ -112,6 +112,7 @@ def _destination(out: Path, its_format: Format, dataset: Dataset, *, force: bool
     if (out.is_file() if files else (out / _MARKER_FILE).exists()) and not force:
         raise InputError(f"{out}: already exists, and may hold labels that were not merged; pass --force to replace it")
     if files:
+        out.parent.mkdir(parents=True, exist_ok=True)
         yield out
         return
     with whole_folder(out, force=force, marker=_MARKER_FILE, owns=_earlier_entries(out).__contains__) as folder:
