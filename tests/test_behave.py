@@ -15,7 +15,7 @@ from small_models import SMALL, small_bert
 
 import recast
 from recast.behaviour.formulas import Region, chance_of, evaluate, read_formula
-from recast.behaviour.probe_against_behaviour import cross
+from recast.behaviour.probe_against_behaviour import probe_against_behaviour
 from recast.behaviour.settings import PROMPTS
 
 GPT2 = "distilbert/distilgpt2"
@@ -258,8 +258,8 @@ def test_crossing_finds_a_model_that_fails_where_its_probe_fails():
     rng = np.random.default_rng(0)
     probe_right = rng.random(600) < 0.7
     groups = np.arange(600) // 3
-    together = cross(rng.random(600) < np.where(probe_right, 0.9, 0.5), probe_right, groups, "it")
-    apart = cross(rng.random(600) < 0.7, probe_right, groups, "it")
+    together = probe_against_behaviour(rng.random(600) < np.where(probe_right, 0.9, 0.5), probe_right, groups, "it")
+    apart = probe_against_behaviour(rng.random(600) < 0.7, probe_right, groups, "it")
     assert together.difference.low < 40 < together.difference.high and together.p < 1e-4 and apart.p > 0.05
 
 
