@@ -57,7 +57,7 @@ def on_rte2() -> None:
     rows = read_jsonl(corpora() / "rte2/alignments.jsonl")
     pairs = [{side: row[side] for side in SIDES} for row in rows]
     for options in ({}, {"aligner": DEFAULT_ALIGNER}, {"nli_model": "none"}):
-        records = annotated("sa-lex", pairs, **options)
+        records = annotated("sa-lex", pairs, design="released", **options)
         print(f"{options or 'default'}: {score(rows, list(map(offers_in, rows, records)))}", flush=True)
     print(f"mutual best matches: {score(rows, mutual_best(rows))}")
 

@@ -18,7 +18,8 @@ DATASETS = {"contrasig": ("sick", 150), "sa-lex": ("breaking-nli/dataset.jsonl",
 def main(scratch: Path) -> None:
     python, model = jiant_python(), local_model("sentence-transformers/all-MiniLM-L6-v2")
     for task, (source, limit) in DATASETS.items():
-        recast.build(task, corpora() / source, scratch / task, limit=limit, split="70/20/10")
+        design = {"design": "released"} if task == "sa-lex" else {}
+        recast.build(task, corpora() / source, scratch / task, limit=limit, split="70/20/10", **design)
         folder = recast.export(scratch / task, scratch / f"{task}-jiant", to="jiant")
         (module,) = folder.glob("*.py")
         options = {

@@ -133,7 +133,8 @@ def links() -> Case:
     ):
         different = [(a, b) for a, b in row.pop("links") if spelling(first[a]) != spelling(second[b])]
         row["gold"] = [(a, len(first) + b) for a, b in different if is_content(first[a]) and is_content(second[b])]
-    return Case(recast.load_task("sa-lex"), [r for n, r in enumerate(rows) if n % 4], rows[::4], {}, review, counts)
+    taught = [r for n, r in enumerate(rows) if n % 4]
+    return Case(recast.load_task("sa-lex"), taught, rows[::4], {"design": "released"}, review, counts)
 
 
 def roles(labeller: str) -> Case:

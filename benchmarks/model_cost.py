@@ -55,4 +55,4 @@ def compare(task: str, rows: list[dict], **options: object) -> None:
 mnli = read_jsonl(corpora() / "mnli/pairs.jsonl")
 settings = {"dtype": sys.argv[1]} if sys.argv[1:] else {}
 compare("contrasig", [row for row in mnli if row["label"] == "contradiction"], **settings)
-compare("sa-lex", mnli, **settings)
+compare("sa-lex", mnli, design="released", **settings)

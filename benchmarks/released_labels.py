@@ -58,7 +58,7 @@ def relations() -> None:
             stops = [place + 1 for place in range(premise[-1], hypothesis[0]) if words[place] in (".", "?", "!", "''")]
             gold |= {(len(cases), place) for place in premise}
             cases.append((words, stops[-1] if stops else hypothesis[0]))
-    labels = found("sa-rk", cases, "entailment")
+    labels = found("sa-rk", cases, "entailment", design="released")
     ours = {(n, place) for n, own in enumerate(labels) for place, label in enumerate(own) if label == "aligned1"}
     whole = {(n, place) for n, (_, cut) in enumerate(cases) for place in range(cut)}
     print(f"sa-rk: F1 {f_score(ours, gold):.1f} on {len(cases)}; the whole premise {f_score(whole, gold):.1f}")

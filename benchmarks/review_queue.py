@@ -35,7 +35,8 @@ def write(path: Path, records: list[recast.Record]) -> None:
 
 
 def recall(task: str, path: Path, seed: int) -> None:
-    recast.build(task, corpora() / SOURCES[task], path, split="none", limit=1500)
+    design = {"design": "released"} if task == "sa-lex" else {}
+    recast.build(task, corpora() / SOURCES[task], path, split="none", limit=1500, **design)
     dataset, rng = recast.Dataset(path), random.Random(seed)
     records = list(dataset.records())
     corrupted = set(rng.sample(range(len(records)), round(CORRUPTED_SHARE * len(records))))

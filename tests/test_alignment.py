@@ -30,7 +30,8 @@ def test_words_of_one_family_are_no_negatives(seed):
 def test_words_that_other_rows_exchange_are_no_negatives(tmp_path):
     def negatives(*pairs):
         source = write_jsonl(tmp_path / "a.jsonl", [{"premise": a, "hypothesis": b} for a, b in pairs])
-        record = records(recast.build("sa-lex", source, tmp_path / "out", split="none", force=True).path)[0]
+        built = recast.build("sa-lex", source, tmp_path / "out", design="released", split="none", force=True)
+        record = records(built.path)[0]
         return {word for a, label, b in edges(record) if label == "unaligned" for word in (a, b)}
 
     row = ("A poet of brick quickly fell.", "A poet of glass quickly fell.")

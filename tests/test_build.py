@@ -11,8 +11,11 @@ def test_every_task_builds_a_valid_dataset_whose_counts_add_up(built, task):
     dataset = recast.Dataset(built(task))
     counts, rejects = dataset.manifest["counts"], read_jsonl(built(task) / "rejects.jsonl")
     assert recast.validate(dataset).ok
-    assert len(records(built(task))) + len(rejects) == sum(source["rows"] for source in dataset.manifest["sources"])
-    assert len(rejects) < 0.2 * counts["rows"]
+    twins = counts.get("made_up", {}).get("twin", 0)
+    rows = sum(source["rows"] for source in dataset.manifest["sources"])
+    assert len(records(built(task))) - twins + len(rejects) == rows
+    # A controlled design takes only some kinds of pair.
+    assert len(rejects) < (0.7 if "design" in dataset.about.options else 0.2) * counts["rows"]
     assert not {"annotator-error", "invalid-record"} & counts["rejections"].keys()
     # Each group draws its split alone, so with the few large groups of sa-st the shares are rough.
     assert min(counts["splits"].values()) > (task != "sa-st") * 0.05 * counts["records"]

@@ -19,7 +19,7 @@ PATHS = [
     ("semgraph", {"roles": "encoder"}),
     ("srl", {"roles": ROOT / "tests/stored/v1-roles/encoder.npz"}),
     ("contrasig", {}),
-    ("sa-lex", {}),
+    ("sa-lex", {"design": "released"}),
 ]
 
 

@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from helpers import FIXTURES, RECAST, SOURCES, edges, files_of, labelled, read_jsonl, records, write_jsonl
+from helpers import FIXTURES, RECAST, SOURCES, edges, files_of, labelled, read_jsonl, write, write_jsonl
 
 import recast
 from recast.annotators.alignment.asking import DEFAULT_ALIGNER, DEFAULT_NLI_MODEL, load_nli
@@ -16,6 +16,7 @@ from recast.models.nli import NliModel
 from recast.models.speed_ups import sped_up
 from recast.probes.lookups import lookup_probabilities
 from recast.probes.table import load_table
+from recast.recipes.recipe import load_recipe
 
 LOOSE = ("Under a grey sky, the old fisherman sleeps in his boat by the pier.", "A man is running a marathon downtown.")
 PURCHASE = "After long talks, the company purchased a small factory in Ohio last spring.", "The firm bought a factory."
@@ -78,16 +79,16 @@ def test_pairs_that_the_rules_settle_load_no_model(tmp_path):
     assert not recast.build("contrasig", ROWS[1:], tmp_path / "a").manifest["annotator"].get("models")
 
 
-def build_offline(task, rows, tmp_path):
-    command = [*RECAST, "build", task, write_jsonl(tmp_path / "a.jsonl", rows), "-o", tmp_path / "out"]
+def build_offline(task, rows, tmp_path, *options):
+    command = [*RECAST, "build", task, write_jsonl(tmp_path / "a.jsonl", rows), "-o", tmp_path / "out", *options]
     offline = os.environ | {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
-    return subprocess.run(command, env=offline, capture_output=True, text=True, check=True)
+    return subprocess.run(command, env=offline, capture_output=True, text=True)
 
 
-def test_offline_the_pairs_that_need_a_model_are_rejected_with_a_warning(tmp_path):
-    done = build_offline("contrasig", ROWS, tmp_path)
-    assert "1 pair(s) needed a model" in done.stderr and len(records(tmp_path / "out")) == 1
-    assert [row["reason"] for row in read_jsonl(tmp_path / "out/rejects.jsonl")] == ["model-unavailable"]
+@pytest.mark.parametrize(("task", "options"), [("contrasig", ()), ("sa-lex", ("--design", "released"))])
+def test_offline_a_pair_that_needs_a_model_stops_the_build(task, options, tmp_path):
+    done = build_offline(task, ROWS, tmp_path, *options)
+    assert done.returncode == 2 and "--nli-model none" in done.stderr and not (tmp_path / "out").exists()
 
 
 def aligned_in(record):
@@ -101,16 +102,15 @@ def test_words_that_correspond_are_aligned_in_any_pair(options, rule):
     assert {target.info["rule"] for target in record.targets if target.label == "aligned"} == {rule}
 
 
-def test_a_long_edit_is_left_to_the_aligner_and_offline_stands_as_it_is(tmp_path):
+def test_a_long_edit_is_left_to_the_aligner_and_without_one_stands_as_it_is(tmp_path):
     row = {
         "premise": "Yesterday a tall physician quickly purchased a car.",
         "hypothesis": "Yesterday a doctor bought a car.",
     }
     assert {second for _, second in aligned_in(recast.annotate("sa-lex", *row.values()))} == {"doctor", "bought"}
-    build_offline("sa-lex", [row], tmp_path)
-    (record,) = records(tmp_path / "out")
+    record = recast.annotate("sa-lex", *row.values(), aligner="none")
     assert aligned_in(record) == {("tall physician quickly purchased", "doctor bought")}
-    assert set(record.info["flags"]) == {"long-edit", "model-unavailable"}
+    assert record.flags == ["long-edit"]
 
 
 def test_a_word_is_aligned_with_a_whole_phrase():
@@ -139,9 +139,9 @@ def test_a_pair_past_the_nli_models_length_is_aligned_without_attention():
 
 @pytest.mark.parametrize("task", ["sa-lex", "sa-rk"])
 def test_a_controlled_design_defeats_position_and_marks_what_it_made_up(task, tmp_path, caplog):
-    recast.build(task, FIXTURES / SOURCES[task], tmp_path / "released", limit=20)
+    recast.build(task, FIXTURES / SOURCES[task], tmp_path / "released", design="released", limit=20)
     assert "--design controlled" in caplog.text
-    dataset = recast.Dataset(recast.build(task, FIXTURES / SOURCES[task], tmp_path / "out", design="controlled").path)
+    dataset = recast.Dataset(recast.build(task, FIXTURES / SOURCES[task], tmp_path / "out").path)
     assert recast.validate(dataset).ok and any("made_up" in record.info for record in dataset.records())
     table = load_table(dataset)
     hits = Counter()
@@ -151,6 +151,22 @@ def test_a_controlled_design_defeats_position_and_marks_what_it_made_up(task, tm
     assert hits["position"] < hits["prior"] + 0.08
     split_of = {record.id: split for split in dataset.files for record in dataset.records(split)}
     assert all(split_of[name] == split_of[name.removesuffix("#twin")] for name in split_of)
+
+
+def test_a_review_of_the_released_design_waits_while_the_controlled_one_is_built(tmp_path):
+    source = FIXTURES / SOURCES["sa-lex"]
+    path = recast.build("sa-lex", source, tmp_path / "out", design="released").path
+    recast.sample(path, tmp_path / "sample.jsonl", size=20)
+    recast.merge_corrections(path, tmp_path / "sample.jsonl")
+    assert recast.build("sa-lex", source, path, force=True).counts["reviewed"] == 0
+    assert recast.build("sa-lex", source, path, force=True, design="released").counts["reviewed"] == 20
+
+
+@pytest.mark.parametrize(("version", "design"), [("format_version = 1", "released"), ("", "controlled")])
+def test_a_recipe_has_the_design_that_was_the_default_in_its_version(version, design, tmp_path):
+    text = f'{version}\n[[datasets]]\nname = "a"\ntask = "sa-rk"\nsources = ["relations.jsonl"]'
+    (step,) = load_recipe(write(tmp_path / "recipe.toml", text)).datasets
+    assert recast.load_task("sa-rk").options.pick(step.options).design == design
 
 
 @pytest.mark.parametrize("option", [{"drop_flagged": True}, {"min_confidence": 0.5}])

@@ -10,7 +10,7 @@ from recast.annotators import windows
 @pytest.mark.parametrize("rows", [60, windows.WINDOW_ROWS], ids=["several windows", "one window"])
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("sa-lex", {}), ("sa-lex", {"design": "controlled"}), ("sa-rk", {"design": "controlled"}), ("sa-st", {})],
+    [("sa-lex", {}), ("sa-lex", {"design": "released"}), ("sa-rk", {}), ("sa-st", {})],
 )
 def test_the_order_of_rows_changes_nothing(name, options, rows, monkeypatch):
     monkeypatch.setattr(windows, "WINDOW_ROWS", rows)

@@ -3,24 +3,20 @@
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from recast.annotation.records import Rejection
 from recast.core.identity import Stage, identity_of
-from recast.dataset.manifest import Manifest
 from recast.models.checkpoints import Checkpoint, ModelUnavailable
 from recast.models.encoder import DeviceOptions
 from recast.models.pinned import pinned
 from recast.storage.cache import remembered
-from recast.tasks.options import TaskOptions
 from recast.tasks.task import Item
 
 NO_MODEL = "none"
-UNAVAILABLE = "model-unavailable"
 _RETRY_SECONDS = 300  # Offline, each attempt can take as long as a time-out.
 _failures: dict[str, tuple[float, ModelUnavailable]] = {}
 
@@ -93,21 +89,10 @@ def ask(
     return [found[key] for key in keys]
 
 
-def without_model(error: ModelUnavailable, options: TaskOptions, *names: str) -> Rejection:
-    """A default model that cannot be had costs the rows that need it. One that the user named is an error."""
-    chosen = (
-        getattr(options, name) for name in names if getattr(options, name) != type(options).model_fields[name].default
-    )
-    if any(model_identity(name) is None for name in chosen):
-        raise error
-    return Rejection(UNAVAILABLE, str(error))
-
-
-def unavailable_advice(about: Manifest) -> Iterator[str]:
-    """A warning, if some of a build's rows went without their model."""
-    if count := about.counts.rejections.get(UNAVAILABLE, 0) + about.counts.flags.get(UNAVAILABLE, 0):
-        yield (
-            f"{count:,} pair(s) needed a model that could not be loaded, "
-            f"so they are rejected or flagged as {UNAVAILABLE}; "
-            "build again with a network, or name the model's folder"
-        )
+@contextmanager
+def needing_models(way_out: str) -> Iterator[None]:
+    """Add to the error for a model that cannot be had how to do without it. That is never done unasked."""
+    try:
+        yield
+    except ModelUnavailable as error:
+        raise ModelUnavailable(f"{error}. {way_out}") from error

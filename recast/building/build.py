@@ -341,7 +341,9 @@ def annotate(
         parser.prepare(progress)
         parser.describe()  # Says what is wrong with a model before loading it does.
     chunk = ([example], parse_chunk(parser, wanted))
-    (outcome,) = annotate_chunk(task, task.options.pick(options), chunk, is_default_parser=_is_default(parser))
+    given = {name: value for name, value in options.items() if value is not None}
+    annotating = task.options.pick(task.options.for_one_text | given)
+    (outcome,) = annotate_chunk(task, annotating, chunk, is_default_parser=_is_default(parser))
     if outcome.trace:
         logger.warning("%s", outcome.trace.rstrip())
     return outcome.rejection or outcome.record()

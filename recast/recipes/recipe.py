@@ -10,13 +10,14 @@ from recast.core.errors import InputError, describe, require_version, unknown_na
 from recast.core.json_rows import Json
 from recast.formats import load_format
 from recast.formats.common.format import Use
+from recast.migrations.recipes import upgrade_recipe
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.publishing.release import Release
 from recast.storage.reading import read_settings
 from recast.tasks.abilities import Trainer
 from recast.tasks.registry import builtin_tasks
 
-RECIPE_VERSION = 1
+RECIPE_VERSION = 2
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
 
 
@@ -239,9 +240,9 @@ def _check_names(recipe: Recipe, path: Path) -> None:
 def load_recipe(path: Path) -> Recipe:
     """Read and check a recipe file. Nothing is run."""
     settings = read_settings(path)
-    require_version(settings.get("format_version", RECIPE_VERSION), RECIPE_VERSION, path)
+    require_version(settings.get("format_version", RECIPE_VERSION), (1, RECIPE_VERSION), path)
     try:
-        recipe = Recipe.model_validate(_with_train_steps(settings, path))
+        recipe = Recipe.model_validate(_with_train_steps(upgrade_recipe(settings), path))
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error)}") from error
     _check_names(recipe, path)

@@ -5,16 +5,16 @@ from typing import Any
 
 from recast.core.errors import InputError, require_version
 from recast.core.json_rows import Json
-from recast.recipes.recipe import RECIPE_VERSION
 from recast.storage.files import refuse_other_kind, write_json
 from recast.storage.reading import read_settings
 
+STATE_VERSION = 1
 # A whole file, or one that was cut short before its first key had ended.
 _SIGNATURE = rb'"format_version"|^[\s{"a-z_]{0,20}$'
 
 
 def _read_steps(file: Path, *, force: bool) -> Json:
-    no_steps = {"format_version": RECIPE_VERSION}
+    no_steps = {"format_version": STATE_VERSION}
     if not file.exists():
         return no_steps
     try:
@@ -33,7 +33,7 @@ class State:
         self._file = out / "state.json"
         refuse_other_kind(self._file, "the state of a recipe", _SIGNATURE)
         self._steps = _read_steps(self._file, force=force)
-        require_version(self._steps.get("format_version"), RECIPE_VERSION, self._file)
+        require_version(self._steps.get("format_version"), STATE_VERSION, self._file)
 
     def is_done(self, step: str, identity: str) -> bool:
         """Whether the step was finished with just these inputs."""

@@ -1,7 +1,7 @@
 """The options that every task has. A task with more subclasses them."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
@@ -50,6 +50,7 @@ class TaskOptions(ParserOptions):
     cache: Annotated[bool, Usage(incidental=True)] = Field(
         default=True, description="Keep parses and models' annotations for later builds."
     )
+    for_one_text: ClassVar[Json] = {}  # the defaults that are different in `annotate`
 
     @model_validator(mode="after")
     def _find_wordnet(self) -> Self:

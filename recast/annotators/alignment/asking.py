@@ -114,7 +114,7 @@ def nli_attention(model: AskedModel, pairs: list[list[list[str]]]) -> list[Json 
 
 
 def alignments(items: Sequence[Item], nli_answers: Sequence[Json | None]) -> list[Alignment]:
-    """Each item's alignment, given what the NLI model said of it, if anything. Raises ModelUnavailable."""
+    """Each item's alignment, given what the NLI model said of it, if anything."""
     options = items[0].options
     cosines = {number: answer["cosines"] for number, answer in enumerate(nli_answers) if answer}
     if options.aligner != AUTO:

@@ -14,17 +14,9 @@ from recast.annotators.contrasig.chooser import chosen_clash, shipped_chooser, w
 from recast.annotators.contrasig.clash import Clash
 from recast.annotators.contrasig.mismatch import differing_words, mismatches
 from recast.annotators.contrasig.negation import negation_clashes
-from recast.annotators.models import (
-    NO_MODEL,
-    UNAVAILABLE,
-    AskedModel,
-    ask,
-    unavailable_advice,
-    without_model,
-)
+from recast.annotators.models import NO_MODEL, AskedModel, ask, needing_models
 from recast.core.identity import Stage
 from recast.core.json_rows import Json
-from recast.models.checkpoints import ModelUnavailable
 from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import Drawing, Origins, Spelling
 from recast.tasks.task import Annotation, Annotator, Item, Task, raised, token_targets
@@ -128,11 +120,9 @@ def _by_model(items: list[Item]) -> list[Annotation]:
     return results
 
 
-def _by_rules_alone(item: Item, unavailable: Rejection | None = None) -> Annotation:
+def _by_rules_alone(item: Item) -> Annotation:
     clashes = _ruled(item)
-    if isinstance(clashes, Rejection):
-        return unavailable or clashes
-    return _record(item, clashes, *raised({UNAVAILABLE: unavailable}))
+    return clashes if isinstance(clashes, Rejection) else _record(item, clashes)
 
 
 def annotate_batch(items: list[Item]) -> list[Annotation]:
@@ -145,10 +135,8 @@ def annotate_batch(items: list[Item]) -> list[Annotation]:
         for item in items
     ]
     rest = [item for item, result in zip(items, ruled) if result is None]
-    try:
+    with needing_models("With --nli-model none the rules work alone, and give fewer records and other labels"):
         found = iter(_by_model(rest) if rest else [])
-    except ModelUnavailable as error:
-        found = iter([_by_rules_alone(item, without_model(error, options, "nli_model", "aligner")) for item in rest])
     return [result or next(found) for result in ruled]
 
 
@@ -172,7 +160,6 @@ TASK = Task.of(
         tallies=("kind",),
         options=AlignerOptions,
         depends_on=_model_identities,
-        advice=unavailable_advice,
         features=False,
         language="en",
         version=4,

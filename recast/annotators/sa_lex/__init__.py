@@ -1,6 +1,7 @@
 """Lexical alignment (Chen & Gao 2022, 4.2): different words or phrases that correspond, against unrelated ones."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -9,19 +10,22 @@ from recast.annotation.records import Rejection
 from recast.annotation.spans import Span
 from recast.annotators.alignment.aligner import Alignment
 from recast.annotators.alignment.asking import ATTENTION, AlignerOptions, alignments, nli_attention, too_long_to_align
-from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, DesignOptions, design_advice
-from recast.annotators.models import NO_MODEL, UNAVAILABLE, ask, unavailable_advice, without_model
+from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, DESIGN_LAYER, DesignOptions, design_advice
+from recast.annotators.models import NO_MODEL, ask, needing_models
 from recast.annotators.sa_lex.substitutions import LONG_EDIT, aligned_targets, note_replaceable_words, substitutions
 from recast.annotators.sa_lex.twins import annotate_twin, with_twins
 from recast.core.json_rows import Json
-from recast.dataset.manifest import Manifest
-from recast.models.checkpoints import ModelUnavailable
 from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import Origins
 from recast.tasks.task import Annotation, Annotator, Item, Task, raised
 
 LEAST_CONFIDENCE = 0.57
 _NOT_ONE_EDIT = Rejection("not-one-substitution", "the sentences are the same, or differ in more than one short phrase")
+_WITHOUT_MODELS = (
+    "With --nli-model none a smaller encoder finds the links, and with --aligner none no model does; "
+    "each gives other labels"
+)
+_WEAKNESS = "a replaced word stands where the old one did, so position can give the label away"
 
 
 class LexicalOptions(AlignerOptions, DesignOptions):
@@ -33,10 +37,10 @@ def _is_long(edits: list[tuple[Span, Span]]) -> bool:
     return any(end - start > LONG_EDIT for edit in edits for start, end in edit)
 
 
-def _substituted(item: Item, edits: list[tuple[Span, Span]], *doubts: str) -> Annotation:
+def _substituted(item: Item, edits: list[tuple[Span, Span]]) -> Annotation:
     targets = aligned_targets(item, edits, [{"rule": "substitution"} for _ in edits])
     flags = raised({"long-edit": _is_long(edits), "repeated-edit": len(edits) > 1})
-    return targets if isinstance(targets, Rejection) else item.record(targets, flags=[*flags, *doubts])
+    return targets if isinstance(targets, Rejection) else item.record(targets, flags=flags)
 
 
 def _ruled(item: Item) -> Annotation | None:
@@ -67,11 +71,6 @@ def _by_models(items: list[Item]) -> list[Annotation]:
     return list(map(_aligned, items, alignments(items, answers), answers))
 
 
-def _without_models(item: Item, unavailable: Rejection) -> Annotation:
-    edits = substitutions(*item.sentences)
-    return _substituted(item, edits, UNAVAILABLE) if edits else unavailable
-
-
 def annotate_batch(items: list[Item]) -> list[Annotation]:
     """Each pair's record: from its one substitution if it has one, and else from the aligner."""
     options = items[0].options
@@ -79,22 +78,14 @@ def annotate_batch(items: list[Item]) -> list[Annotation]:
         return list(map(annotate_twin, items))
     ruled = list(map(_ruled, items))
     rest = [item for item, result in zip(items, ruled) if result is None]
-    try:
+    with needing_models(_WITHOUT_MODELS):
         found = iter(_by_models(rest) if rest else [])
-    except ModelUnavailable as error:
-        unavailable = without_model(error, options, "nli_model", "aligner")
-        found = (_without_models(item, unavailable) for item in rest)
     return [result or next(found) for result in ruled]
 
 
 def prepare(examples: Iterable[Example], options: LexicalOptions) -> Iterator[Example]:
     """The rows, each with what it needs to know of the others, and in the controlled design with its twin."""
     return (with_twins if options.design == "controlled" else note_replaceable_words)(examples, options)
-
-
-def _advice(about: Manifest) -> Iterator[str]:
-    yield from unavailable_advice(about)
-    yield from design_advice(about, "a replaced word stands where the old one did, so position can give the label away")
 
 
 def _model_identities(options: LexicalOptions) -> list[str | None]:
@@ -109,12 +100,13 @@ TASK = Task.of(
         tallies=("made_up",),
         options=LexicalOptions,
         depends_on=_model_identities,
-        advice=_advice,
+        advice=partial(design_advice, weakness=_WEAKNESS),
         features=False,
         language="en",
         version=6,
     ),
     ALIGNMENT_DRAWING,
+    DESIGN_LAYER,
     Origins("rule", {"aligner*": "model"}),
     origin="Chen & Gao 2022",
 )

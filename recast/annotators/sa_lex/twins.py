@@ -23,9 +23,9 @@ from recast.tasks.task import Annotation, Item
 
 PARTNERS_TRIED = 200
 _VOWELS = tuple("aeiou")
-_NOT_ONE_WORD = Rejection("not-one-word", "the pair does not replace one word by one")
+_NOT_ONE_WORD = Rejection("not-one-word", "the pair does not replace one word by one; --design released takes any pair")
 _REPEATED = Rejection("repeated-words", "another row has the same two words")
-_NO_PARTNER = Rejection("no-twin", "no other row has an unrelated word to trade")
+_NO_PARTNER = Rejection("no-twin", "no other row has an unrelated word to trade; --design released needs none")
 
 
 @dataclass(frozen=True)

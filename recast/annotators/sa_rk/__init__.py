@@ -6,7 +6,13 @@ from functools import partial
 from recast.annotation.examples import ENTAILMENT, NLI_LABELS, Example
 from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Sentence
-from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, ALIGNMENT_SPELLING, DesignOptions, design_advice
+from recast.annotators.alignment_tasks import (
+    ALIGNMENT_DRAWING,
+    ALIGNMENT_SPELLING,
+    DESIGN_LAYER,
+    DesignOptions,
+    design_advice,
+)
 from recast.annotators.sa_rk.distractors import distractor_tokens, lend_premises
 from recast.annotators.sa_rk.spans import relation_marks
 from recast.schemas.task_schema import load_schema
@@ -14,6 +20,9 @@ from recast.tasks.abilities import Origins
 from recast.tasks.task import Annotator, Item, Task, token_targets
 
 _DISTRACTOR_FIRST_SHARE = 0.5
+_NO_DISTRACTOR = Rejection(
+    "no-distractor", "no other entailed row has a premise about other entities; --design released needs none"
+)
 
 
 def _claim_length(hypothesis: Sentence) -> int:
@@ -49,7 +58,7 @@ def annotate(item: Item) -> Record | Rejection:
     controlled = item.options.design == "controlled"
     if item.example.label != ENTAILMENT:
         if controlled:
-            return Rejection("other-label", "the controlled design takes only entailed pairs")
+            return Rejection("other-label", "the pair is not entailed; --design released takes any pair")
         count = len(premise) + len(hypothesis)
         marked = dict.fromkeys(range(count), ("unaligned", "not-entailed"))
         return item.record(token_targets(count, marked, otherwise=""))
@@ -60,7 +69,7 @@ def annotate(item: Item) -> Record | Rejection:
     distractor = distractor_tokens(item) if controlled else []
     # `recast annotate` has one example, with no source, and shows it by itself.
     if controlled and not distractor and item.example.source:
-        return Rejection("no-distractor", "no other entailed row has a premise about other entities")
+        return _NO_DISTRACTOR
     return _entailed_record(item, rules, flags, distractor)
 
 
@@ -85,5 +94,6 @@ TASK = Task.of(
     Origins("rule"),
     ALIGNMENT_DRAWING,
     ALIGNMENT_SPELLING,
+    DESIGN_LAYER,
     origin="Chen & Gao 2022",
 )
