@@ -1,6 +1,7 @@
 """What a source itself says about its sentences."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from recast.annotation.sentence import Phrase, Role
@@ -19,6 +20,7 @@ class Given:
     roles: count the words of `columns`.
     tree: its bracketed tree.
     unread: the layer of each phrase that no span of tokens can hold, such as a mention in two parts.
+    meta: what its comments say, such as its sent_id.
     """
 
     text: str
@@ -30,6 +32,7 @@ class Given:
     roles: list[Role] | None = None
     tree: str | None = None
     unread: tuple[Layer, ...] = ()
+    meta: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -56,6 +56,11 @@ class Word:
         """Its tokens: several for a word with a space in it, and the whole contraction for a part of one."""
         return self.stands_on or (self.index, self.index + 1)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is an empty node of an enhanced graph, which stands on no token."""
+        return self.stands_on is not None and self.stands_on[0] == self.stands_on[1]
+
     def dependents(self, *relations: str) -> list["Word"]:
         """Children by relation: "nsubj" also finds "nsubj:pass"."""
         return [child for child in self.children if child.relation in relations or child.deprel in relations]
@@ -130,6 +135,10 @@ class Sentence:
 
     Its `names`, `constituents` and `mentions` are lists of Phrase, or None unless the source gives them.
 
+    Only patterns read three more attributes. `meta` has what comments such as `# sent_id = 7` say. `empty_nodes` are
+    those of a treebank's enhanced graph, each with the index of the word before it. `empty_edges` has the head, the
+    relation and the dependent of each edge that touches one; there, the empty nodes are numbered after the last word.
+
     Args:
         words: in their order. Their `children` are set anew from their heads.
         roles: None unless the input had PropBank columns.
@@ -152,6 +161,9 @@ class Sentence:
         self.names: list[Phrase] | None = None
         self.constituents: list[Phrase] | None = None
         self.mentions: list[Phrase] | None = None
+        self.meta: Mapping[str, str] = {}
+        self.empty_nodes: Sequence[Word] = ()
+        self.empty_edges: Sequence[tuple[int, str, int]] = ()
         self._syntactic: Sentence | None = None
         self.roots: list[Word] = []
         for word in words:

@@ -86,6 +86,8 @@ def make_item(task: Task, options: TaskOptions, example: Example, parses: Sequen
         item = Item(
             example, _parsed_sentences(example, parses, features=task.annotator.features), options, parsed=bool(parses)
         )
+    for sentence, text in zip(item.sentences, example.texts):
+        sentence.meta = {"sent_id": example.id, "text": text, **(example.given.meta if example.given else {})}
     if example.given and task.annotator.takes:
         item.note(
             f"{task.annotator.takes} that no span of tokens can hold were left out",

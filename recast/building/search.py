@@ -32,6 +32,7 @@ from recast.core.progress import Progress, silent
 from recast.core.text import listed_counts
 from recast.formats.trees.tree import parse_tree
 from recast.patterns import Graph, Match, Pattern
+from recast.patterns.graph import ENHANCED, META
 from recast.patterns.pattern import feature_of
 from recast.patterns.vocabulary import Seen, feature_term, suggestions, survey, terms_of
 from recast.schemas.definition import Label
@@ -52,6 +53,7 @@ class SearchOptions(Config):
     by: Annotated[Names, Usage(metavar="NAME.FEATURE")] = Field(
         default=(), description="Count the matches for each value of a feature, as in V.lemma or e.label."
     )
+    enhanced: bool = Field(default=False, description="Let every clause see enhanced edges, as Grew does.")
     examples: int = Field(default=5, ge=0, le=1000, description="How many matches to show.")
     lists: Annotated[dict[str, Any], Usage("--list", "NAME=FILE", path=True)] = Field(
         default={}, description="The words that @NAME stands for in the request, one a line."
@@ -137,12 +139,12 @@ class _InDependencies:
 
     def __init__(self, request: str, options: SearchOptions) -> None:
         lists = {name: _words(words) for name, words in options.lists.items()}
-        self._pattern = Pattern(request, lists=lists, layers=EDGE_LAYERS)
+        self._pattern = Pattern(request, lists=lists, layers=EDGE_LAYERS, enhanced=options.enhanced)
         self._by = options.by
         self._terms = terms_of(self._pattern)
         names = [*self._pattern.word_names, *self._pattern.edge_names]
         for owner, _, feature in (key.partition(".") for key in options.by):
-            if owner not in names or not feature:
+            if owner not in (*names, META) or not feature:
                 raise InputError(
                     f"--by takes a name of the pattern and a feature, as in V.lemma; it has {', '.join(names)}"
                 )
@@ -154,11 +156,15 @@ class _InDependencies:
     def find(self, items: list[Item], found: _Found) -> None:
         graphs = list(graphs_of(items, self._layers))
         found.seen = survey(self._terms, (graph for sides in graphs for graph in sides))
+        found.seen[ENHANCED] = {
+            f"{ENHANCED}:{label}" for sides in graphs for word in sides[0].words for _, label in word.enhanced
+        }
         for item, sides in zip(items, graphs):
             matches = [self._matches(item, graph) for graph in sides]
             found.count(item, sum(map(len, matches)))
             if self._by:
-                found.groups.update(self._group(match) for of_side in matches for match in of_side)
+                for graph, of_side in zip(sides, matches):
+                    found.groups.update(self._group(match, graph) for match in of_side)
             if found.wants_example:
                 self._add_examples(item, matches, found)
 
@@ -168,20 +174,28 @@ class _InDependencies:
         except InputError as error:
             raise InputError(f"{item.example.source}: {error}") from error
 
-    def _group(self, match: Match) -> tuple[str, ...]:
-        return tuple(feature_of(match, key) or NO_VALUE for key in self._by)
+    def _group(self, match: Match, graph: Graph) -> tuple[str, ...]:
+        values = []
+        for key in self._by:
+            owner, _, name = key.partition(".")
+            values.append(feature_of(match, key) if owner in match else graph.meta.get(name))
+        return tuple(value or NO_VALUE for value in values)
 
     def _add_examples(self, item: Item, matches: Sequence[list[Match]], found: _Found) -> None:
         names = self._pattern.word_names
         for of_side, (_, offset) in zip(matches, item.with_offsets()):
             for match in sorted(of_side, key=lambda match: [match[name].index for name in names]):
-                spans = {name: match[name].span for name in names if match[name].index != ROOT}
+                shown = [name for name in names if match[name].index != ROOT and not match[name].is_empty]
+                spans = {name: match[name].span for name in shown}
                 targets = [Target((offset + start, offset + end), name) for name, (start, end) in spans.items()]
                 if found.wants_example:
                     found.examples.append(item.record(targets))
 
     def warnings(self, found: _Found) -> Iterable[str]:
-        return [*self._pattern.request.cautions, *suggestions(self._terms, found.seen)]
+        yield from self._pattern.request.cautions
+        yield from suggestions(self._terms, found.seen)
+        if self._pattern.passes_over(found.seen.get(ENHANCED, ())):
+            yield "Grew would also match this treebank's enhanced edges with this request; --enhanced does so"
 
 
 class _InBrackets:

@@ -1,6 +1,7 @@
 """A source's own annotation as a sentence."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from conllu.parser import parse_dict_value
@@ -10,7 +11,7 @@ from recast.annotation.sentence import PHRASE_LAYERS, ROOT, UNKNOWN_HEAD, Role, 
 from recast.core.errors import InputError
 from recast.formats.common.columns.roles import column_roles
 from recast.formats.common.words import Rows, tokens_of
-from recast.formats.conllu.reading import UD_COLUMNS
+from recast.formats.conllu.reading import DEPS, ID, UD_COLUMNS
 
 
 @lru_cache(maxsize=20_000)
@@ -20,7 +21,7 @@ def _features(cell: str) -> Mapping[str, str]:
 
 
 def _enhanced(cell: str, words: int) -> list[tuple[int, str]]:
-    """Edges from empty nodes, which are no words, are left out."""
+    """The edges from words. An empty node is none, so its edges are kept apart."""
     edges = (edge.partition(":") for edge in cell.split("|"))
     return [(int(head) + ROOT, relation) for head, _, relation in edges if head.isdecimal() and int(head) <= words]
 
@@ -45,6 +46,30 @@ def _word(index: int, row: list[str], words: int, *, with_tree: bool) -> Word:
     )
 
 
+def _add_empty_nodes(sentence: Sentence, rows: Rows) -> None:
+    """Give a treebank's words the empty nodes between them, such as 8.1, and the enhanced edges that touch those."""
+    empty_rows = [row for row in rows if "." in row[ID]]
+    if not empty_rows:
+        return
+    node_rows = [*(row for row in rows if row[ID].isdigit()), *empty_rows]
+    number_of = {"0": ROOT} | {row[ID]: number for number, row in enumerate(node_rows)}
+    nodes = []
+    for row in empty_rows:
+        before = number_of.get(row[ID].partition(".")[0], ROOT)
+        token = 0 if before == ROOT else sentence[before].span[1]
+        node = replace(_word(before, row, 0, with_tree=False), enhanced=(), stands_on=(token, token))
+        node.children = []
+        nodes.append(node)
+    edges = []
+    for row in node_rows:
+        for edge in row[DEPS].split("|") if len(row) > DEPS else ():
+            head, _, relation = edge.partition(":")
+            if head in number_of and "." in head + row[ID]:
+                edges.append((number_of[head], relation, number_of[row[ID]]))
+    sentence.empty_nodes = nodes
+    sentence.empty_edges = edges
+
+
 def _with_heads(roles: Iterable[Role], sentence: Sentence) -> list[Role]:
     """Each role with its argument's head. Where two give one predicate the same head, the first is kept."""
     by_words: dict[tuple[int, int], Role] = {}
@@ -67,7 +92,9 @@ def _sentence(rows: Rows, roles: list[Role] | None, *, with_tree: bool) -> Sente
     if with_tree and sum(len(root.subtree()) for root in tree.roots) < len(tree):
         raise InputError("the heads form a cycle")
     tokens, spans = tokens_of(rows)
-    return on_tokens(words, tokens, spans, _with_heads(roles, tree) if with_tree and roles is not None else None)
+    sentence = on_tokens(words, tokens, spans, _with_heads(roles, tree) if with_tree and roles is not None else None)
+    _add_empty_nodes(sentence.syntactic, rows)
+    return sentence
 
 
 def _rows(block: str) -> Rows:

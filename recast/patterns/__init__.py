@@ -11,6 +11,6 @@ from recast.core.identity import Stage
 from recast.patterns.graph import Edge, Graph
 from recast.patterns.pattern import Match, Pattern
 
-MATCHING = Stage("matching", 2)
+MATCHING = Stage("matching", 3)
 
 __all__ = ["MATCHING", "Edge", "Graph", "Match", "Pattern"]

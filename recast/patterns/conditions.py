@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from recast.annotation.sentence import ROOT, Word
-from recast.patterns.graph import ENHANCED, Edge, Graph, edge_feature, label_feature, word_feature
+from recast.patterns.graph import ENHANCED, Edge, Graph, composed, edge_feature, label_feature, word_feature
 from recast.patterns.request import Comparison, Constraint, Distance, EdgeClause, Feature, NodeClause, Test, Values
 
 MAX_STEPS = 1_000_000  # in one sentence
@@ -35,6 +35,10 @@ class Search:
         self.slots: list[Any] = [None] * size
         self.found: list[Any] = []
         self.steps = 0
+
+    def position(self, slot: int) -> int:
+        """Where the node in a slot stands among the graph's nodes."""
+        return self.graph.position(self.slots[slot])
 
     def spend(self, steps: int) -> None:
         """Count work, and stop at the limit."""
@@ -90,8 +94,11 @@ def label_test(clause: EdgeClause) -> Callable[[str], bool]:
 
 
 def named_layers(clause: EdgeClause, layers: Collection[str]) -> set[str]:
-    """The kinds of further edges that a clause asks for by name, as role:ARG0, 1=role and enhanced=yes do."""
-    firsts = set()
+    """The kinds of further edges that a clause sees. It asks for them by name, as role:ARG0, 1=role and E:obj do.
+
+    If the enhanced edges are among the `layers`, every clause sees those.
+    """
+    firsts = {ENHANCED}.intersection(layers)
     for test in (test for test in clause.tests if not test.negated):
         if test.feature == "enhanced":
             firsts.add(ENHANCED)
@@ -123,17 +130,19 @@ def _lies_under(word: int, edge: int, search: Search) -> bool:
 
 
 def _dominates(upper: int, lower: int, search: Search) -> bool:
-    wanted = search.slots[upper].index
     word = search.slots[lower]
     while word.index != ROOT:
-        if word.head == wanted:
-            return True
         search.spend(1)
         word = search.graph.word(word.head)
+        if word is search.slots[upper]:
+            return True
     return False
 
 
-def _reader(feature: Feature, slot: int, edges: Collection[str]) -> Callable[[Search], str | None]:
+def _reader(feature: Feature, slots: Mapping[str, int], edges: Collection[str]) -> Callable[[Search], str | None]:
+    if feature.owner not in slots:
+        return lambda search: composed(search.graph.meta.get(feature.name, "")) or None
+    slot = slots[feature.owner]
     if feature.owner in edges:
         return lambda search: edge_feature(search.slots[slot], feature.name)
     read = word_feature(feature.name)
@@ -148,13 +157,13 @@ def _as_number(value: str | float) -> float:
 
 
 def _comparison(clause: Comparison, slots: Mapping[str, int], edges: Collection[str]) -> Condition:
-    left = _reader(clause.left, slots[clause.left.owner], edges)
+    left = _reader(clause.left, slots, edges)
     right = clause.right
-    if isinstance(right, Values):
+    if right is None or isinstance(right, Values):
         test = Test(clause.left.name, clause.left.place, right, negated=clause.operator == "<>")
         passes = lru_cache(_REMEMBERED_VALUES)(test.passes)
         return lambda search: passes(left(search))
-    other = _reader(right, slots[right.owner], edges) if isinstance(right, Feature) else lambda _: right
+    other = _reader(right, slots, edges) if isinstance(right, Feature) else lambda _: right
     compare = _OPERATORS[clause.operator]
     convert: Callable[[Any], Any] = str if clause.operator in ("=", "<>") else _as_number
 
@@ -184,8 +193,8 @@ def condition_of(clause: Constraint, slots: Mapping[str, int], edges: Collection
     if clause.operator == "->>":
         return partial(_dominates, left, right)
     if clause.operator == "<":
-        return lambda search: search.slots[left].index + 1 == search.slots[right].index
-    return lambda search: search.slots[left].index < search.slots[right].index
+        return lambda search: search.position(left) + 1 == search.position(right)
+    return lambda search: search.position(left) < search.position(right)
 
 
 def names_in(clause: Constraint) -> set[str]:

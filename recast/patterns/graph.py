@@ -7,11 +7,14 @@ from dataclasses import replace
 from functools import cache, cached_property
 from operator import attrgetter
 from typing import NamedTuple
+from unicodedata import normalize
 
 from recast.annotation.sentence import ROOT, Sentence, Word
 
 ENHANCED = "E"  # The first part of an enhanced edge's label, as in E:nsubj.
 ANCHOR_FORM = "__0__"
+META = "meta"  # stands for the sentence's metadata, as in meta.sent_id
+_INDEX = attrgetter("index")
 COLUMN_FEATURES = ("form", "lemma", "upos", "xpos", "lower", "deprel")
 # Where MISC has a key of one of these names, a request reaches it only as __MISC__Case and so on.
 _UNIVERSAL_FEATURES = frozenset(
@@ -19,6 +22,11 @@ _UNIVERSAL_FEATURES = frozenset(
     | {"Gender", "Mood", "NounClass", "NumType", "Number", "Person", "Polarity", "Polite", "Poss", "PronType"}
     | {"Reflex", "Tense", "Typo", "VerbForm", "Voice"}
 )
+
+
+def composed(text: str) -> str:
+    """A text in Unicode's form NFC, in which Grew compares all text. There, e with an accent after it is é."""
+    return normalize("NFC", text)
 
 
 class Edge(NamedTuple):
@@ -33,6 +41,7 @@ class Graph:
     """A sentence with edges and features of your own, for a `Pattern` to match.
 
     It has the sentence's words as its treebank divides them, with Grew's anchor before them as the head of each root.
+    Its `nodes` are those `words` and the empty nodes of an enhanced graph, in their order.
 
     Args:
         sentence: the sentence, whose dependency tree gives the edges that any clause sees.
@@ -49,12 +58,20 @@ class Graph:
         edges: Iterable[tuple[int, str, int]] = (),
         features: Mapping[int, Mapping[str, str]] | None = None,
     ) -> None:
+        self.meta = sentence.meta
         self.sentence = sentence.syntactic
+        self._empty_nodes = self.sentence.empty_nodes
+        self._empty_edges = self.sentence.empty_edges
         if features:
             words = [replace(word, misc={**word.misc, **features.get(word.index, {})}) for word in self.sentence]
             self.sentence = Sentence(words)
         self.words = self.sentence.words
         self._further = edges
+        self.nodes = self.words
+        self.position: Callable[[Word], int] = _INDEX  # of a node among the `nodes`
+        if self._empty_nodes:
+            self.nodes = sorted([*self.words, *self._empty_nodes], key=_INDEX)
+            self.position = {node: place for place, node in enumerate([self.anchor, *self.nodes], ROOT)}.__getitem__
 
     @cached_property
     def anchor(self) -> Word:
@@ -70,9 +87,14 @@ class Graph:
     @cached_property
     def further_edges(self) -> list[Edge]:
         """All the edges that are not the tree's, each once."""
-        enhanced = ((head, f"{ENHANCED}:{label}", word.index) for word in self.words for head, label in word.enhanced)
+        between_words = ((head, label, word.index) for word in self.words for head, label in word.enhanced)
+        enhanced = [
+            (head, f"{ENHANCED}:{composed(label)}", dependent)
+            for head, label, dependent in (*between_words, *self._empty_edges)
+        ]
+        numbered = [*self.words, *self._empty_nodes, self.anchor]  # The anchor's number is -1.
         triples = dict.fromkeys([*enhanced, *self._further])
-        return [Edge(self.word(head), label, self.word(dependent)) for head, label, dependent in triples]
+        return [Edge(numbered[head], label, numbered[dependent]) for head, label, dependent in triples]
 
     @cached_property
     def further_by_word(self) -> Mapping[Word, Sequence[Edge]]:
@@ -100,6 +122,13 @@ def word_feature(name: str) -> Callable[[Word], str | None]:
 
     Besides COLUMN_FEATURES there is each key of FEATS and MISC. Number[psor] is written Number__psor.
     """
+    read = _as_written(name)
+    if name in ("upos", "deprel"):  # The commonest tests, whose values are plain letters.
+        return read
+    return lambda word: (value := read(word)) and normalize("NFC", value)
+
+
+def _as_written(name: str) -> Callable[[Word], str | None]:
     if name in ("form", "lower"):
         return attrgetter(name)
     if name in COLUMN_FEATURES:

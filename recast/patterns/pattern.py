@@ -5,8 +5,8 @@ from typing import Any
 
 from recast.annotation.sentence import Sentence
 from recast.core.errors import InputError
-from recast.patterns.conditions import MAX_STEPS, Search, TooManySteps, named_layers
-from recast.patterns.graph import Edge, Graph, edge_feature, word_feature
+from recast.patterns.conditions import MAX_STEPS, Search, TooManySteps, label_test, named_layers
+from recast.patterns.graph import ENHANCED, Edge, Graph, edge_feature, word_feature
 from recast.patterns.plan import Planner, Step
 from recast.patterns.request import Block, Comparison, EdgeClause, Feature, NodeClause, Test, Values
 from recast.patterns.syntax import parse_request
@@ -31,6 +31,7 @@ class Pattern:
         request: its text.
         lists: the words that each @name in it stands for.
         layers: the first parts of the labels of the further edges that its graphs may have, as "role" is of role:ARG0.
+        enhanced: let every clause see a treebank's enhanced edges, as in Grew. Otherwise a clause must name them.
 
     Attributes:
         word_names, edge_names: the keys of a match.
@@ -46,9 +47,15 @@ class Pattern:
     """
 
     def __init__(
-        self, request: str, *, lists: Mapping[str, Collection[str]] | None = None, layers: Collection[str] = ()
+        self,
+        request: str,
+        *,
+        lists: Mapping[str, Collection[str]] | None = None,
+        layers: Collection[str] = (),
+        enhanced: bool = False,
     ) -> None:
-        self._arguments = request, lists, layers
+        self._arguments = request, lists, layers, enhanced
+        layers = (*layers, ENHANCED) if enhanced else layers
         self._layers = layers
         self.request = parse_request(request, lists or {})
         pattern = self.request.pattern
@@ -108,19 +115,24 @@ class Pattern:
         """The kinds of further edges that it asks for."""
         return {layer for edge in self._edges for layer in named_layers(edge, self._layers)}
 
+    def passes_over(self, labels: Collection[str]) -> bool:
+        """Whether a clause fits one of these labels of enhanced edges, and does not see it. In Grew it would."""
+        blind = (edge for edge in self._edges if ENHANCED not in named_layers(edge, self._layers))
+        return any(any(map(label_test(edge), labels)) for edge in blind)
+
     @property
     def word_tests(self) -> list[Test]:
         """All that it asks of the features of words."""
         tests: list[Test] = []
         for block in self._blocks:
-            edges = {*self.edge_names, *block.edge_names}
+            words = {*self.word_names, *block.word_names}
             for clause in block.clauses:
                 if isinstance(clause, NodeClause):
                     tests += [test for choice in clause.choices for test in choice]
                 elif isinstance(clause, Comparison):
                     values = clause.right if isinstance(clause.right, Values) else None
                     sides = [side for side in (clause.left, clause.right) if isinstance(side, Feature)]
-                    tests += [Test(side.name, side.place, values) for side in sides if side.owner not in edges]
+                    tests += [Test(side.name, side.place, values) for side in sides if side.owner in words]
         return tests
 
     @property
@@ -129,5 +141,7 @@ class Pattern:
         return [test for edge in self._edges for test in edge.tests]
 
 
-def _pattern(request: str, lists: Mapping[str, Collection[str]] | None, layers: Collection[str]) -> Pattern:
-    return Pattern(request, lists=lists, layers=layers)
+def _pattern(
+    request: str, lists: Mapping[str, Collection[str]] | None, layers: Collection[str], enhanced: bool
+) -> Pattern:
+    return Pattern(request, lists=lists, layers=layers, enhanced=enhanced)

@@ -93,7 +93,7 @@ class _Edges:
         return found
 
     def between(self, graph: Graph, head: Word, dependent: Word) -> list[Edge]:
-        is_in_tree = dependent.head == head.index and self.fits(dependent.deprel)
+        is_in_tree = graph.word(dependent.head) is head and self.fits(dependent.deprel)
         found = [Edge(head, dependent.deprel, dependent)] if is_in_tree else []
         further = self._further(graph, head) if self.layers else []
         return found + [edge for edge in further if edge.head is head and edge.dependent is dependent]
@@ -160,13 +160,17 @@ class Planner:
         conditions = self._moves[-1].conditions if self._moves else self._first_conditions
         conditions.append(condition)
 
+    def _can_test(self, clause: Constraint) -> bool:
+        """A name without a slot is the metadata, which needs no binding."""
+        return names_in(clause) & self.slots.keys() <= self._bound
+
     def _settle(self) -> None:
         """Check each edge and each constraint as soon as all its names are bound."""
         for clause, edges in list(self._edges):
             if {clause.head, clause.dependent} - {None} <= self._bound:
                 self._edges.remove((clause, edges))
                 self._check_edge(clause, edges)
-        for constraint in [clause for clause in self._constraints if names_in(clause) <= self._bound]:
+        for constraint in [clause for clause in self._constraints if self._can_test(clause)]:
             self._constraints.remove(constraint)
             self._require(condition_of(constraint, self.slots, self._edge_names))
 
@@ -230,8 +234,8 @@ class Planner:
             has_label = incoming.fits
             return name, lambda search: [word for word in _scanned(search) if has_label(word.deprel)]
         if fits is None or fits(_ANY_ANCHOR):
-            return name, lambda search: [search.graph.anchor, *search.graph.words]
-        return name, lambda search: search.graph.words
+            return name, lambda search: [search.graph.anchor, *search.graph.nodes]
+        return name, lambda search: search.graph.nodes
 
 
 def _scanned(search: Search) -> list[Word]:
@@ -241,7 +245,10 @@ def _scanned(search: Search) -> list[Word]:
 
 def _neighbour(slot: int, step: int) -> Candidates:
     def candidates(search: Search) -> list[Word]:
-        index = search.slots[slot].index + step
-        return [search.graph.word(index)] if ROOT <= index < len(search.graph.words) else []
+        graph = search.graph
+        place = graph.position(search.slots[slot]) + step
+        if place == ROOT:
+            return [graph.anchor]
+        return graph.nodes[place : place + 1] if place > ROOT else []
 
     return candidates

@@ -41,9 +41,9 @@ def _translated(piece: str, place: Place) -> str:
     return re.escape(piece[-1])
 
 
-def str_regex(written: str, place: Place) -> tuple[Any, str | None]:
-    """Compile one that is written re"...". It comes with a caution if it seems to be in the more usual syntax."""
-    pieces = _STR_PIECE.findall(written.removeprefix("re")[1:-1])
+def str_regex(content: str, place: Place) -> tuple[Any, str | None]:
+    """Compile the content of a re"...". It comes with a caution if it seems to be in the more usual syntax."""
+    pieces = _STR_PIECE.findall(content)
     regex = _compiled("".join(_translated(piece, place) for piece in pieces), place)
     plain = next((piece for piece in pieces if piece in _MEANT_AS_OPERATORS), None)
     caution = f'{place}: in re"...", as in Grew, {plain} is only a character; for its usual meaning, write /.../'

@@ -98,11 +98,14 @@ class Feature(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """A comparison of a feature with another, with some values, or with a number."""
+    """A comparison of a feature with another, with some values, or with a number.
+
+    With nothing on the right, = asks that the feature be defined, and <> that it be not.
+    """
 
     left: Feature
     operator: str
-    right: Feature | Values | float
+    right: Feature | Values | float | None
 
 
 @dataclass(frozen=True)
@@ -135,15 +138,15 @@ class Block:
 
     @property
     def word_names(self) -> list[str]:
-        """The names of the words that it declares, by a clause of their own or as the end of an edge."""
+        """The names of the words that it declares, by a clause of their own, as the end of an edge, or with <."""
         names: list[str | None] = []
         for clause in self.clauses:
             if isinstance(clause, NodeClause):
                 names.append(clause.name)
             elif isinstance(clause, EdgeClause):
                 names += [clause.head, clause.dependent]
-            elif isinstance(clause, Relation) and clause.operator == "->>":
-                names += [clause.left, clause.right]
+            elif isinstance(clause, Relation) and clause.operator in ("->>", "<"):
+                names += [name for name in (clause.left, clause.right) if name not in self.edge_names]
         return list(dict.fromkeys(filter(None, names)))
 
     @property

@@ -9,6 +9,7 @@ from typing import Any
 
 from recast.core.errors import unknown_name
 from recast.core.text import is_text
+from recast.patterns.graph import META, composed
 from recast.patterns.regexes import pcre_regex, str_regex
 from recast.patterns.request import (
     Block,
@@ -85,6 +86,11 @@ def _is_shown(name: str, patterns: Mapping[str, Any]) -> bool:
     return name in _EXPECTED or (name in patterns and patterns[name].type == "str")
 
 
+def _content(string: str) -> str:
+    """What stands between quotation marks. As in Grew's lexer, a backslash before itself or a quotation mark goes."""
+    return re.sub(r'\\(["\\])', r"\1", string[1:-1])
+
+
 class _Reader:
     """Turns Lark's tree into clauses. Each rule of the grammar that is a clause or a test has a method of its name."""
 
@@ -122,16 +128,16 @@ class _Reader:
         regexes = []
         for token in tokens:
             if token.type == "LIST":
-                listed.update(self._list(token))
+                listed.update(map(composed, self._list(token)))
             elif token.type == "PCRE_REGEX":
                 regexes.append(pcre_regex(token, _place(token)))
             elif token.type == "STR_REGEX":
-                regex, caution = str_regex(token, _place(token))
+                regex, caution = str_regex(_content(token.removeprefix("re")), _place(token))
                 regexes.append(regex)
                 if caution:
                     self.cautions.append(caution)
             else:
-                value = re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token.type == "STRING" else str(token)
+                value = _content(token) if token.type == "STRING" else str(token)
                 written[value] = _place(token)
         return Values(written, frozenset(listed), tuple(regexes))
 
@@ -179,6 +185,12 @@ class _Reader:
     def comparison(self, left: Any, operator: Any, right: Any) -> Comparison:
         return Comparison(self.read(left), str(operator), self.read(right))
 
+    def present(self, feature: Any, *_: Any) -> Comparison:
+        return Comparison(self.read(feature), "=", None)
+
+    def absent(self, feature: Any) -> Comparison:
+        return Comparison(self.read(feature), "<>", None)
+
     def number(self, *tokens: Any) -> float:
         if not re.fullmatch(r"[0-9]{1,9}", tokens[-1]):
             raise mistake(_place(tokens[-1]), f"found {str(tokens[-1])!r}, where a whole number must come")
@@ -223,7 +235,8 @@ def _kind_mistake(clause: Clause, edges: Collection[str]) -> str | None:
 
 def _check_clause(clause: Clause, words: Collection[str], edges: Collection[str]) -> None:
     for name, place in _used_names(clause):
-        if name not in (*words, *edges):
+        is_metadata = name == META and isinstance(clause, Comparison)
+        if name not in (*words, *edges) and not is_metadata:
             lexicons = "; for a lexicon, which is not supported, use a word list" if name.islower() else ""
             raise mistake(place, f"{name} is not declared, as by {name} []{lexicons}")
     if isinstance(clause, Relation | Distance):
@@ -266,7 +279,7 @@ def _tree(text: str) -> Any:
 def parse_request(text: str, lists: Mapping[str, Collection[str]]) -> Request:
     """The request that a text holds. `lists` has the words that each @name stands for."""
     reader = _Reader(lists)
-    blocks = list(map(reader.read, _tree(text).children))
+    blocks = list(map(reader.read, _tree(composed(text)).children))
     if sum(max(1, len(block.clauses)) for block in blocks) > MAX_CLAUSES:
         raise RequestError(f"the request has more than the limit of {MAX_CLAUSES} clauses")
     clauses = [clause for block in blocks if block.keyword == "pattern" for clause in block.clauses]

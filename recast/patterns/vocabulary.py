@@ -51,9 +51,9 @@ def feature_term(name: str) -> list[Term]:
 
 def _occurring(kind: str, graph: Graph) -> Iterable[str | None]:
     if kind == _FEATURES:
-        return (name for word in graph.words if word.feats or word.misc for name in feature_names(word))
+        return (name for word in graph.nodes if word.feats or word.misc for name in feature_names(word))
     if kind.startswith("value of "):
-        return map(word_feature(kind.removeprefix("value of ")), graph.words)
+        return map(word_feature(kind.removeprefix("value of ")), graph.nodes)
     labels = {word.deprel for word in graph.words} | {edge.label for edge in graph.further_edges}
     return labels if kind == _RELATIONS else (label_feature(label, kind.rpartition(" ")[2]) for label in labels)
 

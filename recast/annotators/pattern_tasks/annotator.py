@@ -37,7 +37,7 @@ class _Found(NamedTuple):
     def named_words(self) -> dict[str, NamedWord]:
         """The words of the match, by their names in the pattern."""
         words = ((name, word) for name, word in self.match.items() if isinstance(word, Word) and word.index != ROOT)
-        return {name: NamedWord(self.offset + word.span[0], word.lemma) for name, word in words}
+        return {name: NamedWord(self.offset + word.span[0], word.lemma) for name, word in words if not word.is_empty}
 
 
 @dataclass
@@ -140,7 +140,9 @@ class RuleAnnotator:
         labels.item.seen.setdefault(_MATCHED, set()).add(rule.name)
         for target in rule.targets:
             label = target.label or feature_of(match, target.feature or "")
-            if label is None:
+            if graph.nodes is not graph.words and _is_on_an_empty_node(target, match):
+                labels.item.note(f"matches of the rule {rule.name} give no target, for they lie on an empty node")
+            elif label is None:
                 labels.item.note(f"matches of the rule {rule.name} give no target, for they have no {target.feature}")
             elif not self.has_open_labels and label not in self.schema.labels:
                 what = f"matches of the rule {rule.name} give no target, for their {target.feature} is no label"
@@ -216,6 +218,10 @@ def _matches(pattern: Pattern, graph: Graph, rule: Rule, item: Item) -> list[Mat
         return pattern.matches(graph)
     except InputError as error:
         raise InputError(f"{item.example.source}: rule {rule.name}: {error}".removeprefix(": ")) from error
+
+
+def _is_on_an_empty_node(target: TargetRule, match: Match) -> bool:
+    return any(match[name].is_empty for span in target.spans for name in span.names)
 
 
 def _overlaps(span: Span, others: Sequence[Span]) -> bool:

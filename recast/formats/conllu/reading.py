@@ -164,6 +164,7 @@ class _Reader:
             names=found.phrases(names),
             mentions=found.phrases(mentions.chains if mentions else None),
             roles=roles,
+            meta=self._comments.values,
         )
         if mentions and mentions.unread:
             lost: tuple[Layer, ...] = ("mentions", "names") if names is mentions.typed else ("mentions",)
