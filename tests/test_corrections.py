@@ -96,7 +96,8 @@ def test_only_the_random_queue_counts_toward_accuracy(copy_of, tmp_path):
     for action in ("accept", "reject", "accept", "accept"):
         reviewer.act(reviewer.find("random", Filter()), action, queue="random")
     for page in (recast.export(path, tmp_path / "hf", to="hf") / "README.md", recast.report(path, tmp_path / "r.html")):
-        assert "sample of 4 records, the automatic labels had precision 75.0%" in page.read_text()
+        # The corpus names each pronoun's referent, so these labels are not automatic.
+        assert "sample of 4 records, the original labels had precision 75.0%" in page.read_text()
 
 
 def test_flags_and_doubts_come_first_and_filters_apply(built):
