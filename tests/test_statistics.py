@@ -3,11 +3,12 @@ from collections import Counter
 import numpy as np
 import pytest
 from helpers import matched
+from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from recast.behaviour.judging import judge_use
 from recast.evaluation.agreement import krippendorff_alpha, span_f1
-from recast.evaluation.intervals import Interval, holm
+from recast.evaluation.intervals import Interval, accuracy_interval, holm
 from recast.evaluation.scores import balanced_accuracy, grouped_accuracy, macro_f1, mean_of
 from recast.probes.trial import code_blocks
 from recast.probes.verdict import judge, weigh
@@ -45,6 +46,60 @@ def test_paired_intervals_cover_no_difference(groups):
     assert 0.93 <= np.mean(covered) <= 0.995
 
 
+@pytest.mark.parametrize("items", [10, 31, 200])
+def test_independent_items_get_wilsons_interval_which_rises_with_the_score(items):
+    found = [accuracy_interval(np.arange(items) < right) for right in range(items + 1)]
+    wilson = [stats.binomtest(right, items).proportion_ci(method="wilson") for right in range(items + 1)]
+    ends = np.array([one.ends for one in found])
+    assert ends == pytest.approx(100 * np.array(wilson), abs=1e-6)
+    assert (np.diff(ends, axis=0) > 0).all()
+
+
+@pytest.mark.parametrize("accuracies", [(0.4, 0.6), (0.7, 0.9), (0.9, 1)])
+@pytest.mark.parametrize("items", [12, 31, 200])
+def test_intervals_cover_with_independent_items(items, accuracies):
+    """Over a range of accuracies, since with whole counts the coverage of any interval jumps from one to the next."""
+    rng = np.random.default_rng(items)
+    truths = rng.uniform(*accuracies, SIMULATIONS)
+    found = [accuracy_interval(rng.random(items) < truth) for truth in truths]
+    assert np.mean([own.low <= 100 * truth <= own.high for own, truth in zip(found, truths)]) >= 0.93
+
+
+@pytest.mark.parametrize("groups", [12, 31, 100])
+@pytest.mark.parametrize("accuracy", [0.8, 0.97])
+def test_intervals_cover_where_a_group_is_wholly_right_or_wholly_wrong(groups, accuracy):
+    rng, covered = np.random.default_rng(groups), []
+    for _ in range(SIMULATIONS):
+        sizes = rng.integers(1, 20, groups)
+        interval = accuracy_interval(sizes * (rng.random(groups) < accuracy), sizes)
+        covered.append(interval.low <= 100 * accuracy <= interval.high)
+    assert np.mean(covered) >= 0.93
+
+
+@pytest.mark.parametrize("sizes", [[5] * 31, [1] * 30 + [2], [1, 2, 3] * 12])
+def test_a_right_answer_more_never_lowers_an_interval_of_errors_that_are_spread_over_groups(sizes):
+    found = [accuracy_interval(np.array(sizes) - (np.arange(len(sizes)) < wrong), sizes).low for wrong in np.arange(12)]
+    assert found == sorted(found, reverse=True)
+
+
+def test_independent_items_in_groups_get_nearly_wilsons_interval():
+    rng = np.random.default_rng(0)
+    right = rng.binomial(4, 0.8, (200, 50))
+    ours = np.mean([np.diff(accuracy_interval(row, [4] * 50).ends) for row in right])
+    wilson = np.mean([100 * np.diff(stats.binomtest(row.sum(), 200).proportion_ci(method="wilson")) for row in right])
+    assert 1 < ours / wilson < 1.1
+
+
+@pytest.mark.parametrize(("gained", "lost"), [(0.02, 0), (0.1, 0), (0.1, 0.05), (0.3, 0.1)])
+@pytest.mark.parametrize("items", [12, 40, 200])
+def test_the_interval_of_a_gain_covers_even_where_few_items_differ(items, gained, lost):
+    rng = np.random.default_rng(items)
+    changes = rng.choice([100, -100, 0], (SIMULATIONS, items), p=[gained, lost, 1 - gained - lost])
+    found = [mean_of(change, np.arange(items)).estimate().interval() for change in changes]
+    assert np.mean([own.low <= 100 * (gained - lost) <= own.high for own in found]) >= 0.93
+    assert all(own.low < own.high for own in found)
+
+
 def test_scores_equal_those_of_scikit_learn():
     rng = np.random.default_rng(0)
     gold, predicted, groups = rng.integers(0, 3, 200), rng.integers(0, 4, 200), rng.integers(0, 20, 200)
@@ -68,7 +123,7 @@ def verdict(size, **accuracies):
     rng = np.random.default_rng(0)
     draws = rng.random(size)
     scores = {name: mean_of(100.0 * (draws < own / 100), np.arange(size) // 4) for name, own in accuracies.items()}
-    return judge(weigh("accuracy", scores, size))
+    return judge(weigh("accuracy", scores))
 
 
 @pytest.mark.parametrize(
@@ -95,7 +150,7 @@ def test_systems_that_guess_are_seldom_called_learnable_or_a_shortcut():
     rng, groups = np.random.default_rng(0), np.arange(300) // 10
     names = ("prior", "probe", "words", "position")
     trials = ({name: mean_of(100.0 * (rng.random(300) < 0.5), groups) for name in names} for _ in range(400))
-    found = Counter(judge(weigh("accuracy", scores, 300))[0] for scores in trials)
+    found = Counter(judge(weigh("accuracy", scores))[0] for scores in trials)
     assert found["learnable"] + found["shortcut"] <= 20
 
 

@@ -14,7 +14,7 @@ from sklearn import metrics
 from recast.evaluation import label_sets, powered
 from recast.evaluation.agreement import krippendorff_alpha, span_f1
 from recast.evaluation.baselines import best_lookup, best_lookup_accuracy, guesses_from_words
-from recast.evaluation.intervals import Estimate, Interval, accuracy_interval, holm, share_interval, wilson_interval
+from recast.evaluation.intervals import Estimate, Interval, accuracy_interval, holm
 from recast.evaluation.scores import (
     balanced_accuracy,
     confusions,
@@ -38,13 +38,8 @@ def wilson(successes, trials, confidence=0.95):
     return tuple(100 * end for end in stats.binomtest(successes, trials).proportion_ci(confidence, "wilson"))
 
 
-def wilson_with_t(successes, trials, freedom):
-    """Wilson's interval with Student's critical value in place of the normal one."""
-    return wilson(successes, trials, confidence=2 * stats.norm.cdf(stats.t.ppf(0.975, freedom)) - 1)
-
-
 def test_the_mean_of_independent_values_has_students_interval_and_p():
-    estimate = mean_of(EVEN - 3, EACH_ALONE).estimate()
+    estimate = mean_of(EVEN - 3, EACH_ALONE).estimate(scale=1)
     reference = stats.ttest_1samp(EVEN - 3, 0)
     assert estimate.p == pytest.approx(reference.pvalue)
     assert ends(estimate.interval()) == tuple(reference.confidence_interval())
@@ -53,20 +48,20 @@ def test_the_mean_of_independent_values_has_students_interval_and_p():
 
 def test_a_difference_is_a_paired_t_test():
     other = EVEN + np.tile([0, 1, 3], 4)
-    estimate = (mean_of(EVEN, EACH_ALONE) - mean_of(other, EACH_ALONE)).estimate()
+    estimate = (mean_of(EVEN, EACH_ALONE) - mean_of(other, EACH_ALONE)).estimate(scale=1)
     assert (estimate.value, estimate.p) == pytest.approx((-4 / 3, stats.ttest_rel(EVEN, other).pvalue))
 
 
 @pytest.mark.parametrize("offsets", [[-1, 1], [-2, 0.5, 1.5]])
 def test_the_variances_of_groups_and_of_runs_add_up_as_in_welchs_test(offsets):
-    estimate = mean_of(EVEN + np.array(offsets)[:, None], EACH_ALONE).estimate()
+    estimate = mean_of(EVEN + np.array(offsets)[:, None], EACH_ALONE).estimate(scale=1)
     reference = stats.ttest_ind(EVEN, offsets, equal_var=False)
     assert (estimate.freedom, estimate.p) == pytest.approx((reference.df, reference.pvalue))
 
 
 def test_runs_that_differ_alike_in_every_group_have_only_the_variance_of_runs():
-    estimate = mean_of(np.array([[1.0], [2], [6]]).repeat(10, 1), np.arange(10)).estimate()
-    assert ends(estimate.interval()) == tuple(stats.ttest_1samp([1, 2, 6], 0).confidence_interval())
+    estimate = mean_of(np.array([[10.0], [20], [60]]).repeat(10, 1), np.arange(10)).estimate()
+    assert ends(estimate.interval()) == tuple(stats.ttest_1samp([10, 20, 60], 0).confidence_interval())
 
 
 def test_a_variance_that_one_group_makes_has_few_degrees_of_freedom():
@@ -75,15 +70,27 @@ def test_a_variance_that_one_group_makes_has_few_degrees_of_freedom():
     assert mean_of(values, np.arange(20)).estimate().freedom == pytest.approx(2 * 20 / (kurtosis - 1))
 
 
-def test_one_group_says_nothing_and_two_say_a_little():
-    assert grouped_accuracy(np.array([1, 1, 1, 0]), np.zeros(4)) == Interval(value=75, low=0, high=100)
-    alone = mean_of(np.array([1.0, 3]), np.zeros(2)).estimate()
-    assert (alone.p, alone.interval()) == (1, Interval(value=2, low=-100, high=100))
-    assert mean_of(np.array([1.0, 3]), np.arange(2)).estimate() == Estimate(2, 1, 1)
+def test_a_figure_of_nine_groups_has_no_interval_and_proves_nothing():
+    share = grouped_accuracy(np.arange(36) % 4 > 0, np.arange(36) // 4)
+    gain = mean_of(np.full(9, 100.0), np.arange(9)).estimate()
+    assert share.to_json() == {"value": 75, "low": None, "high": None} and Interval(**share.to_json()) == share
+    assert share.text() == "75.0 [too few groups for an interval]"
+    assert gain.p == 1 and gain.interval().ends is None and not gain.interval().low > 0
 
 
-def test_without_variance_only_zero_is_no_difference():
-    assert [mean_of(np.full(10, value), np.arange(10)).estimate().p for value in (0.0, 5.0)] == [1, 0]
+@pytest.mark.parametrize("groups", [10, 12, 300])
+def test_every_figure_without_variance_has_the_same_allowance(groups):
+    unseen = wilson(0, groups)[1]
+    alike = np.ones(3 * groups), np.arange(groups).repeat(3)
+    gain = (mean_of(*alike) - mean_of(*alike)).estimate()
+    assert ends(gain.interval()) == (-unseen, unseen) and gain.p == 1
+    assert ends(grouped_accuracy(*alike)) == (100 - unseen, 100)
+    assert ends(krippendorff_alpha(labelled(*["ab" * (groups // 2)] * 2))) == (1 - 2 * unseen / 100, 1)
+
+
+def test_a_small_gain_in_every_one_of_a_few_groups_is_not_significant():
+    small, large = (mean_of(np.full(12, gain), EACH_ALONE).estimate() for gain in (5.0, 50.0))
+    assert small.interval().low < 0 < large.interval().low and large.p < 0.05 < small.p
 
 
 def test_an_interval_stays_within_its_bounds():
@@ -95,17 +102,14 @@ def test_an_interval_is_written_to_the_digits_asked_for():
     assert (interval.text(), interval.text(2)) == ("1.2 [0.5, 2.0]", "1.23 [0.50, 2.00]")
 
 
-@pytest.mark.parametrize(("trials", "effective"), [(1000, 50), (10, 10)])
-def test_a_percentage_has_wilsons_interval_for_as_many_trials_as_give_its_error(trials, effective):
+def test_a_percentage_has_wilsons_interval_for_as_many_trials_as_give_its_error():
     error_of_50_trials = 100 * math.sqrt(0.8 * 0.2 / 50)
-    interval = share_interval(Estimate(80, error_of_50_trials, NORMAL), trials, groups=25)
-    assert ends(interval) == wilson(effective * 4 // 5, effective)
+    assert ends(Estimate(80, error_of_50_trials, NORMAL).share_interval(groups=25)) == wilson(40, 50)
 
 
-@pytest.mark.parametrize(("hits", "successes", "trials"), [([1, 1], 12, 12), ([0, 0], 0, 12), ([0, 1], 12, 24)])
-def test_where_all_groups_are_alike_only_a_mixed_score_counts_every_target(hits, successes, trials):
-    interval = grouped_accuracy(np.tile(hits, 12), EACH_ALONE.repeat(2))
-    assert ends(interval) == wilson_with_t(successes, trials, freedom=11)
+def test_groups_that_are_all_half_right_count_every_target_with_students_t():
+    confidence = 2 * stats.norm.cdf(stats.t.ppf(0.975, 11)) - 1
+    assert ends(grouped_accuracy(np.tile([0, 1], 12), EACH_ALONE.repeat(2))) == wilson(12, 24, confidence)
 
 
 def test_counts_give_the_same_interval_as_hits():
@@ -113,7 +117,6 @@ def test_counts_give_the_same_interval_as_hits():
     groups = np.arange(60) // 5
     from_counts = accuracy_interval(np.bincount(groups, hits), [5] * 12)
     assert dict(from_counts) == pytest.approx(dict(grouped_accuracy(hits, groups)))
-    assert dict(wilson_interval(3, 12)) == pytest.approx(dict(zip(("value", "low", "high"), (25, *wilson(3, 12)))))
 
 
 def test_holm_leaves_a_lone_p_alone_and_none_above_one():
@@ -133,9 +136,9 @@ def test_each_labels_scores_are_scikit_learns_and_an_unused_label_has_none():
 
 
 def test_a_labels_interval_rests_only_on_the_groups_that_have_it():
-    gold = np.repeat([0, 1], [4, 30])
-    score = label_scores(gold, gold, np.arange(34), ["rare", "common"])["rare"]
-    assert ends(score.f1_interval) == wilson_with_t(4, 4, freedom=3)
+    gold = np.repeat([0, 1, 2], [4, 12, 30])
+    scores = label_scores(gold, gold, np.arange(46), ["rare", "middling", "common"])
+    assert scores["rare"].f1_interval.ends is None and ends(scores["middling"].f1_interval) == wilson(12, 12)
 
 
 def test_leaving_a_group_out_gives_the_score_of_the_others():
@@ -200,16 +203,11 @@ def test_alpha_with_three_annotators_and_missing_labels():
     # Seven labels can be paired: four a and three b. The one mixed unit has four unlike ordered pairs, among three.
     alpha = krippendorff_alpha(labelled("aabb", "aab-", "-b--"))
     assert alpha.value == pytest.approx(1 - (4 / 2) * (7 - 1) / (2 * 4 * 3))
-    assert (alpha.low, alpha.high) == (-1, 1)
+    assert alpha.ends is None
 
 
 def test_alpha_needs_two_labels_that_were_each_compared():
     assert krippendorff_alpha([]) is krippendorff_alpha(labelled("aab", "aa-")) is None
-
-
-def test_full_agreement_on_few_records_is_not_certain():
-    alpha = krippendorff_alpha(labelled("ab" * 10, "ab" * 10))
-    assert alpha.value == 1 and ends(alpha) == (1 - 2 * (1 - wilson(20, 20)[0] / 100), 1)
 
 
 @pytest.mark.parametrize(
@@ -264,7 +262,7 @@ def test_good_automatic_labels_correct_the_sample_with_room_for_unseen_mistakes(
     correction = left_out_in_turn(everything) - left_out_in_turn(everything[:12])
     weight = min(1, -stats.linregress(correction, ours).slope)
     jackknife_variance = 47 * np.var(ours + weight * correction)
-    unseen_variance = 4 * (36 / 48) * np.mean(squares) * (100 / 120) ** 2
+    unseen_variance = stats.norm.ppf(0.975) ** 2 * (36 / 48) * np.mean(squares) * (100 / 120) ** 2
     estimate = powered.powered(tallies(people, everything))
     assert estimate.value == pytest.approx(10 * (people.mean() + weight * (everything.mean() - np.mean(REVIEWED))))
     assert estimate.error**2 == pytest.approx(jackknife_variance + weight * unseen_variance)
@@ -274,7 +272,8 @@ def test_good_automatic_labels_correct_the_sample_with_room_for_unseen_mistakes(
 def test_a_lead_on_peoples_labels_is_paired():
     second = tallies(REVIEWED, REVIEWED + UNREVIEWED)
     first = tallies([right - 2 for right in REVIEWED], [right - 2 for right in REVIEWED + UNREVIEWED])
-    assert dict(powered.powered_difference(second, first)) == pytest.approx({"value": 20, "low": 20, "high": 20})
+    unseen = wilson(0, 12)[1]
+    assert ends(powered.powered_difference(second, first)) == (20 - unseen, 20 + unseen)
 
 
 def test_four_times_the_reviews_halve_an_interval_if_the_test_set_has_them():
@@ -284,8 +283,6 @@ def test_four_times_the_reviews_halve_an_interval_if_the_test_set_has_them():
     assert powered.reviews_to_halve(counts, alone, 12, 47) is None
 
 
-@pytest.mark.parametrize("value", [0, 100])
-def test_a_share_that_was_clamped_to_its_end_has_an_interval(value):
-    clamped = share_interval(Estimate(value, 1.5, 19), trials=400, groups=20)
-    assert clamped == share_interval(Estimate(value, 0, 19), trials=400, groups=20)
-    assert clamped.high - clamped.low == pytest.approx(18, abs=0.1)
+@pytest.mark.parametrize("value", [-1, 0, 100, 101])
+def test_a_share_at_or_past_its_end_has_an_interval(value):
+    assert ends(Estimate(value, 1.5, 19).share_interval(groups=20)) == wilson(20 * (value > 0), 20)

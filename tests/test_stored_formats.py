@@ -8,6 +8,8 @@ from helpers import ROOT, codes, labelled, read_jsonl, records
 import recast
 from recast.dataset.probe_results import CheckResult, StudyResult
 from recast.dataset.saved_results import load_results
+from recast.evaluation.intervals import Interval
+from recast.migrations.results import upgrade_result
 
 
 @pytest.fixture
@@ -64,6 +66,16 @@ def test_exports_import(stored, kind):
 def test_gap_models_score_as_when_they_were_stored(stored, kind, complete_paths):
     scores = recast.evaluate_gap_model(stored / f"run/models/{kind}.json", stored / "trees.mrg")
     assert scores["all overt"]["model"]["complete_path"]["value"] == complete_paths
+
+
+def test_a_stored_gain_is_never_certain_and_a_stored_slice_of_a_few_groups_has_no_interval():
+    nothing, some = ({"value": 0, "low": -reach, "high": reach} for reach in (0, 5))
+    check = {"groups": 90, "tested": {"groups": 30}, "judged": {"gain_over_prior": {"words": nothing, "probe": some}}}
+    gains = upgrade_result({"format_version": 1, "result": check}, "check")["result"]["judged"]["gain_over_prior"]
+    assert [Interval(**gain).text() for gain in gains.values()] == ["0.0 [-11.4, 11.4]", "0.0 [-5.0, 5.0]"]
+    behaviour = {"groups": 30, "slices": [{"groups": groups, "accuracy": dict(some)} for groups in (9, 10)]}
+    slices = upgrade_result({"format_version": 1, "result": behaviour}, "behave")["result"]["slices"]
+    assert [Interval(**part["accuracy"]).ends for part in slices] == [None, (-5, 5)]
 
 
 def test_a_schema_opens(stored):

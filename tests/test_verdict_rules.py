@@ -26,7 +26,7 @@ def evidence(probe=(20, 15, 25), words=NOTHING, lead=(20, 15, 25), share=0):
     """Gains over the prior, and the probe's lead over the words, at a margin of 4. Position tells nothing."""
     return Evidence(
         measure="accuracy",
-        scores={},
+        scores={"probe": interval(70, 65, 75)},
         gain_over_prior={"probe": interval(*probe), "words": interval(*words), "position": interval(*NOTHING)},
         probe_gain_over={"words": interval(*lead), "position": interval(*probe)},
         margin=4,
@@ -78,7 +78,7 @@ def right_on(count):
 
 
 def weighed(**right):
-    return weigh("accuracy", {name: mean_of(right_on(count), GROUPS) for name, count in right.items()}, len(GROUPS))
+    return weigh("accuracy", {name: mean_of(right_on(count), GROUPS) for name, count in right.items()})
 
 
 def test_gains_over_the_prior_hold_together_and_shares_are_of_the_probes_gain():
@@ -209,24 +209,24 @@ def test_an_erasure_needs_ten_groups_and_a_model_that_beats_the_baseline():
 
 
 @pytest.mark.parametrize(
-    ("items", "verdict"), [(20, "inconclusive"), (182, "inconclusive"), (183, "no evidence of use")]
+    ("items", "verdict"), [(20, "inconclusive"), (188, "inconclusive"), (189, "no evidence of use")]
 )
 def test_a_few_unchanged_answers_rule_out_no_loss(items, verdict):
     hits = np.ones(items)
     draws = np.ones((4, items))
     states = {"intact": hits, "erased": hits, "control": hits, "random": draws, "shuffled": draws}
     gaps = erased_minus(Yardstick.plain(np.arange(items)), states)
-    assert gaps["intact"].low == pytest.approx(-100 * stats.binomtest(0, items).proportion_ci().high)
+    assert gaps["intact"].low == pytest.approx(-100 * stats.binomtest(0, items).proportion_ci(method="wilson").high)
     assert judge_use(gaps)[0] == verdict
 
 
 def test_a_loss_may_hide_in_a_rare_label():
     yardstick = Yardstick(np.arange(1000), np.arange(1000) < 20)
-    widened = yardstick.with_unseen_loss(interval(0, 0, 0))
-    assert widened.low == pytest.approx(-50 * stats.binomtest(0, 20).proportion_ci().high)
+    widened = yardstick.gap(np.ones(1000), np.ones(1000))
+    assert widened.low == pytest.approx(-100 * stats.binomtest(0, 2 * 20).proportion_ci(method="wilson").high)
 
 
-@pytest.mark.parametrize(("groups", "reach"), [(12, 26.5), (30, 11.6), (1000, 0.4)])
+@pytest.mark.parametrize(("groups", "reach"), [(12, 24.25), (30, 11.35), (1000, 0.4)])
 def test_the_same_answers_on_a_few_groups_do_not_prove_two_encoders_equal(groups, reach):
     measures = {"accuracy": mean_of(100.0 * (np.arange(groups) % 2)[None], np.arange(groups))}
     (found,) = paired_differences([Pairing("test", "mlp", "first", "second", measures, measures)])

@@ -3,5 +3,5 @@
 from recast.core.identity import Stage
 
 FINETUNING = Stage("finetuning", 2)
-BEHAVING = Stage("behaving", 2)
-ERASING = Stage("erasing", 4)
+BEHAVING = Stage("behaving", 3)
+ERASING = Stage("erasing", 5)

@@ -30,7 +30,7 @@ from recast.core.progress import Progress, silent
 from recast.core.text import listed_counts
 from recast.dataset.probe_results import Contrast
 from recast.dataset.saved_results import save_result
-from recast.evaluation.intervals import MIN_GROUPS, Interval, holm
+from recast.evaluation.intervals import BIT, MIN_GROUPS, Interval, holm
 from recast.evaluation.scores import grouped_accuracy, mean_of
 from recast.models.checkpoints import Checkpoint
 from recast.probes.predictions import check_prediction_file, write_predictions
@@ -87,10 +87,10 @@ def _mean_effect(items: Sequence[Item], scored: _Scored, chosen: np.ndarray) -> 
     """The mean predicted difference in surprisal. None unless the chosen items all measure the same thing."""
     effects = {getattr(item, "effect", None) for item, is_chosen in zip(items, chosen) if is_chosen}
     groups = group_numbers(items)[chosen]
-    if len(effects) > 1 or None in effects or len(set(groups)) == 1:
+    if len(effects) > 1 or None in effects:
         return None
     bits = scored.responses.column("effect")[:, chosen].astype(float)
-    return mean_of(bits, groups).estimate().interval(bounds=(-math.inf, math.inf))
+    return mean_of(bits, groups).estimate(BIT).interval(bounds=(-math.inf, math.inf))
 
 
 def _model_behaviour(items: Sequence[Item], scored: _Scored) -> ModelBehaviour:
@@ -155,7 +155,7 @@ def _differences(
             key=key,
             value=value,
             groups=len(set(groups[parts[key, value]])),
-            contrast=Contrast(difference=estimate.difference_interval(), p=p, tests=len(cases)),
+            contrast=Contrast(difference=estimate.interval(), p=p, tests=len(cases)),
         )
         for ((key, value), first, second), estimate, p in zip(cases, estimates, corrected)
     ]
@@ -266,9 +266,7 @@ class BehaviourPlan:
         results = [_model_behaviour(items, model) for model in models]
         warnings = [*self._warnings, *(warning for model in results for warning in _model_warnings(model))]
         if len(set(groups)) < MIN_GROUPS:
-            warnings.append(
-                f"the items form {len(set(groups))} independent group(s), too few for the intervals to hold"
-            )
+            warnings.append(f"the items form {len(set(groups))} independent group(s), too few for an interval")
         if left_out:
             warnings.append(f"{len(self.items) - len(items):,} item(s) were left out: {listed_counts(left_out)}")
         return BehaviourResult(

@@ -9,8 +9,7 @@ import numpy as np
 from recast.behaviour.baselines import CHANCE, baseline_score, simplest_baseline
 from recast.behaviour.items import Item, PairItem, group_numbers
 from recast.behaviour.results import ERASURE_CONTROLS
-from recast.evaluation.intervals import MIN_GROUPS, Estimate, Interval, Measure, ratio, unseen_share
-from recast.evaluation.scores import percentage
+from recast.evaluation.intervals import MIN_GROUPS, Estimate, Interval, Measure, ratio
 
 USED = "used"
 NOT_USED = "no evidence of use"
@@ -52,24 +51,15 @@ class Yardstick:
         sums = np.zeros((len(hits), group.max() + 1, kind.max() + 1, 2))
         for run, run_hits in enumerate(hits):
             np.add.at(sums[run], (group, kind), np.column_stack([100.0 * run_hits, np.ones(len(run_hits))]))
-        return Measure.of(sums, _mean_recall)
+        return Measure.of(sums, _mean_recall, sums[0, ..., 1])
 
     def score(self, hits: np.ndarray) -> Interval:
         """The mean score of the runs, in percent."""
-        return percentage(self.measure(hits), len(self.groups))
+        return self.measure(hits).share()
 
     def gap(self, first: np.ndarray, second: np.ndarray) -> Interval:
         """The first score minus the second, paired by item."""
         return (self.measure(first) - self.measure(second)).estimate().interval()
-
-    def with_unseen_loss(self, gap: Interval) -> Interval:
-        """The gap, with its lower end widened for a loss that these items may have missed.
-
-        If no answer changes, a gap has no variance, however few the items are. That must not rule out a loss.
-        """
-        groups_of_classes = [len(set(self.groups[self.classes == label])) for label in set(self.classes)]
-        unseen = unseen_share(min(groups_of_classes)) / len(groups_of_classes)
-        return Interval(value=gap.value, low=max(-100, min(gap.low, gap.value - unseen)), high=gap.high)
 
     def gap_from_draws(self, erased: np.ndarray, draws: np.ndarray, intact: np.ndarray) -> Interval:
         """The erased model's score minus that of one more draw of a control.
@@ -81,6 +71,8 @@ class Yardstick:
         losses = self.measure(intact).whole - self.measure(draws).whole
         least_loss, most_loss = _next_loss(losses)
         from_mean = (self.measure(erased) - self.measure(draws.mean(0))).estimate()
+        if math.isinf(from_mean.error):
+            return from_mean.interval()
         item_reach = replace(from_mean, value=0.0).interval().high
         # The draws and the items vary independently, so their reaches add as the sides of a right triangle do.
         low = from_mean.value - math.hypot(losses.mean() - least_loss, item_reach)
@@ -104,7 +96,7 @@ def erased_minus(yardstick: Yardstick, hits: Mapping[str, np.ndarray]) -> dict[s
     gaps = {kind: yardstick.gap(hits["erased"], hits[kind]) for kind in ("intact", "control")}
     for kind in ERASURE_CONTROLS:
         gaps[kind] = yardstick.gap_from_draws(hits["erased"], hits[kind], hits["intact"])
-    return {kind: yardstick.with_unseen_loss(gap) for kind, gap in gaps.items()}
+    return gaps
 
 
 def judge_use(gaps: Mapping[str, Interval]) -> tuple[str, str]:

@@ -78,8 +78,7 @@ def probe_against_behaviour(
         model_when_wrong=when_wrong,
         probe=probe,
     )
-    # The jackknife leaves out one group at a time, so each side needs two.
-    if any(len(set(groups[side])) <= 1 for side in sides):
+    if not (when_right and when_right.ends and when_wrong and when_wrong.ends):
         return crossing
 
     def accuracy_on(side: np.ndarray) -> Measure:
@@ -87,4 +86,4 @@ def probe_against_behaviour(
         return Measure.of(sums[None], ratio)
 
     estimate = (accuracy_on(probe_right) - accuracy_on(~probe_right)).estimate()
-    return crossing.model_copy(update={"difference": estimate.difference_interval(), "p": estimate.p})
+    return crossing.model_copy(update={"difference": estimate.interval(), "p": estimate.p})

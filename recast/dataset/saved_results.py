@@ -20,7 +20,7 @@ from recast.storage.reading import read_settings
 
 logger = logging.getLogger(__name__)
 
-RESULT_VERSION = 1
+RESULT_VERSION = 2
 RESULTS_FOLDER = "results"
 R = TypeVar("R", bound=Results)
 

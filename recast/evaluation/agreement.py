@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from recast.evaluation.intervals import Interval, Measure, accuracy_interval, wilson_interval
+from recast.evaluation.intervals import Interval, Measure, accuracy_interval
 from recast.evaluation.matching import Match, counted, overlapping
 
 if TYPE_CHECKING:
@@ -46,16 +46,11 @@ def krippendorff_alpha(records: Sequence[Sequence[UnitLabels]]) -> Interval | No
     label_counts = sums[:, 1:].sum(0)
     if np.count_nonzero(label_counts) <= 1:
         return None
-    return _coefficient_interval(Measure.of(sums[None], _alpha), len(records))
+    return _coefficient_interval(Measure.of(sums[None], _alpha))
 
 
-def _coefficient_interval(measure: Measure, records: int) -> Interval:
-    estimate = measure.estimate()
-    if estimate.error:
-        return estimate.interval(bounds=(-1, 1))
-    # With no disagreement to vary, the bound is the share of records that might still hold one.
-    might_disagree = 1 - wilson_interval(records, records).low / 100
-    return Interval(value=estimate.value, low=max(-1, estimate.value - 2 * might_disagree), high=estimate.value)
+def _coefficient_interval(measure: Measure) -> Interval:
+    return measure.estimate(scale=2).interval(bounds=(-1, 1))
 
 
 def _kappa(sums: "np.ndarray") -> "np.ndarray":
@@ -82,7 +77,7 @@ def cohen_kappa(groups: Sequence[Counter[tuple[str, str]]]) -> Interval | None:
             row[0] += count * (first == second)
             row[column[first]] += count
             row[column[second] + len(names)] += count
-    return _coefficient_interval(Measure.of(sums[None], _kappa), len(groups))
+    return _coefficient_interval(Measure.of(sums[None], _kappa))
 
 
 def span_f1(records: Sequence[Sequence[Match]], *, overlap: bool) -> Interval | None:

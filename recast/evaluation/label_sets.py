@@ -3,7 +3,7 @@
 import numpy as np
 
 from recast.evaluation.intervals import Measure
-from recast.evaluation.scores import f1_of, mean_f1, mean_recall
+from recast.evaluation.scores import IN_GOLD, mean_f1, mean_recall, pooled_f1
 
 _EVEN = 0.5
 
@@ -23,15 +23,15 @@ def label_counts(gold: np.ndarray, predictions: np.ndarray, groups: np.ndarray) 
 
 def micro_f1(counts: np.ndarray) -> Measure:
     """The F1 of all the labels together, from `label_counts`."""
-    return Measure.of(counts.sum(2), f1_of)
+    return pooled_f1(counts.sum(2))
 
 
 def macro_f1(counts: np.ndarray) -> Measure:
     """The mean F1 of the labels that occur in the gold or the predictions, from `label_counts`."""
-    return Measure.of(counts, mean_f1)
+    return Measure.of(counts, mean_f1, counts[0, ..., IN_GOLD])
 
 
 def balanced_accuracy(gold: np.ndarray, predictions: np.ndarray, groups: np.ndarray) -> Measure:
     """The mean recall of each label's presence and of its absence."""
     counts = label_counts(np.hstack([gold, ~gold]), np.concatenate([predictions, ~predictions], -1), groups)
-    return Measure.of(counts, mean_recall)
+    return Measure.of(counts, mean_recall, counts[0, ..., IN_GOLD])

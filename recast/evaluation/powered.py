@@ -11,11 +11,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recast.evaluation.intervals import Estimate, Interval, Measure, ratio, share_interval
+from recast.evaluation.intervals import UNSEEN_GROUPS, Estimate, Interval, Measure, ratio
 
-# A small sample often holds none of the rare groups in which the automatic labels mislead, and then shows too little
-# variance. So many more such groups are assumed. The number was set in simulations, where two only just sufficed.
-UNSEEN_GROUPS = 4
 RIGHT, TARGETS = range(2)  # The last axis of a tally.
 
 
@@ -50,7 +47,7 @@ class Tallies:
 
 
 def _percentage(sums: np.ndarray) -> Measure:
-    return Measure.of(sums, lambda totals: 100 * ratio(totals))
+    return Measure.of(sums, lambda totals: 100 * ratio(totals), sums[0, :, TARGETS])
 
 
 def _best_weight(people: Measure, correction: Measure) -> float:
@@ -61,7 +58,10 @@ def _best_weight(people: Measure, correction: Measure) -> float:
 
 
 def _unseen_variance(tallies: Tallies) -> float:
-    """What UNSEEN_GROUPS more groups would add, each with a mistake of the usual size in its automatic labels."""
+    """What UNSEEN_GROUPS more groups would add, each with a mistake of the usual size in its automatic labels.
+
+    A small sample often holds none of the rare groups in which those labels mislead, and then looks too sure.
+    """
     mistakes = np.abs(tallies.people[..., RIGHT] - tallies.sampled[..., RIGHT]).mean(0)
     sizes = tallies.people[0, tallies.in_sample, TARGETS]
     # Where the sample shows few mistakes, one that covers a quarter of a group is assumed among them.
@@ -74,9 +74,9 @@ def _with_freedom_of_sample(estimate: Estimate, tallies: Tallies) -> Estimate:
     return replace(estimate, freedom=min(estimate.freedom, max(1, int(tallies.in_sample.sum()) - 1)))
 
 
-def reviewed_alone(tallies: Tallies) -> Estimate:
-    """The estimate that ignores the automatic labels."""
-    return _percentage(tallies.people[:, tallies.in_sample]).estimate()
+def reviewed_alone(tallies: Tallies) -> Measure:
+    """The figure that ignores the automatic labels."""
+    return _percentage(tallies.people[:, tallies.in_sample])
 
 
 def powered(tallies: Tallies) -> Estimate:
@@ -84,7 +84,9 @@ def powered(tallies: Tallies) -> Estimate:
     people = _percentage(tallies.people)
     correction = _percentage(tallies.automatic) - _percentage(tallies.sampled)
     weight = _best_weight(people, correction)
-    corrected = Measure(people.whole + weight * correction.whole, people.partial + weight * correction.partial)
+    corrected = replace(
+        people, whole=people.whole + weight * correction.whole, partial=people.partial + weight * correction.partial
+    )
     estimate = _with_freedom_of_sample(corrected.estimate(), tallies)
     return replace(estimate, error=math.sqrt(estimate.error**2 + weight * _unseen_variance(tallies)))
 
@@ -95,17 +97,13 @@ def _narrower(first: Interval, second: Interval) -> Interval:
 
 def powered_accuracy(tallies: Tallies) -> Interval:
     """Accuracy on people's labels. Its interval is never wider than that of the reviewed records alone."""
-    groups = int(tallies.in_sample.sum())
-    alone = share_interval(reviewed_alone(tallies), tallies.people[0, :, TARGETS].sum(), groups)
-    estimate = powered(tallies)
-    bounded = replace(estimate, value=min(100.0, max(0.0, estimate.value)))
-    return _narrower(alone, share_interval(bounded, tallies.automatic[0, :, TARGETS].sum(), groups))
+    return _narrower(reviewed_alone(tallies).share(), powered(tallies).share_interval(int(tallies.in_sample.sum())))
 
 
 def powered_difference(second: Tallies, first: Tallies) -> Interval:
     """The same for one system's accuracy less another's, paired."""
     lead = second - first
-    return _narrower(reviewed_alone(lead).interval(), powered(lead).interval())
+    return _narrower(reviewed_alone(lead).estimate().interval(), powered(lead).interval())
 
 
 def reviews_to_halve(tallies: Tallies, interval: Interval, reviewed: int, records: int) -> int | None:
@@ -121,7 +119,7 @@ def reviews_to_halve(tallies: Tallies, interval: Interval, reviewed: int, record
     """
     if reviewed >= records:
         return None
-    alone = share_interval(reviewed_alone(tallies), tallies.people[0, :, TARGETS].sum(), int(tallies.in_sample.sum()))
+    alone = reviewed_alone(tallies).share()
     now = (interval.high - interval.low) ** 2
     floor = (alone.high - alone.low) ** 2 * reviewed / records
     if now / 4 <= floor:

@@ -1,10 +1,8 @@
 """Scores of predictions. Each takes a row of predictions for each run, and each target's group."""
 
-import math
-
 import numpy as np
 
-from recast.evaluation.intervals import Interval, LabelScore, Measure, ratio, share_interval
+from recast.evaluation.intervals import Interval, LabelScore, Measure, ratio
 
 RIGHT, IN_GOLD, PREDICTED = range(3)  # The last axis of a label's counts.
 
@@ -20,12 +18,12 @@ def mean_of(values: np.ndarray, groups: np.ndarray) -> Measure:
     group, _ = _numbered(groups)
     sizes = np.bincount(group)
     sums = [np.column_stack([np.bincount(group, run), sizes]) for run in np.atleast_2d(values)]
-    return Measure.of(np.array(sums), ratio)
+    return Measure.of(np.array(sums), ratio, sizes)
 
 
 def grouped_accuracy(hits: np.ndarray, groups: np.ndarray) -> Interval:
     """The percentage of targets that were hit."""
-    return percentage(mean_of(100.0 * hits, groups), len(groups))
+    return mean_of(100.0 * hits, groups).share()
 
 
 def _label_counts(gold: np.ndarray, predictions: np.ndarray, groups: np.ndarray, labels: int) -> np.ndarray:
@@ -58,7 +56,7 @@ def mean_f1(counts: np.ndarray) -> np.ndarray:
 def macro_f1(gold: np.ndarray, predictions: np.ndarray, groups: np.ndarray) -> Measure:
     """The mean F1 of the labels that occur in the gold or the predictions."""
     counts = _label_counts(gold, predictions, groups, _label_total(gold, predictions))
-    return Measure.of(counts, mean_f1)
+    return Measure.of(counts, mean_f1, counts[0, ..., IN_GOLD])
 
 
 def mean_recall(counts: np.ndarray) -> np.ndarray:
@@ -77,19 +75,19 @@ def balanced_accuracy(gold: np.ndarray, predictions: np.ndarray, groups: np.ndar
         labels: the numbers of those that count.
     """
     counts = _label_counts(gold, predictions, groups, _label_total(gold, predictions))
-    return Measure.of(counts[:, :, labels], mean_recall)
+    return Measure.of(counts[:, :, labels], mean_recall, counts[0][:, labels, IN_GOLD])
 
 
-def percentage(measure: Measure, trials: int) -> Interval:
-    """The interval of a percentage that was measured on so many targets."""
-    return share_interval(measure.estimate(), trials, measure.partial.shape[1])
+def pooled_f1(counts: np.ndarray) -> Measure:
+    """F1, from runs by groups by the three counts."""
+    return Measure.of(counts, f1_of, (counts[..., IN_GOLD] + counts[..., PREDICTED]).mean(0))
 
 
 def _label_score(counts: np.ndarray) -> LabelScore:
     """From one label's counts, as runs by groups by the three."""
     right, support, predicted = counts.sum(1).mean(0)
     groups_with_label = counts.any(axis=(0, 2))
-    f1 = percentage(Measure.of(counts[:, groups_with_label], f1_of), math.ceil(support + predicted))
+    f1 = pooled_f1(counts[:, groups_with_label]).share()
     return LabelScore(
         precision=100 * right / predicted if predicted else 0.0,
         recall=100 * right / support if support else 0.0,

@@ -11,7 +11,7 @@ from recast.annotation.targets import Labelled
 from recast.core.identity import digest
 from recast.core.progress import Progress, silent
 from recast.evaluation.folds import group_folds
-from recast.evaluation.intervals import Interval, Measure, accuracy_interval, ratio, share_interval
+from recast.evaluation.intervals import Interval, Measure, accuracy_interval, ratio
 from recast.evaluation.matching import Counts, Match, counted, marking
 from recast.learning.annotator import Answer, Calibration, LearnedAnnotator
 from recast.learning.records import obeying, record_probability
@@ -99,7 +99,7 @@ class CrossValidation:
     def f1(self, trials: Sequence[Trial]) -> Interval:
         """A system's F1 on the targets that mark something."""
         sums = self._f1_sums(trials)
-        return share_interval(Measure.of(sums[None], ratio).estimate(), max(1, sums[:, 1].sum() / 2), len(sums))
+        return Measure.of(sums[None], ratio, sums[:, 1] / 2).share()
 
     def lead(self, trials: Sequence[Trial], others: Sequence[Trial]) -> Interval:
         """One system's F1 less another's, paired by group."""

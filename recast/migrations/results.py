@@ -1,14 +1,17 @@
 """Older saved results. A figure that one lacks stays absent, and one that was found another way says how."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
+from recast.evaluation.intervals import MIN_GROUPS, unseen_share
 from recast.storage.files import write_json
 from recast.storage.reading import read_settings
 
 _EVIDENCE = ("gain_over_prior", "probe_gain_over", "margin")
+_GAINS = ("gain_over_prior", "probe_gain_over", "erased_minus_intact", "second_minus_first", "selectivity")
 
 
 def _upgrade_check(check: Json) -> None:
@@ -38,6 +41,34 @@ def _upgrade_erasure(erasure: Json) -> None:
         crossing["test"] = "Fisher's"
 
 
+def _upgrade_intervals(node: object, groups: int, splits: Mapping[str, int], is_gain: bool = False) -> None:
+    """Version 1 gave an interval however few the groups were, and one of no width to a gain that no group varied in.
+
+    Args:
+        node: any part of a result.
+        groups: how many the figures in it rest on, unless it says otherwise.
+        splits: the same for each tested split.
+        is_gain: whether its figures are differences.
+    """
+    if isinstance(node, list):
+        for part in node:
+            _upgrade_intervals(part, groups, splits, is_gain)
+    elif isinstance(node, dict) and "low" in node and isinstance(node["low"], int | float):
+        if groups < MIN_GROUPS:
+            node.update(low=None, high=None)
+        elif is_gain and node["low"] == node["high"]:
+            reach = 100 * unseen_share(groups)
+            node.update(low=max(-100, node["value"] - reach), high=min(100, node["value"] + reach))
+    elif isinstance(node, dict):
+        stated = [node.get("groups"), node.get("test_groups"), splits.get(str(node.get("split")))]
+        groups = next((count for count in stated if isinstance(count, int)), groups)
+        if "erased_minus_intact" in node:
+            groups = min(groups, node["pairs"])
+        for name, part in node.items():
+            if name != "remainders":  # These are measured on other records than the rest of an erasure.
+                _upgrade_intervals(part, groups, splits, is_gain or name in _GAINS)
+
+
 _UPGRADES = {"check": _upgrade_check, "probe": _upgrade_study, "erase": _upgrade_erasure}
 
 
@@ -47,6 +78,12 @@ def upgrade_result(stored: Json, kind: str) -> Json:
         stored["identity"] = stored.get("identity") or identity_of(stored["result"])
         if kind in _UPGRADES:
             _UPGRADES[kind](stored["result"])
+        if stored.get("format_version", 1) == 1:
+            result = stored["result"]
+            splits = {part["split"]: part["groups"] for part in result.get("splits", ())}
+            tested = result | {"groups": result["tested"]["groups"]} if "tested" in result else result
+            _upgrade_intervals(tested, MIN_GROUPS, splits)
+            stored["format_version"] = 2
     return stored
 
 

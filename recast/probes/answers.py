@@ -9,7 +9,7 @@ import numpy as np
 
 from recast.dataset.probe_results import Scores
 from recast.evaluation import label_sets
-from recast.evaluation.intervals import Interval, LabelScore, Measure
+from recast.evaluation.intervals import BIT, Interval, LabelScore, Measure
 from recast.evaluation.scores import (
     balanced_accuracy,
     confusions,
@@ -17,7 +17,6 @@ from recast.evaluation.scores import (
     label_scores,
     macro_f1,
     mean_of,
-    percentage,
     scores_by_label,
 )
 from recast.probes.table import Table
@@ -118,9 +117,9 @@ class Answers:
         decisions_per_target = self.gold.size // len(self.gold)
         most_bits = _MOST_BITS * decisions_per_target
         return Scores(
-            accuracy=percentage(self.measures["accuracy"], len(self.gold)),
-            macro_f1=percentage(self.measures["macro_f1"], len(self.gold)),
-            cross_entropy_bits=self.measures["cross_entropy_bits"].estimate().interval(bounds=(0.0, most_bits)),
+            accuracy=self.measures["accuracy"].share(),
+            macro_f1=self.measures["macro_f1"].share(),
+            cross_entropy_bits=self.measures["cross_entropy_bits"].estimate(BIT).interval(bounds=(0.0, most_bits)),
         )
 
     def balanced_accuracy(self, table: Table) -> Measure:
@@ -198,7 +197,7 @@ class SetAnswers(Answers):
     @property
     def micro_f1(self) -> Interval:
         """F1 over all the labels of all the targets."""
-        return percentage(label_sets.micro_f1(self._counts), int(self.gold.sum()))
+        return label_sets.micro_f1(self._counts).share()
 
     def balanced_accuracy(self, table: Table) -> Measure:
         """The mean recall of each label's presence and absence, over the labels of which neither is rare.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recast.dataset.probe_results import Contrast, Difference, Part, SystemScores
-from recast.evaluation.intervals import Measure, holm
+from recast.evaluation.intervals import BIT, Measure, holm
 from recast.probes.answers import Answers
 from recast.probes.table import Table
 
@@ -66,12 +66,12 @@ def paired_differences(pairings: Sequence[Pairing]) -> list[Difference]:
     estimates = {}
     for number, pairing in enumerate(pairings):
         for measure in pairing.of_first:
-            estimates[number, measure] = (pairing.of_second[measure] - pairing.of_first[measure]).estimate()
+            lead = pairing.of_second[measure] - pairing.of_first[measure]
+            estimates[number, measure] = lead.estimate(BIT) if measure == "cross_entropy_bits" else lead.estimate()
     corrected = holm([estimate.p for estimate in estimates.values()])
     contrasts: list[dict[str, Contrast]] = [{} for _ in pairings]
     for ((number, measure), estimate), p in zip(estimates.items(), corrected):
-        difference = estimate.interval() if measure == "cross_entropy_bits" else estimate.difference_interval()
-        contrasts[number][measure] = Contrast(difference=difference, p=p, tests=len(estimates))
+        contrasts[number][measure] = Contrast(difference=estimate.interval(), p=p, tests=len(estimates))
     return [
         Difference(
             head=pairing.head,

@@ -82,7 +82,7 @@ def split_cautions(table: Table, tested: Mapping[str, np.ndarray]) -> Iterator[s
     for name, targets in tested.items():
         groups = len(np.unique(table.group[targets]))
         if groups < MIN_GROUPS:
-            yield f"the {name} part has {groups} independent group(s), too few for the intervals to hold"
+            yield f"the {name} part has {groups} independent group(s), too few for an interval"
         records = np.unique(table.record[targets])
         if shared := int(table.shared[records].sum()):
             yield (

@@ -80,8 +80,8 @@ def keep_answers(
             answers = systems[system][split]
             arrays[f"{split}/{number}/hits"] = answers.hits[0]
             for name, measure in answers.measures.items():
-                arrays[f"{split}/{number}/{name}/whole"] = measure.whole
-                arrays[f"{split}/{number}/{name}/partial"] = measure.partial
+                for part, array in vars(measure).items():
+                    arrays[f"{split}/{number}/{name}/{part}"] = array
     about = {"format_version": KEPT_ANSWERS.version, "probes": probes, "splits": splits}
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     try:
@@ -102,10 +102,10 @@ def _read(file: Path) -> dict[System, dict[str, KeptAnswers]]:
         kept[encoder, head] = {}
         for split, described in about["splits"].items():
             prefix = f"{split}/{number}"
-            measures = {
-                name: Measure(arrays[f"{prefix}/{name}/whole"], arrays[f"{prefix}/{name}/partial"])
-                for name in Scores.model_fields
-            }
+            measures = {}
+            for name in Scores.model_fields:
+                whole, partial = (arrays[f"{prefix}/{name}/{part}"] for part in ("whole", "partial"))
+                measures[name] = Measure(whole, partial, arrays.get(f"{prefix}/{name}/sizes"))
             kept[encoder, head][split] = KeptAnswers(
                 described["ids"], arrays[f"{split}/spans"], arrays[f"{prefix}/hits"], measures, described["targets"]
             )

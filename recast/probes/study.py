@@ -24,6 +24,7 @@ from recast.dataset.manifest import MANIFEST_FILE
 from recast.dataset.probe_results import Part, ProbeResult, StudyResult
 from recast.dataset.saved_results import save_result
 from recast.dataset.selection import Selection
+from recast.evaluation.intervals import BIT
 from recast.models.encoder import DeviceOptions, Encoder, EncoderOptions, load_encoder
 from recast.probes import PROBING
 from recast.probes.answers import Answers
@@ -100,7 +101,7 @@ def _information_gain(trial: Trial, baselines: Mapping[str, Trial]) -> Json:
     best = min(baselines, key=lambda name: np.mean([probe.val_bits for probe in baselines[name].probes]))
     baseline_bits = baselines[best].answers["test"].measures["cross_entropy_bits"]
     probe_bits = trial.answers["test"].measures["cross_entropy_bits"]
-    gain = (baseline_bits - probe_bits).estimate().interval()
+    gain = (baseline_bits - probe_bits).estimate(BIT).interval()
     entropy = trial.answers["test"].entropy_bits
     return {"best_baseline": best, "gain_bits": gain, "gain_share": 100 * gain.value / entropy if entropy else 0.0}
 

@@ -78,7 +78,7 @@ def expected_layer(by_layer: Mapping[int, Answers]) -> Interval | None:
 
     if hits.sum(0).argmax() == 0:
         return None
-    return Measure.of(hits[None], mean_layer).estimate().interval(bounds=(1, len(layers) - 1))
+    return Measure.of(hits[None], mean_layer).estimate(scale=len(layers)).interval(bounds=(1, len(layers) - 1))
 
 
 @dataclass
@@ -200,7 +200,7 @@ class Trial:
         answers = self.answers["test"]
         hits = np.array([self._control_hits(control, seed) for seed in self.seeds])
         lead = answers.measures["accuracy"] - mean_of(100.0 * hits, answers.groups)
-        return grouped_accuracy(hits, answers.groups), lead.estimate().difference_interval()
+        return grouped_accuracy(hits, answers.groups), lead.estimate().interval()
 
     def code_length(self, scheme: str = "doubling") -> tuple[float, float, int]:
         """The online code of the training labels (Voita & Titov 2020): its kilobits, compression and number of blocks.

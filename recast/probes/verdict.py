@@ -22,7 +22,6 @@ from recast.dataset.probe_results import CheckResult, Evidence, Scores, Tested, 
 from recast.dataset.saved_results import save_result
 from recast.dataset.selection import Selection
 from recast.evaluation.intervals import MIN_GROUPS, Interval, Measure
-from recast.evaluation.scores import percentage
 from recast.models.encoder import EncoderOptions, load_encoder
 from recast.probes import PROBING
 from recast.probes.answers import Answers
@@ -111,16 +110,19 @@ def judge(evidence: Evidence) -> tuple[str, str]:
     return "inconclusive", "the intervals are too wide to tell"
 
 
-def weigh(measure: str, scores: Mapping[str, Measure], trials: int) -> Evidence:
-    """Compare the scores of the probe, the lookups and the prior on `trials` targets, in the named measure."""
+def weigh(measure: str, scores: Mapping[str, Measure]) -> Evidence:
+    """Compare the scores of the probe, the lookups and the prior, in the named measure."""
     rivals = ("probe", *LOOKUPS)
+    prior = scores["prior"]
+    prior_errors = 100 - float(prior.whole.mean())
+    # In a group that differs unseen, a rival may mend all of the prior's usual errors, and one target at least.
+    scale = max(prior_errors, 100 / prior.group_size)
     # Any one of the three that beats the prior changes the verdict, so their intervals must hold together.
-    gains = {name: (scores[name] - scores["prior"]).estimate().interval(comparisons=len(rivals)) for name in rivals}
+    gains = {name: (scores[name] - prior).estimate(scale).interval(comparisons=len(rivals)) for name in rivals}
     probe_gain = gains["probe"].value
-    prior_errors = 100 - float(scores["prior"].whole.mean())
     return Evidence(
         measure=measure,
-        scores={name: percentage(score, trials) for name, score in scores.items()},
+        scores={name: score.share() for name, score in scores.items()},
         gain_over_prior=gains,
         probe_gain_over={name: (scores["probe"] - scores[name]).estimate().interval() for name in LOOKUPS},
         margin=max(LEAST_MARGIN, prior_errors / 10),
@@ -142,7 +144,7 @@ def _folds(table: Table, seed: int) -> list[Parts]:
 def _balanced(table: Table, answers: Mapping[str, Answers]) -> Evidence:
     """The evidence in balanced accuracy."""
     scores = {name: system.balanced_accuracy(table) for name, system in answers.items()}
-    return weigh("balanced accuracy", scores, len(answers["probe"].gold))
+    return weigh("balanced accuracy", scores)
 
 
 def _tested(folds: list[Parts]) -> np.ndarray:
@@ -170,7 +172,7 @@ def _compare(table: Table, folds: list[Parts], answers: Mapping[str, Answers]) -
     """The evidence to judge by, and the fields of `CheckResult` that come from the answers."""
     tested = _tested(folds)
     accuracies = {name: system.measures["accuracy"] for name, system in answers.items()}
-    by_accuracy = weigh("accuracy", accuracies, len(tested))
+    by_accuracy = weigh("accuracy", accuracies)
     figures: Json = by_accuracy.model_dump(include={"gain_over_prior", "probe_gain_over", "margin"})
     figures["method"] = "held-out splits" if len(folds) == 1 else f"{len(folds)}-fold cross-validation by group"
     figures["tested"] = Tested(
@@ -205,7 +207,9 @@ def _shortfall(table: Table, evidence: Evidence | None) -> tuple[str, int | None
             "or one value of the group column; more such records would not help, but dropping what links them would"
         )
         return advice, None
-    if evidence:  # An interval narrower than the margin always decides; widths fall as 1/sqrt(n).
+    if (
+        evidence and evidence.scores["probe"].ends
+    ):  # An interval narrower than the margin always decides; widths fall as 1/sqrt(n).
         gains = [*evidence.gain_over_prior.values(), *evidence.probe_gain_over.values()]
         widest = max(gain.high - gain.low for gain in gains)
         needed = ceil(used * max(_LEAST_GROWTH, (widest / evidence.margin) ** 2))

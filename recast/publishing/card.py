@@ -79,8 +79,8 @@ def _verdict(check: CheckResult) -> str:
     summary = (
         f"**{check.verdict}**: {_text(check.reason)} (encoder {_text(check.encoder)}, {check.records_used:,} records)."
     )
-    rows = [[name, f"{a.value:.1f}", f"{a.low:.1f} to {a.high:.1f}"] for name, a in (check.accuracy or {}).items()]
-    return f"{summary}\n\n{_table(['system', 'accuracy', '95% interval'], rows)}" if rows else summary
+    rows = [[name, a.text()] for name, a in (check.accuracy or {}).items()]
+    return f"{summary}\n\n{_table(['system', 'accuracy, with its 95% interval'], rows)}" if rows else summary
 
 
 def _means(about: Manifest) -> str:

@@ -13,9 +13,9 @@ from recast.reports.table import BIT_DIGITS, Number, ResultTable, with_rows
 _STATES = ("intact", "erased", *ERASURE_CONTROLS)
 
 
-def _baseline_cell(name: str, score: Interval | None, groups: int) -> Number | str:
+def _baseline_cell(name: str, score: Interval | None) -> Number | str:
     """Chance is known exactly, so it is shown without an interval."""
-    return Number(score.value) if score and name == CHANCE else Number.of(score, groups)
+    return Number(score.value) if score and name == CHANCE else Number.of(score)
 
 
 def describe_items(result: BehaviourResult) -> str:
@@ -26,15 +26,14 @@ def describe_items(result: BehaviourResult) -> str:
 
 
 def _overall_table(result: BehaviourResult, names: ModelNames) -> ResultTable:
-    groups = result.groups
     rows: list[list[Any]] = [
-        [f"({name})", "", _baseline_cell(name, score, groups), "", ""] for name, score in result.baselines.items()
+        [f"({name})", "", _baseline_cell(name, score), "", ""] for name, score in result.baselines.items()
     ]
     for model in result.results:
-        effect = Number.of(model.effect, groups, digits=BIT_DIGITS)
+        effect = Number.of(model.effect, digits=BIT_DIGITS)
         answers = ", ".join(f"{label} {share:.0f}%" for label, share in model.answers.items())
-        rows.append([names[model.model], model.method, Number.of(model.accuracy, groups), effect, answers])
-    caption = f"Accuracy on {describe_items(result)}, in {groups:,} groups; in percent with 95% intervals."
+        rows.append([names[model.model], model.method, Number.of(model.accuracy), effect, answers])
+    caption = f"Accuracy on {describe_items(result)}, in {result.groups:,} groups; in percent with 95% intervals."
     header = ["model", "scored by", "accuracy", "effect, bits", "its answers"]
     return ResultTable(f"behaviour-{result.source}", caption, header, rows, keys=2).without_empty_columns()
 
@@ -44,7 +43,7 @@ def _slice_table(result: BehaviourResult, names: ModelNames) -> ResultTable:
     rows = []
     for part in result.slices:
         baselines = [Number(part.baselines[name].value) for name in result.baselines]
-        accuracies = [Number.of(part.accuracy[model], part.groups) for model in models]
+        accuracies = [Number.of(part.accuracy[model]) for model in models]
         rows.append([f"{part.key} = {part.value}", part.items, *baselines, *accuracies])
     header = ["slice", "items", *result.baselines, *(names[model] for model in models)]
     caption = f"Accuracy by slice, on {describe_items(result)}; in percent with 95% intervals."
@@ -56,7 +55,7 @@ def _effect_table(result: BehaviourResult, names: ModelNames) -> ResultTable:
     rows = []
     for part in result.slices:
         if part.effect:
-            effects = [Number.of(part.effect.get(model), part.groups, digits=BIT_DIGITS) for model in models]
+            effects = [Number.of(part.effect.get(model), digits=BIT_DIGITS) for model in models]
             rows.append([f"{part.key} = {part.value}", part.items, *effects])
     header = ["slice", "items", *(names[model] for model in models)]
     caption = f"The mean of the predicted difference in surprisal, on {result.source}; in bits with 95% intervals."
@@ -69,7 +68,7 @@ def _prompt_table(result: BehaviourResult, names: ModelNames) -> ResultTable:
     for model in result.results:
         for prompt in model.prompts:
             number = wordings.setdefault(prompt.prompt, len(wordings) + 1)
-            accuracy = Number.of(prompt.accuracy, result.groups)
+            accuracy = Number.of(prompt.accuracy)
             rows.append([names[model.model], number, accuracy, Number(prompt.on_answers)])
     caption = f"Accuracy under each prompt on {result.source}, and the share of probability on the allowed answers."
     remarks = [f"Prompt {number}: {' / '.join(wording.splitlines())}" for wording, number in wordings.items()]
@@ -83,8 +82,8 @@ def _difference_table(result: BehaviourResult, names: ModelNames) -> ResultTable
             f"{one.key} = {one.value}" if one.key else "all",
             names[one.second],
             names[one.first],
-            Number.of(one.contrast.difference, one.groups, significant=one.contrast.significant),
-            Number(one.contrast.p, is_p=True),
+            Number.of(one.contrast.difference, significant=one.contrast.significant),
+            Number.p_of(one.contrast),
         ]
         for one in result.differences
     ]
@@ -116,8 +115,8 @@ def _finding_cells(finding: Erasure | ErasureSlice) -> list[Any]:
     return [
         finding.verdict,
         Number(finding.majority.value),
-        *(Number.of(finding.accuracy.get(state), finding.groups) for state in _STATES),
-        Number.of(from_costlier, finding.groups),
+        *(Number.of(finding.accuracy.get(state)) for state in _STATES),
+        Number.of(from_costlier),
     ]
 
 
@@ -160,8 +159,7 @@ def _erasure_label_table(runs: Sequence[_Run]) -> ResultTable:
     for naming, erasure in runs:
         for label, change in erasure.labels.items():
             figures = (change.intact, change.erased, change.control, change.erased_minus_intact)
-            groups = min(erasure.groups, change.pairs)
-            rows.append([*naming, label, change.pairs, *(Number.of(figure, groups) for figure in figures)])
+            rows.append([*naming, label, change.pairs, *(Number.of(figure) for figure in figures)])
     keys = [*_RUN_KEYS, "label"]
     header = [*keys, "pairs", "intact", "erased", "control", "erased - intact"]
     caption = "Erasure for each NLI label: accuracy, with the mean of the two controls."

@@ -1,6 +1,6 @@
 """What each figure of a report shows, as numbers."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -32,15 +32,15 @@ class Point(NamedTuple):
     series: Series
     x: Any
     value: float
-    low: float
-    high: float
+    low: float | None = None
+    high: float | None = None
 
     @classmethod
     def of(cls, series: Series, x: Any, figure: Interval | float) -> "Point":
-        """The point of a figure. A bare number gets an interval of no width."""
+        """The point of a figure, which may have no interval."""
         if isinstance(figure, Interval):
-            return cls(series, x, figure.value, figure.low, figure.high)
-        return cls(series, x, figure, figure, figure)
+            return cls(series, x, figure.value, *(figure.ends or ()))
+        return cls(series, x, figure)
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,12 @@ class Chart:
     curve: bool = False
     zero: bool = False
 
-
-def _few_groups(groups: Iterable[int]) -> str:
-    """A sentence for the caption, if one of the figures rests on too few groups."""
-    if min(groups, default=MIN_GROUPS) >= MIN_GROUPS:
-        return ""
-    return f" Some have fewer than {MIN_GROUPS} groups, too few for the interval to hold."
+    @property
+    def note(self) -> str:
+        """A sentence to follow the caption, if some point has no interval."""
+        if all(point.low is not None for point in self.points):
+            return ""
+        return f"A figure of fewer than {MIN_GROUPS} groups has no interval."
 
 
 def _baseline(name: str) -> Series:
@@ -99,7 +99,7 @@ def _layer_chart(column: Column, names: ModelNames) -> Chart:
         if len(row.layer_curve) > 1:
             for layer, accuracy in row.layer_curve.items():
                 points.append(Point.of(series, int(layer), row.layer_intervals.get(layer, accuracy)))
-    caption = f"Validation accuracy by layer, with 95% bands.{_few_groups([column.studies[0].test_groups])}"
+    caption = "Validation accuracy by layer, with 95% bands."
     return Chart(f"layers-{column.name}", caption, "layer", "validation accuracy (%)", points, curve=True)
 
 
@@ -109,14 +109,14 @@ def _label_chart(column: Column, names: ModelNames) -> Chart:
         for label, score in row.labels.items():
             if score.support:
                 points.append(Point.of(series, label, score.f1_interval or score.f1))
-    caption = f"F1 of each label on the test part, with 95% intervals.{_few_groups([column.studies[0].test_groups])}"
+    caption = "F1 of each label on the test part, with 95% intervals."
     return Chart(f"labels-{column.name}", caption, "label", "F1 (%)", points)
 
 
 def _split_chart(column: Column, names: ModelNames) -> Chart:
     parts = further_splits(column)
     points = _part_points(parts, [part.split for part in parts], names)
-    caption = f"Accuracy on each tested split, with 95% intervals.{_few_groups(part.groups for part in parts)}"
+    caption = "Accuracy on each tested split, with 95% intervals."
     return Chart(f"splits-{column.name}", caption, "split", _ACCURACY, points)
 
 
@@ -126,7 +126,7 @@ def _slice_charts(column: Column, names: ModelNames) -> Iterator[Chart]:
         parts = [part for part in slices if part.key == key]
         has_several_splits = len({part.split for part in parts}) > 1
         places = [f"{part.split}: {part.value}" if has_several_splits else part.value for part in parts]
-        caption = f"Accuracy by {key}, with 95% intervals.{_few_groups(part.groups for part in parts)}"
+        caption = f"Accuracy by {key}, with 95% intervals."
         yield Chart(f"by-{key}-{column.name}", caption, key, _ACCURACY, _part_points(parts, places, names))
 
 
@@ -136,10 +136,9 @@ def _difference_chart(column: Column, names: ModelNames) -> Chart:
         name = f"{names[one.second]} minus {names[one.first]}, {one.head}"
         series = Series(name, one.second, f"minus {one.first}, {one.head}")
         points.append(Point.of(series, one.split, one.second_minus_first))
-    groups = [column.studies[0].test_groups, *(part.groups for part in further_splits(column))]
     caption = (
         "Paired differences in accuracy between encoders. The 95% intervals are not corrected for the number of "
-        f"comparisons; the p-values in the table of differences are.{_few_groups(groups)}"
+        "comparisons; the p-values in the table of differences are."
     )
     return Chart(f"change-{column.name}", caption, "split", "difference in accuracy (points)", points, zero=True)
 
@@ -169,7 +168,7 @@ def behaviour_charts(result: BehaviourResult, names: ModelNames) -> list[Chart]:
     if not result.slices:
         accuracy = {model.model: model.accuracy for model in result.results}
         points = _behaviour_points("all", accuracy, result.baselines, names)
-        caption = f"{what}, with 95% intervals.{_few_groups([result.groups])}"
+        caption = f"{what}, with 95% intervals."
         return [Chart(f"behaviour-{result.source}", caption, "items", _ACCURACY, points)]
     charts = []
     for key in dict.fromkeys(part.key for part in result.slices):
@@ -177,7 +176,7 @@ def behaviour_charts(result: BehaviourResult, names: ModelNames) -> list[Chart]:
         points = [
             point for part in parts for point in _behaviour_points(part.value, part.accuracy, part.baselines, names)
         ]
-        caption = f"{what}, by {key}, with 95% intervals.{_few_groups(part.groups for part in parts)}"
+        caption = f"{what}, by {key}, with 95% intervals."
         charts.append(Chart(f"behaviour-by-{key}-{result.source}", caption, key, _ACCURACY, points))
     return charts
 
@@ -191,7 +190,7 @@ def erasure_charts(dataset: str, erasure: Erasure, names: ModelNames) -> list[Ch
         points.append(Point.of(_baseline("intact"), layer.layer, erasure.accuracy["intact"]))
     caption = (
         f"{erasure.measure.capitalize()} of {names[erasure.model]} on {erasure.source}, with one layer erased; "
-        f"95% intervals.{_few_groups([erasure.groups])}"
+        f"95% intervals."
     )
     title = f"{erasure.measure} (%)"
     chart = Chart(f"erasure-{dataset}", caption, "erased layer", title, points, curve=len(erasure.curve) > 1)

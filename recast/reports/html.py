@@ -73,7 +73,7 @@ class _Parts:
         save_chart(chart, self.palette, self.figures.draft, stem)
         picture = base64.b64encode((self.figures.draft / f"{stem}.svg").read_bytes()).decode()
         links = {kind.upper(): self.figures.link(f"{stem}.{kind}") for kind in ("svg", "pdf", "csv")}
-        return {"caption": chart.caption, "picture": picture, "links": links}
+        return {"caption": f"{chart.caption} {chart.note}".strip(), "picture": picture, "links": links}
 
     def behaviour(self, result: BehaviourResult) -> Json:
         return {

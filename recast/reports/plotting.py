@@ -73,8 +73,8 @@ def _by_series(chart: Chart) -> dict[Series, list[Point]]:
 
 
 def _columns(points: Sequence[Point]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The values, the lower bounds and the upper bounds."""
-    values, lows, highs = np.array([(point.value, point.low, point.high) for point in points]).T
+    """The values, the lower bounds and the upper bounds. A missing bound is NaN, which is not drawn."""
+    values, lows, highs = np.array([(point.value, point.low, point.high) for point in points], float).T
     return values, lows, highs
 
 

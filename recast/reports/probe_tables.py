@@ -20,9 +20,8 @@ _MEASURES = {"accuracy": "accuracy", "macro_f1": "macro F1", "cross_entropy_bits
 
 def _verdict_row(dataset: str, check: CheckResult, names: ModelNames) -> list[Any]:
     scores = check.judged.scores if check.judged else {}
-    groups = check.tested.groups if check.tested else 0
     measure = check.judged.measure if check.judged else "accuracy"
-    figures = [Number.of(scores.get(system), groups) for system in _SYSTEMS]
+    figures = [Number.of(scores.get(system)) for system in _SYSTEMS]
     return [dataset, check.verdict, *figures, measure, names.get(check.encoder, check.encoder)]
 
 
@@ -115,12 +114,12 @@ def code_length_table(columns: Sequence[Column], names: ModelNames) -> ResultTab
     return replace(table, remarks=remarks)
 
 
-def _probe_figures(row: ProbeResult, groups: int) -> list[Any]:
+def _probe_figures(row: ProbeResult) -> list[Any]:
     """Accuracy, macro F1 and bits, each with its interval if it has one."""
     return [
-        Number.of(row.accuracy, groups),
-        Number.of(row.macro_f1_interval, groups) or Number(row.macro_f1),
-        Number.of(row.cross_entropy_interval, groups, digits=BIT_DIGITS) or Number(row.cross_entropy_bits, BIT_DIGITS),
+        Number.of(row.accuracy),
+        Number.of(row.macro_f1_interval) or Number(row.macro_f1),
+        Number.of(row.cross_entropy_interval, digits=BIT_DIGITS) or Number(row.cross_entropy_bits, BIT_DIGITS),
     ]
 
 
@@ -128,24 +127,23 @@ def probe_table(columns: Sequence[Column], names: ModelNames) -> ResultTable:
     """The table with a row for each probe and all its intervals."""
     rows = []
     for column in columns:
-        groups = column.studies[0].test_groups
         for row in column.rows:
-            figures = [*_probe_figures(row, groups), Number.of(row.selectivity, groups)]
+            figures = [*_probe_figures(row), Number.of(row.selectivity)]
             rows.append([column.name, names[row.encoder], row.head, row.layer, *figures])
     header = ["dataset", "encoder", "head", "layer", *_MEASURES.values(), "selectivity"]
     caption = f"Each probe on the test part, with 95% intervals. {settings_sentence(columns, names)}"
     return ResultTable("probes", caption, header, rows, keys=3).without_empty_columns()
 
 
-def _difference_cells(difference: Difference, groups: int) -> list[Any]:
+def _difference_cells(difference: Difference) -> list[Any]:
     cells: list[Any] = []
     for measure in _MEASURES:
         if contrast := difference.measures.get(measure):
             digits = BIT_DIGITS if measure == "cross_entropy_bits" else 1
-            cells.append(Number.of(contrast.difference, groups, digits=digits, significant=contrast.significant))
-            cells.append(Number(contrast.p, is_p=True))
+            cells.append(Number.of(contrast.difference, digits=digits, significant=contrast.significant))
+            cells.append(Number.p_of(contrast))
         else:  # It was not tested, so it has no p.
-            cells += [Number.of(difference.second_minus_first, groups) if measure == "accuracy" else "", ""]
+            cells += [Number.of(difference.second_minus_first) if measure == "accuracy" else "", ""]
     return cells
 
 
@@ -155,9 +153,8 @@ def difference_table(columns: Sequence[Column], names: ModelNames) -> ResultTabl
     whose_family = defaultdict(list)
     for column in columns:
         compared = comparisons(column)
-        groups = {part.split: part.groups for study in column.studies for part in study.splits}
         for one in compared.differences:
-            cells = _difference_cells(one, groups.get(one.split, column.studies[0].test_groups))
+            cells = _difference_cells(one)
             rows.append([column.name, one.split, names[one.second], names[one.first], one.head, *cells])
         for family in compared.corrections():
             whose_family[family].append(column.name)
@@ -176,7 +173,7 @@ def _part_table(name: str, caption: str, parts: Iterable[Part], names: ModelName
         row_name = (part.split, f"{part.key} = {part.value}", part.targets) if part.key else (part.split, part.targets)
         for system in part.systems:
             title = system.encoder if system.head == LOOKUP else f"{names[system.encoder]}, {system.head}"
-            cells[row_name][title] = Number.of(system.accuracy, part.groups)
+            cells[row_name][title] = Number.of(system.accuracy)
     titles = list(dict.fromkeys(chain(*cells.values())))
     rows = [[*row_name, *(figures.get(title, "") for title in titles)] for row_name, figures in cells.items()]
     return ResultTable(name, caption, [*keys, *titles], rows, keys=len(keys))
@@ -214,8 +211,8 @@ def _study_table(column: Column, names: ModelNames) -> ResultTable:
         rows.append(cells + [""] * (len(header) - len(cells)))
     for row in study.results:
         unseen = Number(row.unseen_word_accuracy.value) if row.unseen_word_accuracy else ""
-        further = [unseen, Number.of(row.selectivity, study.test_groups), _gain(row) or "", _code_length(row) or ""]
-        rows.append([names[row.encoder], row.head, row.layer, *_probe_figures(row, study.test_groups), *further])
+        further = [unseen, Number.of(row.selectivity), _gain(row) or "", _code_length(row) or ""]
+        rows.append([names[row.encoder], row.head, row.layer, *_probe_figures(row), *further])
     sizes = f"{study.records_used:,} of {study.records:,} records; {study.test_groups:,} test groups"
     blocks = code_blocks(column)
     remarks = [f"The online code has {blocks}."] if blocks else []

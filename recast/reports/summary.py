@@ -55,7 +55,7 @@ def best_probe(rows: Iterable[ProbeResult]) -> ProbeResult | None:
 
 
 def _percent(share: Interval) -> str:
-    return f"{share.value:.1f}% [{share.low:.1f}, {share.high:.1f}]"
+    return share.text(unit="%")
 
 
 def _p_clause(p: float) -> str:
@@ -68,8 +68,8 @@ def _comparison(second: str, first: str, contrast: Contrast) -> str:
     lead = contrast.difference
     better, worse = (first, second) if lead.value < 0 else (second, first)
     if lead.value < 0:
-        lead = Interval(value=-lead.value, low=-lead.high, high=-lead.low)
-    evidence = f"{lead.text()} points, corrected {_p_clause(contrast.p)}"
+        lead = -lead
+    evidence = f"{lead.text()} points" + (f", corrected {_p_clause(contrast.p)}" if lead.ends else "")
     if contrast.significant:
         return f"{better} beats {worse} by {evidence}"
     return f"{better} does not measurably beat {worse}: its lead is {evidence}"

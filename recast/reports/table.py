@@ -6,14 +6,15 @@ from itertools import chain
 from math import ceil
 from typing import Any, NamedTuple
 
-from recast.evaluation.intervals import MIN_GROUPS, Interval
+from recast.dataset.probe_results import Contrast
+from recast.evaluation.intervals import MIN_GROUPS, Interval, rounded
 
 FEW_GROUPS = "†"
 SIGNIFICANT = "*"
 SMALLEST_P = 0.0001
 BIT_DIGITS = 2  # decimal places of a figure in bits
 CSV_DIGITS = 6  # significant ones
-_FEW_GROUPS_NOTE = f"{FEW_GROUPS} Fewer than {MIN_GROUPS} independent groups, too few for the interval to hold."
+_FEW_GROUPS_NOTE = f"{FEW_GROUPS} Fewer than {MIN_GROUPS} independent groups, too few for an interval."
 
 
 class Second(NamedTuple):
@@ -23,10 +24,6 @@ class Second(NamedTuple):
     value: float
     digits: int = 1
     unit: str = ""
-
-
-def _rounded(value: float, digits: int) -> str:
-    return f"{round(value, digits) + 0:.{digits}f}"  # Adding zero turns -0.0 into 0.0.
 
 
 def p_text(p: float) -> str:
@@ -46,33 +43,35 @@ class Number:
     is_p: bool = False
 
     @classmethod
-    def of(
-        cls, interval: Interval | None, groups: int = MIN_GROUPS, *, digits: int = 1, significant: bool = False
-    ) -> "Number | str":
-        """The cell of an interval.
+    def of(cls, interval: Interval | None, *, digits: int = 1, significant: bool = False) -> "Number | str":
+        """The cell of a figure, which is empty without one. A figure that has no interval is marked.
 
         Args:
-            interval: without one, the cell is empty.
-            groups: how many it rests on. Too few earn a mark.
+            interval: the figure.
             digits: after the point.
             significant: whether it earns a star.
         """
         if interval is None:
             return ""
-        marks = (SIGNIFICANT if significant else "") + (FEW_GROUPS if groups < MIN_GROUPS else "")
-        return cls(interval.value, digits, (interval.low, interval.high), marks=marks)
+        marks = (SIGNIFICANT if significant else "") if interval.ends else FEW_GROUPS
+        return cls(interval.value, digits, interval.ends, marks=marks)
+
+    @classmethod
+    def p_of(cls, contrast: Contrast) -> "Number | str":
+        """The cell of a difference's p-value. One that has no interval was not tested."""
+        return cls(contrast.p, is_p=True) if contrast.difference.ends else ""
 
     @property
     def figure(self) -> str:
         """The value, as it is shown."""
-        return p_text(self.value) if self.is_p else _rounded(self.value, self.digits)
+        return p_text(self.value) if self.is_p else rounded(self.value, self.digits)
 
     @property
     def aside(self) -> str:
         """What is shown after the value."""
         if self.bounds:
-            return f"[{', '.join(_rounded(bound, self.digits) for bound in self.bounds)}]"
-        return f"({_rounded(self.second.value, self.second.digits)}{self.second.unit})" if self.second else ""
+            return f"[{', '.join(rounded(bound, self.digits) for bound in self.bounds)}]"
+        return f"({rounded(self.second.value, self.second.digits)}{self.second.unit})" if self.second else ""
 
     def csv_cells(self) -> dict[str, object]:
         """Each of its numbers, under the ending that its column's title gets in a CSV file, such as " low"."""

@@ -17,7 +17,7 @@ def gap_table(name: str, scores: Json) -> ResultTable:
     rows = []
     for part, row in scores.items():
         figures = (*row["model"].values(), row["rule"]["complete_path"])
-        rows.append([part, row["count"], *(Number.of(Interval(**figure), row["count"]) for figure in figures)])
+        rows.append([part, row["count"], *(Number.of(Interval(**figure)) for figure in figures)])
     caption = f"WH gaps found by {name}, in percent with 95% intervals."
     return ResultTable(f"gaps-{name}", caption, list(GAP_COLUMNS), rows)
 

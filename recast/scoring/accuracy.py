@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from recast.core.config import Results
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest
-from recast.evaluation.intervals import MIN_GROUPS, Interval, accuracy_interval
+from recast.evaluation.intervals import Interval, accuracy_interval
 from recast.evaluation.matching import Counts, counted, marking
 from recast.scoring.gold import GoldSet, Reviewed
 from recast.scoring.sampling import Measuring, measuring
@@ -15,7 +15,7 @@ _ALL = 100  # percent
 
 
 def _percent(figure: Interval) -> str:
-    return f"{figure.value:.1f}% ({figure.low:.1f} to {figure.high:.1f})"
+    return figure.text(unit="%")
 
 
 class LabelAccuracy(Results):
@@ -62,8 +62,6 @@ class LabelAccuracy(Results):
                 "That is before any target or record was left out. "
                 f"Of the sample's targets that the selection keeps, {_percent(self.selected)} were right."
             )
-        if self.sample < MIN_GROUPS:
-            sentences.append("The sample is too small for the intervals to hold.")
         if self.coverage < _ALL:
             sentences.append(
                 f"The annotator or its sources have changed, and {self.skipped} record(s) that nobody reviewed now "
@@ -96,6 +94,8 @@ def _share(usable: Measuring, right: Sequence[int], totals: Sequence[int]) -> In
     mean = sum(weights) / len(weights)
     weighted = [(part * weight / mean, total * weight / mean) for weight, part, total in zip(weights, right, totals)]
     share = accuracy_interval(*zip(*weighted))
+    if not share.ends:
+        return share
     known = usable.coverage
     return Interval(value=share.value, low=share.low * known, high=share.high * known + 100 * (1 - known))
 

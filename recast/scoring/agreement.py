@@ -11,7 +11,7 @@ from recast.dataset.manifest import Manifest
 from recast.decisions.decision import Decision, comparable
 from recast.decisions.log import Corrections, are_alike
 from recast.evaluation.agreement import UnitLabels, krippendorff_alpha, span_f1
-from recast.evaluation.intervals import MIN_GROUPS, Interval, wilson_interval
+from recast.evaluation.intervals import Interval, accuracy_interval
 from recast.evaluation.matching import Match, match
 from recast.schemas.task_schema import TaskSchema
 
@@ -52,13 +52,12 @@ class Agreement(Results):
             figures.append(f"exact F1 of spans {self.exact_f1.text(1)}")
         if self.overlap_f1:
             figures.append(f"overlap F1 {self.overlap_f1.text(1)}")
-        few = ", too few for the intervals to hold" if self.records < MIN_GROUPS else ""
-        return f"{few}: {'; '.join(figures) or 'none has labels to compare'}."
+        return f": {'; '.join(figures) or 'none has labels to compare'}."
 
     def pair_lines(self) -> list[str]:
         """A line for each two people, with their names."""
         return [
-            f"{' and '.join(pair.reviewers)} agree on {pair.agreement.text()}% of {pair.records} records"
+            f"{' and '.join(pair.reviewers)} agree on {pair.agreement.text(unit='%')} of {pair.records} records"
             for pair in self.pairs
         ]
 
@@ -128,7 +127,7 @@ def agreement_of(records: Iterable[Outcomes], schema: TaskSchema, background: Co
             phrases = [_phrases(record, background, every_token=schema.constraints.every_token) for record in kept]
             marked += [match(first, second) for first, second in combinations(phrases, 2)]
     pairs = [
-        PairAgreement(reviewers=list(names), records=len(same), agreement=wilson_interval(sum(same), len(same)))
+        PairAgreement(reviewers=list(names), records=len(same), agreement=accuracy_interval(same))
         for names, same in alike.items()
     ]
     return Agreement(

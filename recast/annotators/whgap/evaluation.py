@@ -8,7 +8,7 @@ from recast.annotators.whgap.corpus import Case, read_treebank
 from recast.annotators.whgap.dependencies import replay, string_position
 from recast.annotators.whgap.models import GapModel, RuleBaseline, load_gap_model
 from recast.core.json_rows import Json
-from recast.evaluation.intervals import accuracy_interval, wilson_interval
+from recast.evaluation.intervals import accuracy_interval
 from recast.sources.reader import Source
 
 _LONG_PATH = 5  # steps. Such paths are few, so they are scored together.
@@ -32,8 +32,8 @@ def score_case(model: GapModel, case: Case) -> Score:
 def _measures(scores: Sequence[Score]) -> Json:
     complete, located, right, stages = zip(*scores)
     return {
-        "complete_path": wilson_interval(sum(complete), len(scores)).to_json(),
-        "string_location": wilson_interval(sum(located), len(scores)).to_json(),
+        "complete_path": accuracy_interval(complete).to_json(),
+        "string_location": accuracy_interval(located).to_json(),
         "each_stage": accuracy_interval(right, stages).to_json(),
     }
 
@@ -59,7 +59,7 @@ def evaluate_gap_model(
 
     Returns:
         For each part of the data, its `count`, and under `model` and `rule` each measure as
-        `{"value", "low", "high"}`, in percent.
+        `{"value", "low", "high"}`, in percent. The ends are None for a part of fewer than ten gaps.
     """
     loaded = load_gap_model(model)
     rule = RuleBaseline()

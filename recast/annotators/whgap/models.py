@@ -14,7 +14,7 @@ from recast.core.identity import Stage
 from recast.models.learner import reading_model
 from recast.sources.reader import Source
 
-GAP_MODELS = Stage("gap-models", 2)  # Their training and their scores.
+GAP_MODELS = Stage("gap-models", 3)  # Their training and their scores.
 _LEARNERS: dict[str, type[PathRanker | HigginsModel]] = {"ranker": PathRanker, "higgins": HigginsModel}
 MODEL_KINDS = tuple(_LEARNERS)
 
