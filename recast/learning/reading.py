@@ -15,8 +15,7 @@ from recast.learning.evidence import Evidence, tokens_of
 from recast.models.encoder import DeviceOptions, Encoder, load_encoder
 from recast.models.threads import one_thread
 from recast.models.word_vectors import word_vectors
-from recast.parsing.normalising import parse_normalised
-from recast.parsing.parser import Parser, load_parser
+from recast.parsing.token_parser import TokenParser
 from recast.storage.cache import CheckedStore, cache_entry
 from recast.storage.eviction import note_use
 
@@ -59,26 +58,8 @@ class EvidenceReader:
         return encoder
 
     @cached_property
-    def _parser(self) -> Parser:
-        parser = load_parser(pretokenized=True, **self.device.model_dump())
-        parser.prepare(self.progress)
-        return parser
-
-    def _parses(self, texts: list[str]) -> dict[str, Sentence]:
-        """The tree of each text. The cache is that of builds with --pretokenized."""
-        if not texts:
-            return {}
-        store = CheckedStore(cache_entry("parses", f"{self._parser.identity()}.sqlite")) if self.cache else None
-        found = store.get(texts) if store else {}
-        missing = [text for text in texts if text not in found]
-        for start in range(0, len(missing), TEXTS_A_CHUNK):
-            self.progress("Parsing", start, len(missing))
-            chunk = missing[start : start + TEXTS_A_CHUNK]
-            made = {text: parse.dumps().encode() for text, parse in zip(chunk, parse_normalised(self._parser, chunk))}
-            found |= made
-            if store:
-                store.put(made)
-        return {text: Sentence.loads(entry.decode()) for text, entry in found.items()}
+    def _parser(self) -> TokenParser:
+        return TokenParser(self.progress, cache=self.cache, **self.device.model_dump())
 
     def _encode(self, texts: list[str], *, alone: bool) -> list[np.ndarray]:
         if not alone:
@@ -114,7 +95,7 @@ class EvidenceReader:
         sides = [[" ".join(side) for side in record.sides] for record in records]
         trees = {" ".join(sentence.tokens): sentence for sentences in parsed for sentence in sentences}
         if self.trees:
-            trees |= self._parses(list(dict.fromkeys(text for texts in sides for text in texts if text not in trees)))
+            trees |= self._parser.parse(text for texts in sides for text in texts if text not in trees)
         vectors = self._vectors(list(dict.fromkeys(record.text for record in records)), alone=to_learn)
         evidence = []
         for record, texts in zip(records, sides):

@@ -14,6 +14,12 @@ def _letters_before(tokens: Sequence[str]) -> list[int]:
     return list(accumulate(map(len, tokens), initial=0))
 
 
+def phrase_head(inside: Sequence[Word]) -> Word:
+    """The content word that heads a run of parsed words. Of several, it is the one with most below it."""
+    outer = [word for word in inside if not inside[0].index <= word.head <= inside[-1].index]
+    return max(outer, key=lambda word: (not word.is_punctuation, word.relation not in _FUNCTIONAL, len(word.subtree())))
+
+
 def with_given_roles(sentence: Sentence, words: Sequence[str], roles: Sequence[Role]) -> Sentence:
     """The parse, with roles that count `words`. The parser may have divided a word further.
 
@@ -23,11 +29,7 @@ def with_given_roles(sentence: Sentence, words: Sequence[str], roles: Sequence[R
     starts = [bisect_left(token_at, offset) for offset in _letters_before(words)]
 
     def top(first: int, end: int) -> Word:
-        inside = sentence.words[starts[first] : max(starts[end], starts[first] + 1)]
-        outer = [word for word in inside if not inside[0].index <= word.head <= inside[-1].index]
-        return max(
-            outer, key=lambda word: (not word.is_punctuation, word.relation not in _FUNCTIONAL, len(word.subtree()))
-        )
+        return phrase_head(sentence.words[starts[first] : max(starts[end], starts[first] + 1)])
 
     laid = {}
     for role in roles:
