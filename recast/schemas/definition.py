@@ -73,6 +73,18 @@ class Forbidden(StrictModel):
     match: str
 
 
+class Asking(StrictModel):
+    """What a language model is asked, and what follows from its answer. The manual's page on asking has each key."""
+
+    otherwise: str | None = None
+    given: bool = False
+    phrases: Literal["heads", "words"] | None = None
+    transitive: bool = False
+    filler: str = ""
+    shows: tuple[str, ...] = ()
+
+
+FOR_ASKING = ("guidelines", "asking")  # The keys of a schema that change none of its annotator's labels.
 # The keys that need the slower checks. Most tasks have none of them.
 _LABEL_GUIDELINES = Label.model_fields.keys() - {"description", "side", "inverse", "requires", "examples"}
 _TASK_GUIDELINES = {"discontinuous", "nesting", "overlapping", "max_leaving", "max_entering", "acyclic"}
@@ -85,6 +97,7 @@ class SchemaDefinition(StrictModel):
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")
     kind: Literal["vertex", "edge"]
     description: str = ""
+    guidelines: str = ""
     labels: dict[str, Label] = Field(min_length=1)
     constraints: Constraints = Constraints()
     renamed: dict[str, str] = {}
@@ -92,6 +105,7 @@ class SchemaDefinition(StrictModel):
     span_labels: dict[str, Label] = {}
     attributes: dict[str, Attribute] = {}
     forbidden: tuple[Forbidden, ...] = ()
+    asking: Asking = Asking()
 
     @field_validator("labels", "span_labels", mode="before")
     @classmethod

@@ -69,6 +69,14 @@ def _attribute_mistakes(schema: SchemaDefinition) -> Iterator[str]:
             yield f"the default of attribute {name!r} is not one of its values"
 
 
+def _asking_mistakes(schema: SchemaDefinition) -> Iterator[str]:
+    asking = schema.asking
+    if asking.otherwise and asking.otherwise not in schema.labels:
+        yield f"asking.otherwise is {asking.otherwise!r}, which is not a label"
+    if schema.kind == "vertex" and (asking.phrases or asking.transitive):
+        yield "asking.phrases and asking.transitive are for edge tasks"
+
+
 def schema_mistakes(schema: SchemaDefinition) -> Iterator[str]:
     """Names that refer to nothing, and keys where they have no meaning."""
     labels = schema.all_labels
@@ -82,6 +90,7 @@ def schema_mistakes(schema: SchemaDefinition) -> Iterator[str]:
             yield f"renamed must map a name that is gone to a label, not {old!r} to {new!r}"
     yield from _constraint_mistakes(schema)
     yield from _attribute_mistakes(schema)
+    yield from _asking_mistakes(schema)
     for number, rule in enumerate(schema.forbidden, 1):
         from recast.schemas.forbidden import pattern_mistakes  # It loads the parser of patterns, which few need.
 

@@ -22,6 +22,8 @@ class TaskSchema(SchemaDefinition):
 
     Attributes:
         kind: "vertex" if a target is one span, and "edge" if it is two.
+        guidelines: how to label, in prose, for a person or a language model.
+        asking: what a language model is asked, and what follows from its answer.
         span_labels: in an edge task, the labels of the spans that edges join.
         renamed: from a label's earlier name to its present one.
         version: the user's own name for this state of the schema.
@@ -39,7 +41,7 @@ class TaskSchema(SchemaDefinition):
 
     def to_toml(self) -> str:
         """As the text of a schema file."""
-        return tomli_w.dumps(self.to_json())
+        return tomli_w.dumps(self.to_json(), multiline_strings=True)
 
     def to_json_schema(self) -> Json:
         """A JSON Schema for one record: shapes, labels, attributes and counts. Only `validate` checks the spans."""

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from recast.annotation.records import WAITING, Record
-from recast.dataset.manifest import Manifest
+from recast.dataset.manifest import USUAL_BACKGROUND, Manifest
 from recast.schemas.task_schema import TaskSchema
+from recast.tasks.abilities import Drawing
 from recast.tasks.task import Annotator, Item, Task
 
 
@@ -21,7 +22,8 @@ def _advice(about: Manifest) -> Iterator[str]:
 
 def blank_task(schema: TaskSchema) -> Task:
     """A task that divides texts into tokens, and labels nothing."""
-    return Task.of(schema, Annotator(annotate=_without_labels, advice=_advice))
+    background = (schema.asking.otherwise,) if schema.asking.otherwise else USUAL_BACKGROUND
+    return Task.of(schema, Annotator(annotate=_without_labels, advice=_advice), Drawing(background=background))
 
 
 def is_blank(task: Task) -> bool:

@@ -20,6 +20,7 @@ from recast.core.user_code import user_code_hash
 from recast.dataset.manifest import Manifest, OriginNote
 from recast.formats.common.layouts import names_nli_label
 from recast.parsing.flags import tree_flags
+from recast.schemas.definition import FOR_ASKING
 from recast.schemas.task_schema import TaskSchema
 from recast.tasks.abilities import (
     Checks,
@@ -188,6 +189,11 @@ class Annotator:
         return [self.annotate(item) for item in items if self.annotate]
 
 
+def _less_guidelines(settings: Json) -> Json:
+    """A schema's settings, without those that only a language model is given. New ones make no new annotator."""
+    return {key: value for key, value in settings.items() if key not in FOR_ASKING}
+
+
 @dataclass(frozen=True)
 class Task:
     """A probing task: a schema, an annotator, and any optional abilities. `Task.of` makes one.
@@ -264,14 +270,15 @@ class Task:
         hooks += self.sidecars.values()
         code = {user_code_hash(hook) for hook in hooks if hook}
         if definition := self.ability(Definition):
-            code.add(identity_of(definition.content))
-        return identity_of(self.schema.to_json(), self.annotator.version, sorted(filter(None, code)))
+            code.add(identity_of(_less_guidelines(definition.content)))
+        return identity_of(_less_guidelines(self.schema.to_json()), self.annotator.version, sorted(filter(None, code)))
 
     def identity(self, options: TaskOptions | None = None) -> str:
-        """A hash of all that the labels depend on, besides the rows and their parses."""
+        """A hash of all that its datasets depend on, besides the rows and their parses."""
         options = options or self.options()
         depends_on = self.annotator.depends_on
-        return identity_of(self.code_identity(), options.recorded(), depends_on and depends_on(options))
+        guidelines = self.schema.model_dump(include=set(FOR_ASKING))
+        return identity_of(self.code_identity(), guidelines, options.recorded(), depends_on and depends_on(options))
 
     def layer(self, recorded: Json) -> Json | None:
         """Of the options that a manifest records, those that change the question. None if none does.
