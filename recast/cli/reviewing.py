@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import recast
+from recast.asking.options import RequestOptions
 from recast.cli import common
 from recast.cli.common import PATH, progress_display, show, show_json
 from recast.cli.options import command
@@ -32,6 +33,11 @@ encoder_option = click.option(
 def _show_merged(merged: Json) -> None:
     agreement = Agreement.model_validate(merged)
     show(f"{merged['added']} decision(s) added; {len(agreement.conflicts)} conflict(s)")
+    if merged.get("tokens"):
+        show(f"{merged['tokens']:,} tokens used")
+    if merged.get("undecided"):
+        show(f"{sum(merged['undecided'].values()):,} record(s) left undecided; a new batch asks once more:")
+        show(*(f"  {line}" for line in merged["faults"]))
     if agreement.pairs:
         show(*agreement.pair_lines(), agreement.describe())
     for conflict in agreement.conflicts:
@@ -56,7 +62,7 @@ def _show_merged(merged: Json) -> None:
     "--merge",
     multiple=True,
     type=PATH,
-    help="Add a labelled sample, also from a tool, or another reviewer's corrections.jsonl, and stop.",
+    help="Add a labelled sample, a batch's answers or another reviewer's corrections.jsonl, and stop.",
 )
 @click.option("--model", metavar="NAME", help="With --merge: the labels are this model's, and no person's.")
 @common.encoding_option
@@ -86,22 +92,26 @@ def review(
         recast.review(dataset, encoder=None if no_probe else encoder, on_ready=announce, progress=progress, **options)
 
 
-@command(formats=(Use.SAMPLE,))
+@command(RequestOptions, formats=(Use.SAMPLE,))
 @click.argument("dataset", type=PATH)
-@click.option("-n", "--size", required=True, type=click.IntRange(1), help="How many records.")
+@click.option("-n", "--size", type=click.IntRange(1), help="How many records. A batch has by default all that are due.")
 @common.out_option
 @click.option("--queue", default=RANDOM_QUEUE, type=click.Choice(SAMPLE_QUEUES), help="The order to take them in.")
 @click.option("--split", metavar="NAME", help="Take only this split's records.")
 @click.option("--to", default=RECORDS, metavar="FORMAT", help="One of the formats below.")
 @encoder_option
+@click.option("--model", metavar="NAME", help="The language model that a batch's requests name.")
 @click.option("--force", is_flag=True, help="Replace an earlier sample.")
 def sample(dataset: Path, out: Path, **options: Any) -> None:
     """Write the next undecided records of a queue, to be labelled elsewhere."""
     with progress_display() as progress:
         written = recast.sample(dataset, out, progress=progress, **options)
     show(f"wrote {written.path}: {len(written.records)} record(s)")
-    returned = load_format(options["to"]).merged_as or out
-    show(f"Correct them, and then run: recast review {dataset} --merge {returned}")
+    its_format = load_format(options["to"])
+    step = "Have the model answer them" if its_format.serves(Use.BATCH) else "Correct them"
+    show(f"{step}, and then run: recast review {dataset} --merge {its_format.merged_as or out}")
+    if its_format.serves(Use.BATCH) and not (options["model"] or its_format.argument):
+        common.warn("warning: the requests name no model, which most services need; add --model NAME")
 
 
 @click.command()

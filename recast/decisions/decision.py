@@ -14,6 +14,7 @@ from recast.annotation.spans import Span
 from recast.annotation.targets import Target, in_order
 from recast.annotation.unknown import Unknown
 from recast.core.config import StrictModel
+from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.evaluation.matching import match
 
@@ -21,6 +22,7 @@ CORRECTIONS_VERSION = 3
 OVERLAP = 50  # records that every reviewer decides blind, by default
 MAX_NOTE_LENGTH = 2000
 RANDOM_QUEUE = "random"
+SHORT_HASH = 12  # characters
 
 Action = Literal["accept", "edit", "reject", "undo"]
 AuthorKind = Literal["person", "model"]
@@ -48,6 +50,31 @@ def target_rows(record: Record) -> tuple[Any, ...]:
     return tuple(Target.on(one.spans, one.label, one.details).to_json() for one in in_order(record.targets))
 
 
+class Asked(StrictModel):
+    """How a language model was asked about a record.
+
+    Attributes:
+        guidelines: a hash of the instructions and the examples.
+        settings: those that were sent, such as a temperature.
+        examples: how many reviewed records the prompt had.
+        withheld: the starts of the keys of those records, and of any others that must leave a sample with them.
+        request: a hash of all this and the record's text.
+        served: the model that the server named, if that is not the one that was asked for.
+    """
+
+    guidelines: str
+    settings: Json = {}
+    examples: int = 0
+    withheld: tuple[str, ...] = ()
+    request: str = ""
+    served: str = ""
+
+    @property
+    def version(self) -> str:
+        """A short name for the guidelines and the settings together."""
+        return identity_of(self.guidelines, self.settings)[:SHORT_HASH] if self.settings else self.guidelines
+
+
 class Sight(StrictModel):
     """A record as it was put before an author. The manual's page on reviews describes each field."""
 
@@ -63,6 +90,7 @@ class Sight(StrictModel):
     added: Span | None = None
     automatic: tuple[TargetRow, ...] = ()
     partial: bool = False
+    asked: Asked | None = None
 
     def _record(self, rows: Iterable[TargetRow]) -> Record:
         info = {"boundary": self.boundary, "added": self.added}
@@ -143,7 +171,8 @@ class Decision(Sight):
     def to_line(self) -> str:
         """As a line of the log, without the fields that say nothing."""
         silent = {name for name, value in self if not value and name != "layer"}
-        return self.model_dump_json(exclude=silent) + "\n"
+        unsaid = {name for name, value in self.asked or () if not value}
+        return self.model_dump_json(exclude={"asked": unsaid} | dict.fromkeys(silent, True)) + "\n"
 
     def renamed(self, new_names: Mapping[str, str]) -> Self:
         """The same decision, with the labels called by their present names."""

@@ -22,10 +22,12 @@ class HandedOut(Sight):
     Attributes:
         name: tells this outing from the record's others. Its line in the sample has it too.
         revision: the ids of the decisions that had been made on it, and that its reviewer could know of.
+        model: the language model that its request names, if it went out as one.
     """
 
     name: str = ""
     revision: tuple[str, ...] = ()
+    model: str = ""
 
 
 class _Stored(Results):
@@ -53,6 +55,10 @@ class Ledger:
             raise InputError(f"{self._file}: {describe(error)}; {advice}") from error
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{self._file}: is damaged; {advice}") from error
+
+    def samples(self) -> list[HandedOut]:
+        """The records that went out as records, and not as requests to a language model."""
+        return [one for one in self.read() if not one.asked]
 
     def add(self, new: Sequence[HandedOut]) -> None:
         """Note these records, in place of any earlier outing of theirs that was just the same."""

@@ -10,8 +10,8 @@ from recast.annotation.offsets import Misfit
 from recast.annotation.records import Record
 from recast.core.findings import Finding
 from recast.core.json_rows import Json
-from recast.decisions.decision import AuthorKind, Decision, comparable
-from recast.decisions.log_file import CUT_SHORT, Upgrade, append_decisions, cut_line, locked, read_decisions
+from recast.decisions.decision import SHORT_HASH, AuthorKind, Decision, comparable
+from recast.decisions.log_file import CUT_SHORT, Upgrade, append_lines, cut_line, locked, read_decisions
 from recast.decisions.overlay import Overlay
 from recast.decisions.renames import RenameEvidence
 from recast.evaluation.matching import differences
@@ -49,6 +49,7 @@ class Corrections:
     Attributes:
         decisions: all of them, of every layer, by id.
         new_names: from each label that was renamed since to its present name.
+        withheld: each list of records that were a language model's examples, the latest last.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class Corrections:
         self.upgrade = upgrade
         self.decisions: dict[str, Decision] = {}
         self.new_names = dict(schema.renamed)
+        self.withheld: dict[tuple[str, ...], None] = {}
         self._lines: dict[str, int] = {}
         self._by_key: dict[str, list[Decision]] = defaultdict(list)
         self._met: set[str] = set()
@@ -91,6 +93,8 @@ class Corrections:
         if decision.is_about(self.schema.name, self.layer):
             decision = decision.renamed(self.new_names)
             self._by_key[decision.key].append(decision)
+            if decision.asked and decision.asked.withheld:
+                self.withheld[decision.asked.withheld] = None
         self.decisions[decision.id] = decision
 
     def append(self, decisions: Iterable[Decision]) -> None:
@@ -98,7 +102,7 @@ class Corrections:
         with locked(self.path):
             self.refresh()
             new = [decision for decision in decisions if decision.id not in self.decisions]
-            self._size = append_decisions(self.path, new)
+            self._size = append_lines(self.path, map(Decision.to_line, new))
         for decision in new:
             self.remember(decision)
 
@@ -110,6 +114,10 @@ class Corrections:
     def knows(self, key: str) -> bool:
         """Has anyone, person or model, ever decided on this record?"""
         return key in self._by_key
+
+    def was_an_example(self, key: str) -> bool:
+        """Has a language model been shown how a person labelled this record's text?"""
+        return any(key[:SHORT_HASH] in keys for keys in self.withheld)
 
     def history(self, key: str) -> list[Decision]:
         """All decisions on a record, by anyone, even those that were undone."""

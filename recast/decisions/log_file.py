@@ -4,7 +4,7 @@ import json
 import logging
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -87,9 +87,9 @@ def _end_last_line(path: Path) -> None:
             log.write(b"\n")
 
 
-def append_decisions(path: Path, decisions: Sequence[Decision]) -> int:
-    """Add the decisions to a `locked` log, and return its new size. After a full disk or Ctrl-C it has none of them."""
-    lines = "".join(decision.to_line() for decision in decisions).encode()
+def append_lines(path: Path, new: Iterable[str]) -> int:
+    """Add lines to a `locked` log, and return its new size. After a full disk or Ctrl-C it has none of them."""
+    lines = "".join(new).encode()
     with naming(path):
         _end_last_line(path)
         size = path.stat().st_size

@@ -2,7 +2,7 @@
 
 import getpass
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -12,8 +12,11 @@ from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset, open_dataset
 from recast.decisions.decision import Author, Decision
 from recast.decisions.log_file import read_decisions
-from recast.formats import record_format
+from recast.formats import formats_for, recognised, record_format
+from recast.formats.common.format import Use
 from recast.formats.common.input_file import InputFile
+from recast.formats.common.replies import Reply
+from recast.reviewing.batches import BatchReplies, MergedBatch
 from recast.reviewing.repetition import SampleFile
 from recast.reviewing.returns import Returned, Returns
 from recast.reviewing.session import Session
@@ -59,7 +62,7 @@ def _logged_decisions(file: Path, dataset: Dataset, model: str | None) -> list[D
 
 def _returned_rows(path: Path, dataset: Dataset, encoding: str) -> list[Returned]:
     """The records of a labelled sample that is no annotation tool's."""
-    handed_out = {outing.record_id: outing.seen for outing in dataset.ledger.read()}
+    handed_out = {outing.record_id: outing.seen for outing in dataset.ledger.samples()}
     file = InputFile(path, encoding, handed_out=handed_out)
     hashes = SampleFile.of([path])
     return [Returned(f"{path}:{line}", row, hashes) for line, row in record_format(file).read_records(file)]
@@ -83,6 +86,22 @@ def _sample_decisions(session: Session, rows: list[Returned], name: str | None, 
     return decisions
 
 
+def _batches(paths: list[Path], encoding: str) -> dict[Path, Iterator[tuple[str, Reply]]]:
+    """The files that hold a language model's replies to a batch of requests, each with its reader."""
+    batches = {}
+    for file in (InputFile(path, encoding) for path in paths if path.is_file()):
+        if its_format := recognised(file, formats_for(Use.BATCH)):
+            batches[file.path] = its_format.read_replies(file)
+    return batches
+
+
+def _answered(session: Session, batches: dict[Path, Iterator[tuple[str, Reply]]], model: str | None) -> MergedBatch:
+    reader = BatchReplies(session, model)
+    for path, replies in batches.items():
+        reader.read(path, replies)
+    return reader.finish()
+
+
 def merge_corrections(
     dataset: str | Path | Dataset,
     files: str | Path | Iterable[str | Path],
@@ -96,14 +115,17 @@ def merge_corrections(
     Args:
         dataset: a dataset folder.
         files: other reviewers' `corrections.jsonl`, or samples that someone has labelled: files of records, or an
-            annotation tool's files or folders.
+            annotation tool's files or folders. Or a language model's answers to a batch of requests; a faulty one
+            among those leaves only its own record undecided.
         reviewer: who labelled the samples. By default whom a tool's files name, or else your login name.
             Where the files name several, each keeps their own name.
-        model: the name of the model that made the labels, if no person did. They are then never gold.
+        model: the name of the model that made the labels, if no person did. They are then never gold. The
+            answers to a batch are always a model's, by default the one that they name.
         encoding: of the samples.
 
     Returns:
-        How many decisions were `added`, the inter-annotator agreement, and their `conflicts`.
+        How many decisions were `added`, the inter-annotator agreement, and their `conflicts`. After a batch, also
+        the `tokens` that it used, how many records stay `undecided` for each reason, and those `faults` in words.
     """
     if model and reviewer:
         raise InputError("the labels are a reviewer's or a model's, so name only one of the two")
@@ -111,6 +133,10 @@ def merge_corrections(
     paths = [Path(files)] if isinstance(files, str | Path) else list(map(Path, files))
     decisions: list[Decision] = []
     rows: list[Returned] = []
+    batches = _batches(paths, encoding)
+    if batches and reviewer:
+        raise InputError(f"{next(iter(batches))}: holds a language model's answers, which are no reviewer's")
+    paths = [path for path in paths if path not in batches]
     from_tools = [path for path in paths if path.exists() and tool_files([path], encoding)]
     for file in (path for path in paths if path not in from_tools):
         if _is_log(file):
@@ -123,6 +149,8 @@ def merge_corrections(
         for annotator, records in returned.items():
             name = (reviewer or annotator) if len(returned) == 1 else (annotator or reviewer)
             decisions += _sample_decisions(session, records, name, model)
+        answered = _answered(session, batches, model) if batches else MergedBatch()
+        decisions += answered.decisions
         keys = session.index.number_of
     new = {decision.id: decision for decision in decisions if decision.id not in dataset.corrections.decisions}
     foreign = {decision.key for decision in new.values()} - keys.keys()
@@ -134,4 +162,9 @@ def merge_corrections(
     dataset.corrections.append(new.values())
     ours = [key for key in dataset.corrections.keys if key in keys]
     agreement = reviewer_agreement(dataset.corrections, ours)
-    return {"added": len(new), **agreement.to_json()}
+    of_batches = {
+        "tokens": answered.tokens,
+        "undecided": dict(answered.faults.counts),
+        "faults": answered.faults.lines(),
+    }
+    return {"added": len(new), **agreement.to_json(), **(of_batches if batches else {})}

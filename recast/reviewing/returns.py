@@ -80,7 +80,7 @@ class Returns:
         self._author = author
         self.repetition = Repetition(session.corrections, author, is_named=is_named)
         self._handed_out: dict[tuple[str, str], list[HandedOut]] = {}
-        for one in session.dataset.ledger.read():
+        for one in session.dataset.ledger.samples():
             self._handed_out.setdefault((one.record_id, _letters(one.text)), []).append(one)
 
     def _outing(self, row: Json) -> HandedOut:

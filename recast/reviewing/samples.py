@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from recast.annotation.records import SILENT, STAMPS, VERSIONS, Record
-from recast.core.errors import DataError, InputError, unknown_name
+from recast.asking.options import RequestOptions
+from recast.core.config import takes
+from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.split_names import split_name
 from recast.dataset.folder import Dataset, open_dataset
 from recast.decisions.decision import RANDOM_QUEUE
 from recast.decisions.ledger import HandedOut
@@ -19,9 +20,10 @@ from recast.formats import load_format
 from recast.formats.common.corpus import Corpus
 from recast.formats.common.format import Format, Use
 from recast.migrations.exports import upgrade_sample
+from recast.reviewing.batches import write_batch
+from recast.reviewing.choosing import Choice
 from recast.reviewing.deciding import sight_of
-from recast.reviewing.index import Filter
-from recast.reviewing.queues import BLIND_QUEUE, SAMPLE_QUEUES, USEFUL_QUEUE, Queues
+from recast.reviewing.requests import Requests
 from recast.reviewing.session import Session
 from recast.storage.files import refuse_other_kind, whole_folder, write_json
 from recast.storage.reading import read_settings
@@ -40,31 +42,36 @@ class Sample:
     records: list[Record]
 
 
+@takes(RequestOptions)
 def sample(
     dataset: str | Path | Dataset,
     out: str | Path,
     *,
-    size: int,
+    size: int | None = None,
     queue: str = RANDOM_QUEUE,
     split: str | None = None,
     to: str = RECORDS,
     encoder: str | Path | None = None,
+    model: str | None = None,
     force: bool = False,
     progress: Progress = silent,
+    **options: Any,
 ) -> Sample:
     """Write the next undecided records of a queue, to be labelled elsewhere.
 
-    Correct them, and give the result to `merge_corrections`. Until then the same records stay next in turn.
+    Correct them, and give the result to `merge_corrections`. Until then the same records stay next in turn. With
+    `to="openai-batch"` they go out as requests to a language model, and the options below say how it is asked.
 
     Args:
         dataset: a dataset folder.
         out: the file to write, or for a tool, the folder.
-        size: the most records to write.
+        size: the most records to write. A batch of requests has by default all that are due.
         queue: "random" for an estimate of accuracy, "useful" for the records that would teach a learner most,
             "overlap" for inter-annotator agreement, or "all" for the files' order.
         split: take only records of this split. A random sample of one split is still unbiased.
         to: a format's name: "jsonl" for records, or a tool's, such as "brat". `recast sample --help` lists them all.
         encoder: for the queue "useful", as for `learn`.
+        model: the language model that the requests name.
         force: replace an earlier sample at `out`.
         progress: is told how far the learner of the queue "useful" has got.
 
@@ -73,24 +80,48 @@ def sample(
     """
     dataset = open_dataset(dataset)
     out = Path(out)
-    within = _checked_request(dataset, size, queue, split)
     its_format = load_format(to, Use.SAMPLE)
-    with _destination(out, its_format, dataset, force=force) as place, closing(Session(dataset, "", {})) as session:
-        proposals: dict[str, Record] = {}
-        if queue == USEFUL_QUEUE:
-            numbers, proposals = _most_useful(session, size, within, str(encoder) if encoder else None, progress)
-        else:
-            numbers = _next_undecided(session, size, queue, within)
-        if not numbers:
-            raise DataError(f"the queue {queue} has no record left to decide")
-        outings = [_handed_out(session, number, queue, within) for number in numbers]
-        records = [_to_label(session, number, outing, proposals) for number, outing in zip(numbers, outings)]
-        dataset.ledger.add(outings)
-        corpus = Corpus(
-            schema=dataset.schema, splits=[""], records=lambda _: iter(records), background=dataset.about.background
+    is_batch = its_format.serves(Use.BATCH)
+    if not is_batch and (model or options):
+        raise InputError(
+            f"{next(iter(options), 'model')} is for requests to a language model, as with --to openai-batch"
         )
-        its_format.write_sample(corpus, place)
-    return Sample(out, records)
+    if not is_batch and size is None:
+        raise InputError("say how many records the sample should have, with -n")
+    choice = Choice.of(dataset, size, queue, split, encoder, progress)
+    with _destination(out, its_format, dataset, force=force) as place, closing(Session(dataset, "", {})) as session:
+        if is_batch:
+            requests = Requests(session, model or its_format.argument or None, RequestOptions.of(**options))
+            return Sample(out, _write_requests(session, choice, requests, its_format, place))
+        return Sample(out, _write_records(session, choice, its_format, place))
+
+
+def _write_records(session: Session, choice: Choice, its_format: Format, out: Path) -> list[Record]:
+    dataset = session.dataset
+    numbers, proposals = choice.undecided(session)
+    if not numbers:
+        raise DataError(f"the queue {choice.queue} has no record left to decide")
+    outings = [_handed_out(session, number, choice.queue, choice.within) for number in numbers]
+    records = [_to_label(session, number, outing, proposals) for number, outing in zip(numbers, outings)]
+    dataset.ledger.add(outings)
+    corpus = Corpus(
+        schema=dataset.schema, splits=[""], records=lambda _: iter(records), background=dataset.about.background
+    )
+    its_format.write_sample(corpus, out)
+    return records
+
+
+def _write_requests(
+    session: Session, choice: Choice, requests: Requests, its_format: Format, out: Path
+) -> list[Record]:
+    due = choice.due(session, requests)
+    session.corrections.append(requests.recovered)
+    if not due:
+        passed_over = requests.given_up.counts.total()
+        advice = f"; --again asks about the {passed_over:,} whose answers were faulty twice" if passed_over else ""
+        raise DataError(f"no record is due to be asked about{advice}")
+    write_batch(session, requests, due, its_format, out)
+    return [request.automatic for request in due]
 
 
 def _earlier_entries(out: Path) -> list[str]:
@@ -120,44 +151,6 @@ def _destination(out: Path, its_format: Format, dataset: Dataset, *, force: bool
         entries = sorted(entry.name for entry in folder.iterdir())
         described = {"format_version": _MARKER_VERSION, "format": its_format.name, "entries": entries}
         write_json(folder / _MARKER_FILE, described)
-
-
-def _checked_request(dataset: Dataset, size: int, queue: str, split: str | None) -> str:
-    """The name of the split to draw from, or "" for all."""
-    if not dataset.path.is_dir():
-        raise InputError(f"{dataset.path}: name the dataset's folder, and choose a split with --split")
-    if size < 1:
-        raise InputError("a sample needs at least one record")
-    if queue not in SAMPLE_QUEUES:
-        raise unknown_name("queue", queue, SAMPLE_QUEUES)
-    if split and queue == BLIND_QUEUE:
-        raise InputError("the overlap is the same for every reviewer, so it cannot be confined to a split")
-    if split and split_name(split) not in dataset.files:
-        raise unknown_name("split", split, dataset.files)
-    return split_name(split) if split else ""
-
-
-def _next_undecided(session: Session, size: int, queue: str, within: str) -> list[int]:
-    """Every reviewer gets the same blind sample. In the other queues, what anyone has decided is passed over."""
-    index = session.index
-    queues = session.queues if queue == BLIND_QUEUE else Queues(index, session.corrections, None, size)
-    numbers = queues.undecided(queue, Filter(split=within))
-    # Records with one key share their decisions, so only the first is offered.
-    return list(islice((number for number in numbers if index.number_of[index.entries[number].key] == number), size))
-
-
-def _most_useful(
-    session: Session, size: int, within: str, encoder: str | None, progress: Progress
-) -> tuple[list[int], dict[str, Record]]:
-    """The records that would teach most, and the learner's proposals for them."""
-    from recast.learning.teaching import Teaching
-    from recast.reviewing.active_learning import ActiveLearner
-
-    learner = ActiveLearner(Teaching(session.dataset, encoder, progress=progress))
-    pool = session.proposing.pool(within)
-    learner.read(pool, list(pool))
-    chosen = learner.round(session.tally.settled(), pool, size)
-    return [session.index.number_of[key] for key in chosen.order], chosen.proposals
 
 
 def _to_label(session: Session, number: int, outing: HandedOut, proposals: dict[str, Record]) -> Record:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from recast.annotation.records import Record
+from recast.annotation.sentence import Word
+from recast.annotation.spans import Spans
 from recast.annotation.targets import Target
 from recast.core.config import Config
 from recast.core.errors import unknown_name
@@ -87,6 +89,16 @@ class Revising:
 
     revise: Callable[[Record], Json]
     follow: Callable[[Record, Record], Record] | None = None
+
+
+@dataclass(frozen=True)
+class NegativeEdges:
+    """Which edges may be added as negatives beside those that a language model has found. By default any may.
+
+    allows: takes a record, an edge's spans, and a function that gives the record's parsed words.
+    """
+
+    allows: Callable[[Record, Spans, Callable[[], list[Word]]], bool]
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,17 @@ from recast.annotators.alignment.aligner import Alignment
 from recast.annotators.alignment.asking import ATTENTION, AlignerOptions, alignments, nli_attention, too_long_to_align
 from recast.annotators.alignment_tasks import ALIGNMENT_DRAWING, DESIGN_LAYER, DesignOptions, design_advice
 from recast.annotators.models import NO_MODEL, ask, needing_models
-from recast.annotators.sa_lex.substitutions import LONG_EDIT, aligned_targets, note_replaceable_words, substitutions
+from recast.annotators.sa_lex.substitutions import (
+    LONG_EDIT,
+    aligned_targets,
+    are_unrelated,
+    note_replaceable_words,
+    substitutions,
+)
 from recast.annotators.sa_lex.twins import annotate_twin, with_twins
 from recast.core.json_rows import Json
 from recast.schemas.task_schema import load_schema
-from recast.tasks.abilities import Origins
+from recast.tasks.abilities import NegativeEdges, Origins
 from recast.tasks.task import Annotation, Annotator, Item, Task, raised
 
 LEAST_CONFIDENCE = 0.57
@@ -107,6 +113,7 @@ TASK = Task.of(
     ),
     ALIGNMENT_DRAWING,
     DESIGN_LAYER,
+    NegativeEdges(are_unrelated),
     Origins("rule", {"aligner*": "model"}),
     origin="Chen & Gao 2022",
 )

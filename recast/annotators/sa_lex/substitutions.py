@@ -1,16 +1,16 @@
 """Pairs that differ by one replaced phrase, and unrelated words to set against an aligned pair."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import combinations, product
 
 from recast.annotation.examples import Example
-from recast.annotation.records import Rejection
+from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Sentence, Word
-from recast.annotation.spans import Span
+from recast.annotation.spans import Span, Spans
 from recast.annotation.targets import Target
 from recast.annotators.alignment.edits import changed_spans
 from recast.annotators.alignment.words import CONTENT_TAGS
@@ -100,6 +100,12 @@ def words_apart(one: str, other: str, use_wordnet: bool) -> bool:
     if cosine is None or max(cosine, word_similarity(one, other) or 0) > RELATED_ABOVE:
         return False
     return not (use_wordnet and wordnet.relation(one, other))
+
+
+def are_unrelated(record: Record, spans: Spans, parsed: Callable[[], list[Word]]) -> bool:
+    """Whether two phrases can be labelled unaligned beside a link that a language model found."""
+    first, second = (record.text.lower().split()[slice(*span)] for span in spans)
+    return all(words_apart(*sorted(words), False) for words in product(first, second))
 
 
 def _one_article(word: Word) -> str:

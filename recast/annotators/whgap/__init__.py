@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from recast.annotators.whgap.evaluation import evaluate_gap_model, summarise_scores
-from recast.annotators.whgap.finder import annotate_text
+from recast.annotators.whgap.finder import annotate_text, could_host
 from recast.annotators.whgap.from_trees import annotate_tree
 from recast.annotators.whgap.generation.dataset import generate_records
 from recast.annotators.whgap.generation.forms import explain, form_rows, summarise_forms
@@ -12,7 +12,7 @@ from recast.annotators.whgap.paths import path_trees, paths
 from recast.annotators.whgap.revising import REVISING, check_records
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
-from recast.tasks.abilities import Checks, Drawing, Generator, Origins, Sidecars, Trainer
+from recast.tasks.abilities import Checks, Drawing, Generator, NegativeEdges, Origins, Sidecars, Trainer
 from recast.tasks.generation import GeneratedItems, GenerationOptions
 from recast.tasks.task import Annotation, Annotator, Item, Task
 
@@ -49,6 +49,7 @@ TASK = Task.of(
     Sidecars({"paths": paths}),
     Checks(check_records, _FINDINGS),
     REVISING,
+    NegativeEdges(could_host),
     Drawing(background=("not-host",), trees=path_trees),
     Generator(generate_records, GenerationOptions, explain=explain),
     GeneratedItems("forms", form_rows, summarise_forms),

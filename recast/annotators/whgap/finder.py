@@ -1,14 +1,15 @@
 """Finding WH gaps in a parsed sentence, with weights learned from treebanks' traces."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Self
 
-from recast.annotation.records import Rejection
+from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import ROOT, Sentence, Word
+from recast.annotation.spans import Spans
 from recast.annotation.targets import Target
 from recast.annotators.whgap.finder_training import Traced, fitted_weights, verb_frames
 from recast.annotators.whgap.sites import (
@@ -152,13 +153,23 @@ class GapFinder(Learner[Sequence[Traced], Sentence, list[TextGap]]):
         slot = self._slot(sentence, site, host, filler)
         hosts = [host, *self._across_the_board(sentence, site, host, slot)]
         later = [word for word in site.clause.subtree() if word.index >= site.span[1] and word not in hosts]
-        others = [word for word in later if word.upos in ("VERB", "AUX", "ADP") and word.xpos not in ("MD", "RP")]
+        others = list(filter(_is_verb_or_preposition, later))
         return TextGap(site, hosts, others, filler, slot, round(host_probability * noun_probability, 2))
 
     def predict(self, sentence: Sentence) -> list[TextGap]:
         """The sentence's gaps, in the order of their WH phrases."""
         hosts = ((site, self._host(sentence, site)) for site in text_sites(sentence))
         return [self._gap(sentence, site, *host) for site, host in hosts if host]
+
+
+def _is_verb_or_preposition(word: Word) -> bool:
+    return word.upos in ("VERB", "AUX", "ADP") and word.xpos not in ("MD", "RP")
+
+
+def could_host(record: Record, spans: Spans, parsed: Callable[[], list[Word]]) -> bool:
+    """Whether a word can be labelled not-host beside a gap that a language model found."""
+    (_, phrase_end), (word, _) = spans
+    return word >= phrase_end and _is_verb_or_preposition(parsed()[word])
 
 
 def _likeliest(words: Sequence[Word], probabilities: Sequence[float]) -> tuple[Word, float]:

@@ -1,16 +1,17 @@
 """What every format is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from pathlib import Path
 from typing import ClassVar
 
 from recast.annotation.examples import Example
 from recast.core.component import Component
-from recast.core.json_rows import Row
+from recast.core.json_rows import Json, Row
 from recast.formats.common.corpus import Corpus
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.layouts import LaidOut, with_layouts
+from recast.formats.common.replies import Reply
 
 LAST_TURN = 100
 
@@ -23,7 +24,8 @@ class Use(Enum):
     RECORDS = ("read_records",)  # import, and review --merge
     TOOL = ("read_texts",)  # the same, and validate; see `ToolFormat`
     EXPORT = ("write",)
-    SAMPLE = ("write_sample",)
+    SAMPLE = ("write_sample", "write_requests")
+    BATCH = ("write_requests", "read_replies")  # a sample for a language model, and its answers
 
 
 class Format(Component):
@@ -88,4 +90,12 @@ class Format(Component):
 
     def write_sample(self, corpus: Corpus, out: Path) -> None:
         """Write records that are to be labelled. `out` is an empty folder, unless `sample_files` names it."""
+        raise NotImplementedError
+
+    def write_requests(self, requests: Iterable[tuple[str, Json]], out: Path) -> None:
+        """Write a sample for a language model. Each request is an id, and a body in OpenAI's chat protocol."""
+        raise NotImplementedError
+
+    def read_replies(self, file: InputFile) -> Iterator[tuple[str, Reply]]:
+        """Yield each request's id, and what came back for it."""
         raise NotImplementedError
