@@ -13,7 +13,6 @@ from browsing import DirectReviewer, label
 from helpers import FIXTURES, cli, files_of, records, write, write_jsonl
 
 import recast
-from recast.publishing.licences import licence_conflicts
 
 RELEASE = '''
 name = "Dog words"
@@ -147,27 +146,6 @@ def test_without_a_release_an_export_holds_no_decisions_and_says_so(dataset, tmp
     assert not (folder / "rebuild/corrections.jsonl").exists()
     assert "decisions are not in this export" in (folder / "README.md").read_text()
     assert "license" not in json.loads((folder / "croissant.json").read_text())
-
-
-@pytest.mark.parametrize(
-    ("ours", "theirs", "conflict"),
-    [
-        ("MIT", "CC BY-NC-SA 3.0", "forbids commercial use"),
-        ("CC-BY-NC-4.0", "CC BY-NC-SA 3.0", "same licence"),
-        ("cc-by-nc-sa-4.0", "CC BY-NC-SA 3.0", None),
-        ("CC BY-NC-SA 4.0", "CC BY-SA 4.0", "same licence"),
-        ("CC BY-SA 3.0", "CC BY-SA 4.0", "same licence"),
-        ("CC BY-SA 4.0", "CC BY-SA 4.0", None),
-        ("CC0", "MIT", "asks for credit"),
-        ("CC BY 4.0", "MIT", None),
-        ("CC BY-ND 4.0", "CC BY-ND 4.0", "adaptations"),
-        ("Our own terms", "CC BY-SA 4.0", "cannot compare"),
-        ("MIT", "LDC, for non-commercial use only", "forbids commercial use"),
-    ],
-)
-def test_licence_conflicts(ours, theirs, conflict):
-    found = list(licence_conflicts(ours, [("X", theirs)]))
-    assert [conflict in sentence for sentence in found] == ([True] if conflict else [])
 
 
 def test_a_known_sources_terms_are_warned_of_and_a_misspelt_key_is_refused(tmp_path):

@@ -15,7 +15,7 @@ from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, Manifest
 from recast.dataset.origins import AUTOMATIC, OriginShares, origin_shares
 from recast.dataset.probe_results import CheckResult
 from recast.dataset.saved_results import load_results
-from recast.publishing.licences import terms_of
+from recast.publishing.licence_names import hub_licence
 from recast.publishing.rebuilding import SCHEMA_FILE, Rebuilding
 from recast.publishing.release import Release
 from recast.scoring.agreement import annotator_agreement
@@ -149,11 +149,9 @@ class Card:
 
         origins = shares.counts if shares else {}
         creators = {_CREATORS[origin] for origin in origins if origin in _CREATORS}
-        terms = terms_of(self.release.licence)
-        hub_licence = terms.identifier if terms and terms.identifier else "other"
         front = {
             "pretty_name": self.release.name or self.dataset.schema.name,
-            "license": self.release.licence and hub_licence,
+            **(hub_licence(self.release.licence) if self.release.licence else {}),
             "language": [code for code in self.dataset.about.languages if code != UNKNOWN_LANGUAGE],
             "tags": ["probing", "recast"],
             "configs": self.configs,

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from recast.core.json_rows import Json
-from recast.publishing.licences import terms_of
+from recast.publishing.licence_names import licence_url
 from recast.publishing.release import Release
 from recast.schemas.task_schema import TaskSchema
 from recast.storage.hashes import file_hash
@@ -97,7 +97,6 @@ def croissant(schema: TaskSchema, release: Release, folder: Path, files: dict[st
         files: the path of each split's file in that folder.
         languages: the codes of those that are known.
     """
-    terms = terms_of(release.licence)
     described = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -106,7 +105,7 @@ def croissant(schema: TaskSchema, release: Release, folder: Path, files: dict[st
         "description": release.description or schema.description or f"Texts with labels for the task {schema.name}.",
         "version": _full_version(release.version),
         "creator": [{"@type": "sc:Person", "name": author} for author in release.authors],
-        "license": (terms and terms.url) or release.licence,
+        "license": licence_url(release.licence) or release.licence,
         "citeAs": release.citation.strip(),
         "url": release.url,
         "datePublished": release.date and release.date.isoformat(),
