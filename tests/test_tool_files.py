@@ -202,25 +202,35 @@ def test_a_fault_is_counted_named_and_flagged_but_most_being_faults_is_refused(t
         imported(brat(folder, f"Once {TEXT}", *BRAT[:2]))
 
 
+def marking_hull(tool, folder, text, start):
+    if tool == "brat":
+        return brat(folder, text, f"T1\tLOC {start} {start + 4}\tHull")
+    span = {"start": start, "end": start + 4, "text": "Hull"}
+    items = {
+        "prodigy": {"text": text, "spans": [span | {"label": "LOC"}]},
+        "doccano": {"text": text, "label": [[start, start + 4, "LOC"]]},
+        "label-studio": {"text": text, "label": [span | {"labels": ["LOC"]}]},
+    }
+    return write_jsonl(folder / "a.jsonl", [items[tool]])
+
+
 @pytest.mark.parametrize(
-    ("text", "start", "note"),
+    ("tool", "text", "start", "other", "cause"),
     [
-        ("One.\r\nTwo 😊 in Hull.", 15, None),
-        ("One.\r\nTwo 😊 in Hull.", 14, "with LF line ends"),
-        ("One.\r\nTwo 😊😊 in Hull.", 18, "in UTF-16"),
-        ("One.\nTwo in Hull.", 13, "with CRLF line ends"),
-        ("\ufeffTwo in Hull.", 8, "with the byte-order mark"),
+        ("brat", "One.\r\nTwo in Hull now.", 13, 12, "counts a CRLF as two"),
+        ("brat", "Two 😊 in Hull now.", 9, 10, "an emoji as one"),
+        ("brat", "\ufeffTwo in Hull now.", 8, 7, "counts the byte-order mark"),
+        ("label-studio", "One.\r\nTwo 😊 in Hull now.", 15, 16, "an emoji as one"),
+        ("prodigy", "One.\r\nTwo 😊 in Hull now.", 15, 16, "an emoji as one"),
+        ("doccano", "😊😊 Two in Hull now.", 12, 10, "an emoji as two"),
     ],
+    ids=range(6),
 )
-def test_the_quoted_words_show_how_offsets_were_counted(text, start, note, tmp_path):
-    found, changes = imported(brat(tmp_path / "in", text, f"T1\tLOC {start} {start + 4}\tHull"))
-    assert spans(found) == [("Hull", "LOC")]
-    assert list(changes) == ([f"text whose offsets were counted {note}"] if note else [])
-
-
-def test_doccano_without_quotes_is_read_in_utf16_only_if_its_spans_say_so(tmp_path):
-    rows = [{"text": "😊😊 Ada met Bob", "label": [[start, start + 3, "PER"]]} for start in (3, 5)]
-    assert spans(imported(write_jsonl(tmp_path / "a.jsonl", rows))[0]) == [("Ada", "PER")] * 2
+def test_offsets_are_counted_as_their_tool_counts_and_any_other_way_is_named(tool, text, start, other, cause, tmp_path):
+    found, changes = imported(marking_hull(tool, tmp_path / "in", text, start))
+    assert spans(found) == [("Hull", "LOC")] and not changes
+    with pytest.raises(recast.DataError, match=cause):
+        imported(marking_hull(tool, tmp_path / "in", text, other))
 
 
 def test_a_span_that_ends_inside_a_token_divides_it(tmp_path):
@@ -247,7 +257,7 @@ def test_brats_events_equivalences_normalisations_and_parts(tmp_path):
     (record,), changes = imported(folder)
     assert spans([record])[1::3] == [("gave ... up", "Give"), ("to her", "Who")]
     assert [target.info for target in record.targets[:2]] == [
-        {"attributes": {"Wiki": "534"}},
+        {"normalisations": ["Wiki:534"]},
         {"attributes": {"Negated": "true"}, "parts1": [[1, 2], [5, 6]]},
     ]
     assert changes["comment left out"] == 1 and recast.validate(tmp_path / "out").ok

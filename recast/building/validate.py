@@ -76,17 +76,18 @@ def iter_findings(
     task: str | Path | Task | None = None,
     layer: str | None = None,
     encoding: str = "utf-8-sig",
+    format: str | None = None,
 ) -> Iterator[Finding]:
     """The findings that `validate` would list, one at a time, so that a large dataset's need not fit in memory.
 
     Args:
-        dataset, schema, select, ignore, task, layer, encoding: as for `validate`.
+        dataset, schema, select, ignore, task, layer, encoding, format: as for `validate`.
 
     Returns:
         An iterator of the findings.
     """
     paths = _paths(dataset)
-    files = [] if isinstance(dataset, Dataset) else tool_files(paths, encoding)
+    files = [] if isinstance(dataset, Dataset) else tool_files(paths, encoding, format)
     named_task = load_task(task) if task else None
     streams: list[Iterable[Finding]] = []
     if files:
@@ -113,6 +114,7 @@ def validate(
     task: str | Path | Task | None = None,
     layer: str | None = None,
     encoding: str = "utf-8-sig",
+    format: str | None = None,
 ) -> Validation:
     """Check a dataset, a file of records, or an annotation tool's files against a schema.
 
@@ -123,7 +125,7 @@ def validate(
         select, ignore: the codes of the only findings to report, and of those to leave out.
         task: whose own checks to run, if recast cannot find it.
         layer: of a tool's files, as for `import_dataset`. By default the one that fits the schema's kind.
-        encoding: of a tool's files.
+        encoding, format: of a tool's files.
 
     Returns:
         The findings, each with its file and line.
@@ -133,7 +135,7 @@ def validate(
         True
     """
     findings = iter_findings(
-        dataset, schema=schema, select=select, ignore=ignore, task=task, layer=layer, encoding=encoding
+        dataset, schema=schema, select=select, ignore=ignore, task=task, layer=layer, encoding=encoding, format=format
     )
     return Validation(list(findings))
 

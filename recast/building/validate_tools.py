@@ -9,6 +9,7 @@ from recast.core.findings import Finding
 from recast.core.text import listed_counts
 from recast.formats.brat.conf import conf_schema, declares_relations
 from recast.formats.common.tools.texts import RELATION_LAYER
+from recast.migrations.exports import has_reversed_overlaps
 from recast.schemas.marks import Breach, Where
 from recast.schemas.rules import in_words, record_breaches
 from recast.schemas.slips import Slips, Spot
@@ -30,13 +31,27 @@ def background_of(schema: TaskSchema | None) -> tuple[str, ...]:
     return (task.drawing if task else Drawing()).background
 
 
-def schema_for_tools(schema: str | Path | TaskSchema, *, of_relations: bool | None, encoding: str) -> TaskSchema:
-    """A schema as `load_schema` finds it, or that of brat's annotation.conf: by default, of all that it declares."""
+def schema_for_tools(
+    schema: str | Path | TaskSchema, *, of_relations: bool | None, encoding: str, name: str = "imported"
+) -> TaskSchema:
+    """A schema as `load_schema` finds it, or that of brat's annotation.conf: by default, of all that it declares.
+
+    Args:
+        schema: a task's name, a file or a schema.
+        of_relations, encoding, name: for an annotation.conf, as for `conf_schema`.
+    """
     if isinstance(schema, TaskSchema) or Path(schema).suffix != ".conf":
         return load_schema(schema)
     if of_relations is None:
         of_relations = declares_relations(Path(schema), encoding)
-    return conf_schema(Path(schema), name="imported", of_relations=of_relations, encoding=encoding)
+    is_reversed = has_reversed_overlaps(Path(schema))
+    if is_reversed:
+        logger.warning(
+            "%s: release 0.1.0 wrote this, with Arg1 and Arg2 of <OVERLAP> reversed. It is read as it was meant, but "
+            "brat reads it the other way; write the folder anew",
+            schema,
+        )
+    return conf_schema(Path(schema), name=name, of_relations=of_relations, encoding=encoding, is_reversed=is_reversed)
 
 
 def _breaches(version: Version, schema: TaskSchema) -> Iterator[Finding]:

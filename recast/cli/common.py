@@ -139,4 +139,5 @@ seed_option = click.option(
     "--seed", default=0, type=click.IntRange(0, 2**31), help="Seed of all that is drawn at random."
 )
 encoding_option = click.option("--encoding", default="utf-8-sig", help="Of the input, such as cp1252 or utf-16.")
+format_option = click.option("--format", metavar="NAME", help="Of the input, if its names and first lines do not tell.")
 strict_option = click.option("--strict", is_flag=True, help="Exit 1 on the verdict shortcut too.")

@@ -47,6 +47,7 @@ _all_option = click.option(
 @click.option("--language", metavar="CODE", help="Of the texts, for the card and the default encoder.")
 @common.seed_option
 @common.encoding_option
+@common.format_option
 @common.force_option
 def import_(path: Path, out: Path, **options: Any) -> None:
     """Make a dataset of an annotation tool's files, jiant's, or an export of ours."""
@@ -89,6 +90,7 @@ def _stream_json(findings: Iterable[Finding]) -> bool:
 @click.option("--ignore", multiple=True, callback=_codes, metavar="CODES", help="Leave these findings out.")
 @_all_option
 @common.encoding_option
+@common.format_option
 @common.json_option
 def validate(paths: tuple[Path, ...], show_all: bool, as_json: bool, **options: Any) -> None:
     """Check a dataset, a file of records, or an annotation tool's files against a schema."""
@@ -169,6 +171,7 @@ def diff(old: str, new: str, data: tuple[Path, ...], show_all: bool, as_json: bo
 @click.option("--name", default="custom", help="The task's name.")
 @_layer_option
 @common.encoding_option
+@common.format_option
 def infer(paths: tuple[Path, ...], **options: Any) -> None:
     """Draft the tightest schema that records or a tool's files satisfy, or that of brat's annotation.conf."""
     click.echo(recast.draft_schema(paths, **options).to_toml(), nl=False)

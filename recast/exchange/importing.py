@@ -9,6 +9,7 @@ from pathlib import Path
 
 from recast.annotation.records import Record
 from recast.building.outcomes import Outcome
+from recast.building.validate_tools import schema_for_tools
 from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.errors import InputError, require_version
 from recast.core.identity import Stage
@@ -22,9 +23,9 @@ from recast.exchange.copying import copy_dataset, is_dataset
 from recast.exchange.record_files import files_by_split, read_records, records_only
 from recast.exchange.tool_import import ToolImport
 from recast.formats import load_format
-from recast.formats.brat.conf import conf_schema, declares_relations
+from recast.formats.brat.conf import declares_relations
 from recast.formats.common.format import Use
-from recast.formats.common.input_file import InputFile
+from recast.formats.common.input_file import USUAL_ENCODING, InputFile
 from recast.formats.common.tools.texts import RELATION_LAYER
 from recast.formats.jiant.reading import drop_empty_lists
 from recast.migrations.exports import upgrade_export
@@ -42,14 +43,14 @@ logger = logging.getLogger(__name__)
 
 EXPORT_FILE = "recast-export.json"
 EXPORT_VERSION = 1
-IMPORTING = Stage("importing", 2)
+IMPORTING = Stage("importing", 3)
 _SAMPLED_RECORDS = 200  # for the language, and for signs that recast made the labels
 
 
 def _drafted_from_conf(file: Path, name: str, layer: str | None, encoding: str) -> TaskSchema:
     if not layer and declares_relations(file, encoding):
         logger.warning("%s also declares relations; --layer %s drafts a schema of both", file, RELATION_LAYER)
-    return conf_schema(file, name=name, of_relations=layer == RELATION_LAYER, encoding=encoding)
+    return schema_for_tools(file, name=name, of_relations=layer == RELATION_LAYER, encoding=encoding)
 
 
 def draft_schema(
@@ -58,6 +59,7 @@ def draft_schema(
     name: str = "custom",
     layer: str | None = None,
     encoding: str = "utf-8-sig",
+    format: str | None = None,
 ) -> TaskSchema:
     """Draft the tightest schema that some annotations satisfy. It is a start, to be loosened by hand.
 
@@ -65,7 +67,7 @@ def draft_schema(
         path: a file or folder of records, an annotation tool's files or folders, or brat's annotation.conf.
         name: the schema's name.
         layer: in a tool's files, as for `import_dataset`.
-        encoding: of the files.
+        encoding, format: of the files.
 
     Returns:
         The schema, whose `to_toml()` is the text of a schema file.
@@ -73,17 +75,18 @@ def draft_schema(
     paths = [Path(path)] if isinstance(path, str | Path) else list(map(Path, path))
     if [one.suffix for one in paths] == [".conf"]:
         return _drafted_from_conf(paths[0], name, layer, encoding)
-    files = tool_files(paths, encoding)
+    files = tool_files(paths, encoding, format)
     if files:
         read = ToolImport(files, None, layer=layer, encoding=encoding)
         read.changes()
         return read.usage().tightened(infer_schema(read.versions(), name=name, where=paths[0]))
     _refuse_layer(layer, paths[0])
+    its_format = load_format(format, Use.RECORDS) if format else None
     by_split: dict[str, InputFile] = {}
     for one in paths:
-        by_split |= {f"{one} {split}": file for split, file in files_by_split(one, encoding).items()}
-    drafted = infer_schema(records_only(by_split), name=name, where=paths[0])
-    return Usage(records_only(by_split)).tightened(drafted)
+        by_split |= {f"{one} {split}": file for split, file in files_by_split(one, encoding, its_format).items()}
+    drafted = infer_schema(records_only(by_split, its_format), name=name, where=paths[0])
+    return Usage(records_only(by_split, its_format)).tightened(drafted)
 
 
 def _refuse_layer(layer: str | None, path: Path) -> None:
@@ -126,8 +129,10 @@ def _origins(exported: Json, sample: list[Record]) -> OriginNote:
     return OriginNote(default=UNSTATED if is_ours else "source")
 
 
-def _from_record_files(path: Path, exported: Json, schema: str | Path | TaskSchema | None, encoding: str) -> _Material:
-    its_format = None
+def _from_record_files(
+    path: Path, exported: Json, schema: str | Path | TaskSchema | None, encoding: str, format: str | None
+) -> _Material:
+    its_format = load_format(format, Use.RECORDS) if format else None
     if exported:
         its_format = load_format(exported["format"])
         its_schema = parse_schema(exported["schema"], path / EXPORT_FILE)
@@ -135,9 +140,9 @@ def _from_record_files(path: Path, exported: Json, schema: str | Path | TaskSche
         files = {split_name(split): InputFile(path / name, encoding, schema=its_schema) for split, name in named}
         schema = schema or its_schema
     else:
-        files = files_by_split(path, encoding)
+        files = files_by_split(path, encoding, its_format)
     if not schema:
-        drafted = infer_schema(records_only(files), name="imported", where=path)
+        drafted = infer_schema(records_only(files, its_format), name="imported", where=path)
         schema = chen_gao.recognise_task(set(drafted.labels), drafted.kind) or drafted
     changes: Counter[str] = Counter()
     paths = [file.path for file in files.values()]
@@ -200,6 +205,7 @@ def import_dataset(
     split: str | None = None,
     seed: int = 0,
     encoding: str = "utf-8-sig",
+    format: str | None = None,
     language: str | None = None,
     layer: str | None = None,
     force: bool = False,
@@ -217,6 +223,7 @@ def import_dataset(
         split: divide the records anew, as in "80/10/10". By default the files' own splits are kept.
         seed: for that division.
         encoding: of the files.
+        format: their format's name, such as "prodigy". By default their names and first lines tell.
         language: of the texts, as in "de".
         layer: which of a tool's annotations become the targets: a layer's name, "relations", or NAME.FEATURE to label
             them by that feature. By default the one layer of spans.
@@ -236,21 +243,22 @@ def import_dataset(
         return copy_dataset(path, Path(out), schema=schema, split=split, seed=seed, language=language, force=force)
     exported = _exported(path)
     may_be_a_tools = not exported or load_format(exported["format"]).serves(Use.TOOL)
-    files = tool_files([path], encoding) if may_be_a_tools else []
+    files = tool_files([path], encoding, format) if may_be_a_tools else []
     if files:
         if exported and not schema:
             schema = parse_schema(exported["schema"], path / EXPORT_FILE)
         in_english = not language or language_code(language) == ENGLISH
-        read = ToolImport(files, schema, layer=layer, encoding=encoding, is_english=in_english)
+        read = ToolImport(files, schema, layer=layer, encoding=encoding, is_english=in_english, keeps_splits=not split)
         material = _from_tool(files, exported, read)
     else:
         _refuse_layer(layer, path)
-        material = _from_record_files(path, exported, schema, encoding)
+        material = _from_record_files(path, exported, schema, encoding, format)
     task = installed_task(material.schema)
     outcomes = _outcomes(material, (task and task.ability(Spelling)) or Spelling(), keeps_splits=not split)
     languages = [language_code(language)] if language else _languages(exported, material.sample)
     chosen_layer = {"layer": layer or ""} if files else None
     labelling = Labelling(material.schema, task, chosen_layer, material.origins, exported.get("background"))
+    reading = {"layer": layer, "format": format, "encoding": encoding if encoding != USUAL_ENCODING else None}
     with dataset_writer(Path(out), labelling, force=force, inputs=material.inputs) as writer:
         writer.write(outcomes, load_splitter(split or "none", seed=seed))
         return writer.finish(
@@ -259,6 +267,6 @@ def import_dataset(
             sources=exported.get("sources") or material.sources,
             imported=dict(+material.changes),
             seed=seed,
-            options={"split": split} | ({"layer": layer} if layer else {}),
+            options={"split": split} | {name: value for name, value in reading.items() if value},
             **material.further,
         )

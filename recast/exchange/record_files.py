@@ -19,8 +19,13 @@ from recast.storage.text_files import suffix
 logger = logging.getLogger(__name__)
 
 
-def files_by_split(path: Path, encoding: str) -> dict[str, InputFile]:
-    """A file as the one split, or the files of a folder that are named for splits or hold records."""
+def files_by_split(path: Path, encoding: str, file_format: Format | None = None) -> dict[str, InputFile]:
+    """A file as the one split, or the files of a folder that are named for splits or hold records.
+
+    Args:
+        path, encoding: of the file or the folder.
+        file_format: theirs, if the user named it. Their suffixes then do not matter.
+    """
     if path.is_file():
         return {UNSPLIT: InputFile(path, encoding)}
     if not path.is_dir():
@@ -29,7 +34,7 @@ def files_by_split(path: Path, encoding: str) -> dict[str, InputFile]:
     further = {file: name for name, file in split_files(path, ())[0].items()}
     suffixes = suffixes_for(Use.RECORDS)
     for file in sorted(path.iterdir()):
-        if suffix(file) not in suffixes or not file.is_file():
+        if not (file_format or suffix(file) in suffixes) or not file.is_file():
             continue
         named = split_in(file.name) or further.get(file)
         if not named:

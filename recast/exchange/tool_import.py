@@ -10,7 +10,7 @@ from pathlib import Path
 from recast.annotation.records import END_SPANS, VERSIONS, Record
 from recast.building.outcomes import REJECTED_CHARACTERS, Outcome
 from recast.building.validate_tools import background_of, schema_for_tools
-from recast.core.errors import MAX_SENTENCE_WORDS, DataError
+from recast.core.errors import MAX_SENTENCE_WORDS, DataError, InputError
 from recast.core.json_rows import Json
 from recast.core.split_names import UNSPLIT
 from recast.evaluation.matching import differences
@@ -57,10 +57,13 @@ class ToolImport:
         layer: str | None,
         encoding: str,
         is_english: bool = True,
+        keeps_splits: bool = False,
     ) -> None:
-        self._project = Project(files, encoding)
+        self._project = Project(files, encoding, keeps_splits=keeps_splits)
         given = schema_for_tools(schema, of_relations=layer == RELATION_LAYER, encoding=encoding) if schema else None
         self._choice = self._project.layers.choose(layer, given.kind if given else None)
+        for file in self._project.files_without("relations") if self._choice.of_relations else ():
+            raise InputError(file.cannot_hold("relations"))
         self._background = background_of(given)
         passages = self._project.passages(self._choice, given, background=self._background, is_english=is_english)
         self._passages = list(passages)
@@ -120,6 +123,9 @@ class ToolImport:
         log = self._project.log
         for text in self._project.texts:
             log.note("comment left out", text.file, text.line, len(text.comments))
+        for file in self._project.files_without("attributes"):
+            if file.tool.full_export:
+                logger.warning("%s", file.cannot_hold("relations or attributes"))
         for passage in self._passages:
             if len(passage.chosen.record.tokens) > MAX_SENTENCE_WORDS:
                 what = f"record of over {MAX_SENTENCE_WORDS:,} tokens, since annotations join its sentences"

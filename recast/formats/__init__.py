@@ -61,9 +61,15 @@ def recognised(file: InputFile, formats: Iterable[Format]) -> Format | None:
     return next((one for one in formats if one.recognises(file)), None)
 
 
-def record_format(file: InputFile) -> Format:
-    """The format of a file of records. One that no format knows is taken for JSON Lines, whatever it is called."""
-    return recognised(file, formats_for(Use.RECORDS)) or load_format("jsonl")
+def record_format(file: InputFile, name: str | None = None) -> Format:
+    """The format of a file of records, unless the user gave its `name`. By default it is JSON Lines."""
+    if name:
+        return load_format(name, Use.RECORDS)
+    found = recognised(file, formats_for(Use.RECORDS))
+    if not found and file.suffix in suffixes_for(Use.SOURCE):
+        advice = "give it to `recast build`, or name its format with --format"
+        raise InputError(f"{file.path}: is a source, and holds no records; {advice}")
+    return found or load_format("jsonl")
 
 
 def added_readers() -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from typing_extensions import override
 
+from recast.annotation.records import PARTLY_ANNOTATED
 from recast.core.json_rows import Json
 from recast.formats.common.tools.format import JsonToolFormat
 from recast.formats.common.tools.json_items import label_text, line_of, offset, plain_fields, string
@@ -62,7 +63,10 @@ def _version(item: Json, text: ToolText, listed: list[Any], log: Log) -> ToolTex
                 log.fault("id-duplicate", text.file, line, f"two entities have the id {name!r}")
             text.spans.append(span)
     _add_relations(item, text, by_id, log)
-    place_spans(text, log)
+    place_spans(text, log, in_utf16=True)
+    if not listed:  # A user's file lists every text, also those that they never opened.
+        text.flags.append(PARTLY_ANNOTATED)
+    text.lacks = ("attributes",) if "relations" in item else ("relations", "attributes")
     return text
 
 

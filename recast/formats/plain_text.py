@@ -21,6 +21,7 @@ _WORD_TAG = r"(?: [A-Z$]{1,5} | [BI]-[A-Za-z]+ )"  # NN, PRP$ or B-PER
 _TAG_OR_FILLER = rf"(?: {_WORD_TAG} | [_*.,:-] | \d+ )"
 _NLI_LABEL = r"""(?i: "? (?: entail\w* | contradict\w* | neutral ) "? )"""
 
+_ADDRESS = re.compile(r"([a-z][a-z0-9+-]*://|\.{0,2}/\w|[A-Z]:\\)\S+|[\w./-]+\.(txt|html?|pdf|docx?)")
 _INLINE_MARK = re.compile(
     rf"""
       < (?P<tag> [A-Za-z][\w:-]* ) [^<>]* > [^<>]+ </ (?P=tag) >   # <e1>cook</e1>
@@ -103,6 +104,11 @@ _CONTENT_BY_SIGN = {
 def has_inline_marks(text: str) -> bool:
     """Whether some of its words are marked with tags, brackets or asterisks."""
     return bool(_INLINE_MARK.search(text[:_SAMPLE_CHARACTERS]))
+
+
+def is_address(text: str) -> bool:
+    """Whether a text is nothing but a URL or a file's path."""
+    return bool(_ADDRESS.fullmatch(text.strip()))
 
 
 def mostly(tests: Iterable[object]) -> bool:

@@ -1,6 +1,7 @@
 """The JSON Lines that Prodigy's `db-out` writes."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from typing_extensions import override
@@ -8,8 +9,9 @@ from typing_extensions import override
 from recast.annotation.records import PARTLY_ANNOTATED, Rejection
 from recast.annotation.spans import Span
 from recast.core.json_rows import Json
+from recast.formats.common.input_file import InputFile
 from recast.formats.common.tools.format import JsonToolFormat
-from recast.formats.common.tools.json_items import label_text, line_of, offset, plain_fields, string
+from recast.formats.common.tools.json_items import json_items, label_text, line_of, offset, plain_fields, string
 from recast.formats.common.tools.offsets import place_spans
 from recast.formats.common.tools.texts import Log, ToolRelation, ToolSpan, ToolText
 
@@ -17,8 +19,8 @@ _SKIPPED = {
     "reject": Rejection("rejected-in-tool", "its annotator rejected it"),
     "ignore": Rejection("skipped-in-tool", "its annotator skipped it"),
 }
-# In these views the annotator says yes or no to what is shown, and cannot add what is missing.
-_YES_OR_NO_VIEWS = ("ner", "spans", "pos", "dep")
+# In any other view the annotator only answers a question, and cannot add what is missing.
+_MANUAL_VIEWS = (None, "ner_manual", "spans_manual", "pos_manual", "relations", "blocks", "review")
 
 
 def _tokens(item: Json) -> list[Span] | None:
@@ -97,9 +99,30 @@ def _version(item: Json, blank: ToolText, log: Log) -> ToolText:
     text.skipped = _SKIPPED.get(answer)
     if not text.skipped:
         _read_annotations(item, text, log)
-    if item.get("_view_id") in _YES_OR_NO_VIEWS and not text.skipped:
+    if item.get("_view_id") not in _MANUAL_VIEWS and not text.skipped:
         text.flags.append(PARTLY_ANNOTATED)
+    text.lacks = ("relations", "attributes") if item.keys().isdisjoint(("relations", "arcs")) else ("attributes",)
     return text
+
+
+def _may_be_a_question(item: Json) -> bool:
+    """Older items do not name their view. One that asked for yes or no has one span, and an answer."""
+    match item:
+        case {"answer": _, "spans": [dict()]}:
+            return not item.get("_view_id")
+    return False
+
+
+def _are_questions(items: Iterable[Json]) -> bool:
+    """Whether a model proposed their spans, or one annotator met one text several times with another span."""
+    spans_of: dict[str, set[str]] = defaultdict(set)
+    for item in items:
+        (span,) = item["spans"]
+        if "score" in span or "answer" in span or "score" in plain_fields(item.get("meta")):
+            return True
+        met = f"{item.get('_annotator_id') or item.get('_session_id')} {item.get('text')}"
+        spans_of[met].add(f"{span.get('start')} {span.get('end')} {span.get('label')}")
+    return any(len(spans) > 1 for spans in spans_of.values())
 
 
 class Prodigy(JsonToolFormat):
@@ -112,6 +135,12 @@ class Prodigy(JsonToolFormat):
     def is_item(self, item: Json) -> bool:
         """Whether the object looks like one of Prodigy's tasks."""
         return "text" in item and any(key in item for key in ("spans", "answer", "_input_hash"))
+
+    @override
+    def items(self, file: InputFile, log: Log) -> Iterator[tuple[int, Json]]:
+        are_questions = _are_questions(item for _, item in json_items(file, Log()) if _may_be_a_question(item))
+        for line, item in json_items(file, log):
+            yield line, item | {"_view_id": "ner"} if are_questions and _may_be_a_question(item) else item
 
     @override
     def read_item(self, item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:

@@ -58,6 +58,7 @@ class ImportRequest(StrictModel):
     split: str | None = None
     seed: int | None = Field(default=None, ge=0)
     encoding: str | None = None
+    format: str | None = None
     language: str | None = None
 
 

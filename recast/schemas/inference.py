@@ -224,13 +224,14 @@ class Usage:
         constraints.pop("discontinuous", None)
         if schema.kind == "edge":
             settings["span_labels"] = {label: {} for label in sorted(self.span_labels)}
-        labels = settings["labels"] | settings.get("span_labels", {})
-        for label in self._broken:
-            labels[label]["discontinuous"] = True
+        spans = settings.get("span_labels", settings["labels"])
+        for labels in (settings["labels"], spans):  # One name may be among both.
+            for label in self._broken & labels.keys():
+                labels[label]["discontinuous"] = True
         for label in self.edge_labels:
-            labels[label] |= self._edge_rules(label)
+            settings["labels"][label] |= self._edge_rules(label)
         if self.span_labels and schema.constraints.max_width != 1:
             constraints |= {"nesting": False, "overlapping": False}
             for label in self.span_labels:
-                labels[label] |= self._span_rules(label)
+                spans[label] |= self._span_rules(label)
         return parse_schema(settings, _DRAFT)

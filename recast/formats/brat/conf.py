@@ -9,7 +9,7 @@ from pathlib import Path
 
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
-from recast.formats.brat.names import SET, escaped, unescaped
+from recast.formats.brat.names import SET, escaped, unescaped, unnumbered
 from recast.formats.common.corpus import Corpus
 from recast.formats.common.tools.shown import span_label_names
 from recast.formats.common.tools.texts import BARE_LABEL, REJECT_LABEL
@@ -19,9 +19,13 @@ from recast.storage.files import write_text
 from recast.storage.text_files import read_lines
 
 CONF_FILE = "annotation.conf"
-_OVERLAP_NAMES = ("<OVERLAP>", "ENTITY-NESTING")
+_OVERLAP, _NESTING = _OVERLAP_NAMES = ("<OVERLAP>", "ENTITY-NESTING")
 _EVERY_OVERLAP = ("contain", "equal", "cross")
-_OUTER, _INNER = "Arg1", "Arg2"  # The arguments of a rule on overlaps.
+_INNER, _OUTER = "Arg1", "Arg2"  # The arguments of a rule on overlaps.
+_ON_THE_SAME_WORDS = {
+    "description": "No two spans stand on the same words.",
+    "match": "pattern { A -[span:contains]-> B; B -[span:contains]-> A }",
+}
 Values = dict[str, set[str]]  # For each attribute, the values that were written.
 
 
@@ -39,7 +43,8 @@ class _Entry:
 
 
 def _entry(line: str, where: str) -> _Entry:
-    name, *rest = line.split(maxsplit=1)
+    # The first of a type's names is the one in .ann files. The others, after a |, may hold spaces.
+    names, *rest = re.split(r"\s++(?=[^\s|:]++:)" if "|" in line.split()[0] else r"\s+", line, maxsplit=1)
     arguments = {}
     for argument in re.split(r",(?![^{]*\})", "".join(rest)):  # A comma in braces is that of a count, as in {1,2}.
         role, colon, choices = argument.strip().partition(":")
@@ -48,7 +53,7 @@ def _entry(line: str, where: str) -> _Entry:
         if role:
             # How often a role may occur is said of an event, and several events may share the span that we keep.
             arguments[re.sub(r"[?*+]$|\{.*\}$", "", role)] = [unescaped(one.strip()) for one in choices.split("|")]
-    return _Entry(unescaped(name), arguments)
+    return _Entry(unescaped(names.partition("|")[0]), arguments)
 
 
 def _sections(file: Path, encoding: str) -> dict[str, list[_Entry]]:
@@ -74,8 +79,9 @@ def _sections(file: Path, encoding: str) -> dict[str, list[_Entry]]:
 class _Configuration:
     """The labels that a file declares, and the rules between them."""
 
-    def __init__(self, file: Path, encoding: str) -> None:
+    def __init__(self, file: Path, encoding: str, *, is_reversed: bool = False) -> None:
         self._sections = _sections(file, encoding)
+        self._outer_and_inner = (_INNER, _OUTER) if is_reversed else (_OUTER, _INNER)
         ours = (BARE_LABEL, REJECT_LABEL)
         self._entities = [entry.name for entry in self._sections["entities"] if entry.name not in ours]
         self._events = [entry.name for entry in self._sections["events"]]
@@ -92,12 +98,18 @@ class _Configuration:
         return list(chain.from_iterable(groups.get(choice, [choice]) for choice in choices))
 
     def _overlaps(self) -> Iterator[tuple[str, str, str]]:
-        """Each way in which one label may meet another. An event's trigger may meet anything."""
+        """Each way in which an outer label may meet an inner one. An event's trigger may meet anything."""
+        ways: dict[str, dict[tuple[str, ...], set[str]]] = {name: defaultdict(set) for name in _OVERLAP_NAMES}
         for entry in self._sections["relations"]:
             if entry.name in _OVERLAP_NAMES:
-                outer, inner = (self._expanded(entry.arguments.get(role, [])) for role in (_OUTER, _INNER))
-                ways = entry.arguments.get("<OVL-TYPE>", ["contain", "equal"])
-                yield from product(_EVERY_OVERLAP if "<ANY>" in ways else ways, outer, inner)
+                ends = (self._expanded(entry.arguments.get(role, [])) for role in self._outer_and_inner)
+                for pair in product(*ends):
+                    stated = ["contain"] if entry.name == _NESTING else entry.arguments.get("<OVL-TYPE>", [])
+                    ways[entry.name][pair].update(stated)
+        for (outer, inner), allowed in (ways[_NESTING] | ways[_OVERLAP]).items():
+            if "<ANY>" in allowed:  # That also lets the outer one lie inside the inner.
+                yield "contain", inner, outer
+            yield from product(_EVERY_OVERLAP if "<ANY>" in allowed else allowed, [outer], [inner])
         yield from product(_EVERY_OVERLAP, self._events, self.spans)
         yield from product(_EVERY_OVERLAP, self.spans, self._events)
 
@@ -124,7 +136,7 @@ class _Configuration:
             if any("symmetric" in kind for kind in entry.arguments.get("<REL-TYPE>", [])):
                 yield entry.name, target, source
         for entry in self._sections["events"]:
-            yield from ((role, [entry.name], choices) for role, choices in entry.roles.items())
+            yield from ((unnumbered(role), [entry.name], choices) for role, choices in entry.roles.items())
 
     def edge_labels(self) -> Json:
         """The relations and the roles of events, each with the labels that its ends may have."""
@@ -150,7 +162,7 @@ class _Configuration:
         return attributes
 
 
-def conf_schema(file: Path, *, name: str, of_relations: bool, encoding: str = "utf-8-sig") -> TaskSchema:
+def conf_schema(file: Path, *, name: str, of_relations: bool, encoding: str, is_reversed: bool = False) -> TaskSchema:
     """The schema that an annotation.conf declares.
 
     Args:
@@ -158,13 +170,15 @@ def conf_schema(file: Path, *, name: str, of_relations: bool, encoding: str = "u
         name: the schema's.
         of_relations: make it one of the relations and the events' roles, and not of the entities and events.
         encoding: of the file.
+        is_reversed: whether its rules on overlaps name the outer span first, which is not brat's way.
     """
-    configuration = _Configuration(file, encoding)
+    configuration = _Configuration(file, encoding, is_reversed=is_reversed)
     spans = configuration.span_labels()
     edges = configuration.edge_labels() if of_relations else {}
     if not (edges if of_relations else spans):
         raise InputError(f"{file}: declares no {'relations' if of_relations else 'entities'}")
-    constraints = {"discontinuous": True, "multi_label": configuration.has_label_sets}
+    # brat lets any relations join the same two spans, whether or not two spans may stand on the same words.
+    constraints = {"discontinuous": True, "multi_label": of_relations or configuration.has_label_sets}
     settings = {
         "name": name,
         "kind": "edge" if of_relations else "vertex",
@@ -172,6 +186,7 @@ def conf_schema(file: Path, *, name: str, of_relations: bool, encoding: str = "u
         "span_labels": spans if of_relations else {},
         "attributes": configuration.attributes([*edges, *spans]),
         "constraints": constraints | ({"nesting": False, "overlapping": False} if spans else {}),
+        "forbidden": [_ON_THE_SAME_WORDS] if of_relations and not configuration.has_label_sets else [],
     }
     return parse_schema(settings, file)
 
@@ -187,13 +202,13 @@ def _choices(labels: Iterable[str]) -> str:
 
 
 def _overlap_line(outer: Iterable[str], inner: Iterable[str], ways: str) -> str:
-    return f"<OVERLAP>\t{_OUTER}:{_choices(outer)}, {_INNER}:{_choices(inner)}, <OVL-TYPE>:{ways}"
+    return f"<OVERLAP>\t{_INNER}:{_choices(inner)}, {_OUTER}:{_choices(outer)}, <OVL-TYPE>:{ways}"
 
 
 def _overlap_lines(schema: TaskSchema, entities: Sequence[str]) -> Iterator[str]:
     labelled = [name for name in entities if name in schema.labels_of_spans]
     rules = schema.constraints
-    if any(label.contains is not None or label.overlaps is not None for label in schema.all_labels.values()):
+    if any(label.contains is not None or label.overlaps is not None for label in schema.labels_of_spans.values()):
         for name in labelled:
             others_by_way = {
                 "contain": [other for other in labelled if may_contain(name, other, schema)],
@@ -207,7 +222,6 @@ def _overlap_lines(schema: TaskSchema, entities: Sequence[str]) -> Iterator[str]
             yield _overlap_line([], [], ways)
     # The spans of recast's own labels may meet any other.
     if ours := [name for name in entities if name not in labelled]:
-        yield _overlap_line(ours, [], "<ANY>")
         yield _overlap_line([], ours, "<ANY>")
 
 

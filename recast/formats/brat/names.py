@@ -3,7 +3,7 @@
 import re
 
 KNOWN_FILE = "recast-records.json"  # In a folder that recast wrote: which records each text holds.
-KNOWN_VERSION = 1
+KNOWN_VERSION = 2
 SET = "true"  # The value of an attribute that is merely on or off.
 
 
@@ -15,3 +15,9 @@ def escaped(name: str) -> str:
 def unescaped(name: str) -> str:
     """The name that `escaped` wrote."""
     return re.sub(r"_x((?!D[89A-F]..)[0-9A-F]{2,5})_", lambda code: chr(int(code[1], 16)), name)
+
+
+def unnumbered(role: str) -> str:
+    """An event's role without the number that brat adds to tell two apart, as in Theme2. That of ARG0 is its name."""
+    stem = role.rstrip("0123456789")
+    return role if stem.upper() in ("", "A", "ARG") else stem

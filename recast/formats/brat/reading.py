@@ -9,7 +9,7 @@ from pathlib import Path
 
 from recast.core.errors import InputError, require_version
 from recast.core.json_rows import Json
-from recast.formats.brat.names import KNOWN_FILE, KNOWN_VERSION, SET, unescaped
+from recast.formats.brat.names import KNOWN_FILE, KNOWN_VERSION, SET, unescaped, unnumbered
 from recast.formats.common.tools.offsets import place_spans
 from recast.formats.common.tools.texts import (
     Annotation,
@@ -20,7 +20,7 @@ from recast.formats.common.tools.texts import (
     checked_known,
 )
 from recast.storage.reading import read_settings
-from recast.storage.text_files import open_bytes, read_lines
+from recast.storage.text_files import open_bytes, read_lines, refuse_oversize
 
 _TEXT_BOUND = re.compile(r"(\S+) +(\d+ +\d+(?: *; *\d+ +\d+)*) *(?:\t(.*))?", re.DOTALL)
 # Events stand for their triggers, and attributes may belong to relations, so the kinds are read in this order.
@@ -30,6 +30,7 @@ _ORDER_OF_KINDS = "TER*AMN#"
 def _read_text(file: Path, encoding: str) -> tuple[str, bool]:
     """With its line ends as they are, because offsets count them; and whether it began with a byte-order mark."""
     with open_bytes(file, encoding) as stream:
+        refuse_oversize(file)
         raw = stream.read()
         text = raw.decode(encoding)
         if "\0" in text:
@@ -40,7 +41,7 @@ def _read_text(file: Path, encoding: str) -> tuple[str, bool]:
 @lru_cache(maxsize=1)
 def _known_records(file: Path, _changed: int) -> Json:
     stored = read_settings(file)
-    require_version(stored.get("format_version"), KNOWN_VERSION, file)
+    require_version(stored.get("format_version"), (1, KNOWN_VERSION), file)
     return stored.get("texts", {})
 
 
@@ -88,8 +89,7 @@ class _Standoff:
         for number, name, body in sorted(rows, key=lambda row: _ORDER_OF_KINDS.index(row[1][0])):
             with self._log.reading(name, self._text.file, number):
                 read_of_kind[name[0]](number, name, body)
-        for number, trigger, arguments in self._events:
-            self._add_roles(number, trigger, arguments)
+        self._add_roles()
 
     def _fault(self, code: str, line: int, message: str) -> None:
         self._log.fault(code, self._text.file, line, message)
@@ -117,12 +117,14 @@ class _Standoff:
             self._by_id[name] = trigger
             self._events.append((line, trigger, arguments))
 
-    def _add_roles(self, line: int, trigger: ToolSpan, arguments: list[tuple[str, str]]) -> None:
-        """A role that an event has twice is numbered the second time, as in Theme and Theme2."""
-        roles = {role for role, _ in arguments}
-        for role, name in arguments:
-            unnumbered = role.rstrip("0123456789")
-            self._join(line, unnumbered if unnumbered in roles else role, trigger, self._find(name, line))
+    def _add_roles(self) -> None:
+        """Several events may share a trigger, and a role that they share too is one edge."""
+        lines: dict[tuple[str, ToolSpan, Annotation | None], int] = {}
+        for line, trigger, arguments in self._events:
+            for role, name in arguments:
+                lines.setdefault((unnumbered(role), trigger, self._find(name, line)), line)
+        for (role, trigger, argument), line in lines.items():
+            self._join(line, role, trigger, argument)
 
     def _join(self, line: int, label: str, source: Annotation | None, target: Annotation | None) -> Annotation | None:
         if isinstance(source, ToolSpan) and isinstance(target, ToolSpan):
@@ -171,8 +173,8 @@ class _Standoff:
     def _normalisation(self, line: int, _name: str, body: str) -> None:
         match body.partition("\t")[0].split(maxsplit=2):
             case [_, owner, entry]:
-                resource, _, key = entry.partition(":")
-                self._set(line, owner, resource, key)
+                if annotation := self._find(owner, line):
+                    annotation.normalisations.append(entry)
             case _:
                 raise ValueError("a normalisation has a kind, an annotation's id, and RESOURCE:ID")
 
@@ -187,7 +189,8 @@ def read_text(file: Path, encoding: str, log: Log) -> ToolText:
     if not source:
         raise InputError(f"{file}: its text, {beside[0].name}, is not beside it")
     content, has_mark = _read_text(source, encoding)
-    text = ToolText(name=file.stem, text=content, file=file, is_document=True, known=_known(file))
+    # brat counts a byte-order mark as a character, so a space takes its place.
+    text = ToolText(name=file.stem, text=" " * has_mark + content, file=file, is_document=True, known=_known(file))
     standoff = _Standoff(text, log)
     lines = enumerate(read_lines(file, encoding), 1)
     standoff.read((number, line.rstrip("\n").lstrip(" ")) for number, line in lines if line.strip())

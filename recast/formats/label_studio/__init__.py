@@ -25,11 +25,12 @@ class LabelStudio(JsonToolFormat):
 
     turn = 10
     merged_as = "ITS_JSON_EXPORT"
+    full_export = "JSON, and not JSON-MIN"
 
     @override
     def recognises(self, file: InputFile) -> bool:
-        if first_items(file) == []:  # It may be a damaged export, whose fault the reader will place.
-            return bool(re.search(r'"data"\s*:\s*\{', head_of(file)))
+        if file.suffix == ".json" and not first_items(file):  # If its first task is damaged, the reader says where.
+            return bool(re.search(r'"annotations"\s*:\s*\[', head_of(file)))
         return super().recognises(file)
 
     @override

@@ -38,7 +38,7 @@ def _as_task(item: Json) -> Json:
             results += [{"type": "labels", "from_name": name, "value": one, "line": line_of(one, 0)} for one in regions]
     data = {key: value for key, value in item.items() if key not in _SHORT_FORM_KEYS}
     is_annotated = results or item.get("annotation_id")
-    annotation = {"result": results, "completed_by": item.get("annotator")}
+    annotation = {"result": results, "completed_by": item.get("annotator"), "created_at": item.get("created_at")}
     return {"data": data, "annotations": [annotation] if is_annotated else []}
 
 
@@ -148,7 +148,7 @@ def _annotator(annotation: Json) -> str:
     user = annotation.get("completed_by")
     if isinstance(user, dict):
         user = user.get("email") or user.get("id")
-    return f"user-{user}" if isinstance(user, int) else str(user or "")
+    return f"user-{user}" if str(user).isdigit() else str(user or "")
 
 
 def read_task(item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
@@ -159,6 +159,8 @@ def read_task(item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
     results = chain.from_iterable(annotation.get("result") or () for annotation in annotations)
     key = _text_key(data, list(results))
     blank = replace(blank, text=data[key], name=str(task.get("id") or blank.name))
+    if item.keys().isdisjoint(("data", "result")):  # JSON-MIN
+        blank.lacks = ("relations", "attributes")
     if KNOWN_KEY in data:
         blank.known = checked_known([json.loads(data[KNOWN_KEY])])
     if not annotations:
@@ -167,6 +169,7 @@ def read_task(item: Json, blank: ToolText, log: Log) -> Iterator[ToolText]:
     for annotation in annotations:
         text = replace(blank, spans=[], relations=[], flags=[], comments=[], annotator=_annotator(annotation))
         text.is_curated = bool(annotation.get("ground_truth"))
+        text.made = str(annotation.get("created_at") or "")
         text.fields = plain_fields({name: value for name, value in data.items() if name not in (key, KNOWN_KEY)})
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             yield replace(text, skipped=_CANCELLED)

@@ -49,7 +49,7 @@ def configuration(corpus: Corpus, *, can_reject: bool) -> str:
             SubElement(relations, "Relation", value=name)
     labels = SubElement(view, "Labels", name=_LABELS_TAG, toName=_TEXT_TAG)
     for name in span_label_names(schema, corpus.background):
-        description = schema.all_labels[name].description if name in schema.all_labels else ""
+        description = schema.labels_of_spans[name].description if name in schema.labels_of_spans else ""
         SubElement(labels, "Label", {"hint": printable(description)} if description else {}, value=name)
     SubElement(view, "Text", name=_TEXT_TAG, value="$text")
     for name, attribute in schema.attributes.items():

@@ -9,7 +9,7 @@ from pathlib import Path
 from recast.annotation.spans import Span
 from recast.core.errors import InputError
 from recast.formats.common.input_file import InputFile
-from recast.formats.common.tools.offsets import Counting
+from recast.formats.common.tools.offsets import from_utf16
 from recast.formats.common.tools.texts import Log, ToolRelation, ToolSpan, ToolText
 from recast.formats.webanno.header import (
     CHAINS,
@@ -105,17 +105,20 @@ class _Tokens:
         sentence = "\n".join(self._sentence_lines)
         if not sentence or sentence[start:end] == word:
             return
-        convert = Counting(utf16=True).converter(sentence)
+        convert = from_utf16(sentence)
         found = sentence[convert(start) : convert(end)]
         if found != word:
             message = f"the token is {word!r}, but its offsets give {found[:60]!r} in the sentence's text"
             self._log.fault("annotation-text", self._text.file, number, message)
 
     def _part_of_token(self, start: int, end: int) -> Span:
+        if start == end:  # A span without width may stand anywhere, also before the first token.
+            place = self.stretches[-1][1] if self.stretches else 0
+            return place, place
         if not self.words:
             raise ValueError("a part of a token must follow that token")
         word = self.words[-1]
-        convert = Counting(utf16=True).converter(word)
+        convert = from_utf16(word)
         first = convert(start - self._token_offset)
         last = convert(end - self._token_offset)
         if not 0 <= first <= last <= len(word):
@@ -140,7 +143,7 @@ class _Annotations:
         """A new span, or the one with this number made longer."""
         span = self._numbered.get((layer, number)) if number else None
         if span:
-            start, end = span.stretches[0]
+            start, end = span.stretches[0] if span.has_width else row.stretch
             span.stretches = [(min(start, row.stretch[0]), max(end, row.stretch[1]))]
         else:
             span = ToolSpan(layer=layer, label=None, line=row.line, stretches=[row.stretch])
@@ -173,7 +176,8 @@ class _Annotations:
 
     def read_chains(self, layer: LayerColumns) -> None:
         """Each link is a span, and has a relation to the next link of its chain."""
-        kind_column, link_column, *_ = layer.features.values()
+        kind_column = layer.features["referenceType"]
+        link_column = layer.features["referenceRelation"]
         chains: dict[str, dict[int, tuple[ToolSpan, str | None]]] = defaultdict(dict)
         for row in self._rows:
             with self._log.reading("the link of a chain", self._text.file, row.line):
@@ -278,6 +282,10 @@ def read_text(file: InputFile, log: Log) -> ToolText:
     text.tokens = tokens.stretches
     text.sentences = tokens.sentences
     text.features = {layer.name: list(layer.features) for layer in tokens.layers if layer.kind != CHAINS}
+    if not any(layer.kind != SPANS or layer.slots for layer in tokens.layers):
+        text.lacks += ("relations",)
+    if not any(len(features) > 1 for features in text.features.values()):
+        text.lacks += ("attributes",)
     annotations = _Annotations(text, tokens.rows, log)
     for layer in tokens.layers:
         if layer.kind == SPANS:

@@ -1,5 +1,6 @@
 """From the versions of a text to records: one for each passage and annotator, each target with its place in a file."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -101,7 +102,14 @@ class Cutter:
             what = "label of a span left out, since the schema has no span_labels"
             self.log.note(what, text.file, text.line, len(spans))
             spans = []
-        return [*spans, *self.choice.relations(text)]
+        chosen: list[Annotation] = [*spans, *self.choice.relations(text)]
+        on_words = []
+        for annotation in chosen:
+            if all(end.has_width for end in _ends(annotation)):
+                on_words.append(annotation)
+            else:
+                self.log.note("annotation on a span without width left out", text.file, annotation.line)
+        return on_words
 
     def _tokens(self, first: ToolText, annotations: dict[ToolText, list[Annotation]]) -> Tokens:
         """A token is divided where a span ends inside it, unless it is a record's, which must stay as it is."""
@@ -123,7 +131,7 @@ class Cutter:
 
     def _target(self, text: ToolText, annotation: Annotation, tokens: Tokens) -> Target | None:
         label, attributes = self.choice.label_and_attributes(annotation)
-        label = (label or "").strip()
+        label = re.sub(r"[\t\n\r\f]+", " ", label or "").strip()  # A value in WebAnno may hold these.
         parts = tuple(tokens.parts(end.stretches) for end in _ends(annotation))
         if not all(parts):
             self.log.fault("span-empty", text.file, annotation.line, "the span covers no word")
@@ -139,7 +147,10 @@ class Cutter:
                 "label-renamed", text.file, annotation.line, f"{label!r} is now {self.schema.renamed[label]!r}"
             )
             label = self.schema.renamed[label]
-        return Target.on_parts(parts, label, attributes)
+        target = Target.on_parts(parts, label, attributes)
+        if annotation.normalisations:
+            target.info["normalisations"] = annotation.normalisations
+        return target
 
     def _placed(self, text: ToolText, annotations: list[Annotation], tokens: Tokens) -> Placed:
         targets = {annotation: self._target(text, annotation, tokens) for annotation in annotations}

@@ -9,8 +9,9 @@ from pathlib import Path
 from recast.annotation.records import PARTLY_ANNOTATED
 from recast.annotation.spans import Parts
 from recast.formats.common.tools.format import ToolFormat
-from recast.formats.common.tools.texts import Log, ToolText
+from recast.formats.common.tools.texts import Log, ToolText, is_only_a_number
 
+SplitTexts = Sequence[tuple[str | None, ToolText]]
 _UNTOUCHED = "copy without annotations taken as unread, and so left out of the agreement"
 
 
@@ -45,12 +46,12 @@ def _label_sets(texts: Sequence[ToolText]) -> dict[Path, int]:
     return numbers
 
 
-def _contradict(by_pass: Mapping[int, list[ToolText]]) -> bool:
+def _contradict(versions: list[ToolText], passes: Mapping[Path, int]) -> bool:
     """Whether two passes label the very same words, as two annotators who disagree would."""
     pass_at: dict[Parts, int] = {}
-    for number, texts in by_pass.items():
-        for span in chain.from_iterable(text.spans for text in texts):
-            if pass_at.setdefault(tuple(span.stretches), number) != number:
+    for text in versions:
+        for span in text.spans:
+            if pass_at.setdefault(tuple(span.stretches), passes.get(text.file, -1)) != passes.get(text.file, -1):
                 return True
     return False
 
@@ -61,7 +62,7 @@ def _joined(versions: list[ToolText], passes: Mapping[Path, int], log: Log) -> l
     for version in versions:
         if version.file in passes:
             by_pass[passes[version.file]].append(version)
-    if not by_pass or _contradict(by_pass) or any(version.is_curated for version in versions):
+    if not by_pass or any(version.is_curated for version in versions):
         return versions
     lacks_a_pass = len(by_pass) < len(set(passes.values()))
     joined = []
@@ -77,12 +78,37 @@ def _joined(versions: list[ToolText], passes: Mapping[Path, int], log: Log) -> l
     return joined
 
 
-def _is_in_several_passes(versions: list[ToolText], passes: Mapping[Path, int]) -> bool:
-    return len({passes.get(version.file) for version in versions}) > 1
+def _with_answers_joined(texts: SplitTexts, tools: Mapping[Path, ToolFormat], log: Log) -> SplitTexts:
+    """An annotator who says yes or no to one span at a time meets a text several times. That is one version."""
+    firsts: dict[tuple[Path, str, str], ToolText] = {}
+    kept = []
+    for split, text in texts:
+        is_an_answer = tools[text.file].has_passes and PARTLY_ANNOTATED in text.flags
+        first = firsts.setdefault((text.file, text.annotator, text.text), text) if is_an_answer else text
+        if first is text:
+            kept.append((split, text))
+            continue
+        known = [(span.stretches, span.label) for span in first.spans]
+        first.spans += [span for span in text.spans if (span.stretches, span.label) not in known]
+        first.relations += text.relations
+        log.note("answer joined to an earlier one on the same text", text.file, text.line)
+    return kept
+
+
+def _tell_numbers_apart(texts: SplitTexts) -> None:
+    """Where two files have one text by one number, but not the same annotation, two installations share that number."""
+    files: dict[tuple[str | None, str, str], dict[object, Path]] = defaultdict(dict)
+    numbered = [(split, text) for split, text in texts if is_only_a_number(text.annotator)]
+    for split, text in numbered:
+        files[split, text.annotator, text.text][text.made or text.file] = text.file
+    rivals = set().union(*(found.values() for found in files.values() if len(set(found.values())) > 1))
+    for _, text in numbered:
+        if text.file in rivals:
+            text.annotator += f" of {text.stand_in}"
 
 
 def grouped_versions(
-    texts: Sequence[tuple[str | None, ToolText]], tools: Mapping[Path, ToolFormat], log: Log
+    texts: SplitTexts, tools: Mapping[Path, ToolFormat], log: Log
 ) -> list[tuple[str | None, list[ToolText]]]:
     """The versions of each text, with its split. A text that one annotator has twice is two texts.
 
@@ -91,6 +117,8 @@ def grouped_versions(
         tools: the tool of each file.
         log: is told of the versions that are left out or joined.
     """
+    _tell_numbers_apart(texts)
+    texts = _with_answers_joined(texts, tools, log)
     passes = _label_sets([text for _, text in texts if tools[text.file].has_passes and not text.known])
     has_passes = len(set(passes.values())) > 1
     groups: dict[tuple, list[ToolText]] = {}
@@ -102,7 +130,9 @@ def grouped_versions(
         repeats[hand] += 1
         groups.setdefault((*same_text, repeats[hand]), []).append(text)
     # Files that share no text are just parts of a corpus, whatever labels each happens to have.
-    has_passes &= any(_is_in_several_passes(versions, passes) for versions in groups.values())
+    shared = [versions for versions in groups.values() if len({passes.get(one.file) for one in versions}) > 1]
+    # Now and then two passes label the same words. If most texts show that, they are annotators who disagree.
+    has_passes &= 2 * sum(_contradict(versions, passes) for versions in shared) < len(shared)
     grouped = []
     for key, versions in groups.items():
         versions = _joined(versions, passes, log) if has_passes else versions

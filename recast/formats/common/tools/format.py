@@ -3,12 +3,12 @@
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
 from typing import ClassVar
 
+from recast.core.errors import MAX_LINE_LENGTH
 from recast.core.json_rows import Json
 from recast.formats.common.format import Format
 from recast.formats.common.input_file import InputFile
@@ -16,7 +16,7 @@ from recast.formats.common.tools.json_items import json_items
 from recast.formats.common.tools.texts import Log, ToolText
 from recast.storage.text_files import open_bytes
 
-_OUR_KEYS = re.compile(r'"(targets|format_version)"\s*:')
+_BEFORE_AN_ITEM = re.compile(r"[\s\[,]*+(?=\{)")
 _LEFT_BY_TOOLS = ("_input_hash", "Comments")
 _HEAD_BYTES = 1 << 16
 _SNIFFED_ITEMS = 20
@@ -32,6 +32,7 @@ class ToolFormat(Format):
         lists_unread_texts: whether a text that nobody opened looks like one in which nothing was found.
         has_passes: whether its users often write one file for each label, over the same texts.
         holds_details: whether it can hold spans in parts, and attributes of relations.
+        full_export: what to export, if the tool also has a shorter layout that leaves annotations out.
     """
 
     one_text_a_file: ClassVar[bool] = False
@@ -40,16 +41,17 @@ class ToolFormat(Format):
     lists_unread_texts: ClassVar[bool] = False
     has_passes: ClassVar[bool] = False
     holds_details: ClassVar[bool] = False
+    full_export: ClassVar[str] = ""
 
     @abstractmethod
     def read_texts(self, file: InputFile, log: Log) -> Iterator[ToolText]:
         """Yield each annotator's version of each text. The `log` is told of the file's faults."""
 
 
-def head_of(file: InputFile) -> str:
+def head_of(file: InputFile, size: int = _HEAD_BYTES) -> str:
     """The start of a file, which need not be sound text."""
     with open_bytes(file.path, file.encoding) as stream:
-        raw = stream.read(_HEAD_BYTES)
+        raw = stream.read(size)
         if raw.startswith((b"\xff\xfe", b"\xfe\xff")):  # So that the error names the encoding, and not the format.
             raw[:2].decode(file.encoding)
     return raw.decode(file.encoding, errors="replace").lstrip("\ufeff \t\r\n")
@@ -57,24 +59,21 @@ def head_of(file: InputFile) -> str:
 
 def _is_a_record(item: Json) -> bool:
     """One that went through Prodigy or doccano still has its targets, but they are no longer its labels."""
-    return "targets" in item and item.keys().isdisjoint(_LEFT_BY_TOOLS)
+    return not item.keys().isdisjoint(("targets", "format_version")) and item.keys().isdisjoint(_LEFT_BY_TOOLS)
 
 
 @lru_cache(maxsize=1)  # Each tool asks about the same file in turn.
-def first_items(file: InputFile) -> list[Json] | None:
-    """The first objects of a tool's JSON file. None if it is no JSON file, or is one of our own."""
+def first_items(file: InputFile) -> list[Json]:
+    """The first objects of a JSON file, as far as they are sound. There are none if they are our own records."""
     is_numbered = file.path.name.isdigit()  # Cloud storage names files by number.
-    if file.suffix not in JsonToolFormat.suffixes and not is_numbered:
-        return None
-    # A file of records may be large or damaged, so it is known by its first lines alone.
-    head = head_of(file)
-    if _OUR_KEYS.search(head) and not any(f'"{key}"' in head for key in (*_LEFT_BY_TOOLS, "annotations")):
-        return None
-    with suppress(ValueError, RecursionError, TypeError, AttributeError):
-        if _is_a_record(json.loads(head.partition("\n")[0])):
-            return None
-    items = [item for _, item in islice(json_items(file, Log()), _SNIFFED_ITEMS)]
-    return None if any(map(_is_a_record, items)) else items
+    head = head_of(file, MAX_LINE_LENGTH) if file.suffix in JsonToolFormat.suffixes or is_numbered else ""
+    items: list[Json] = []
+    end = 0
+    with suppress(ValueError, RecursionError):
+        while len(items) < _SNIFFED_ITEMS and (start := _BEFORE_AN_ITEM.match(head, end)):
+            item, end = json.JSONDecoder().raw_decode(head, start.end())
+            items.append(item)
+    return [] if any(map(_is_a_record, items)) else items
 
 
 class JsonToolFormat(ToolFormat):
@@ -98,11 +97,15 @@ class JsonToolFormat(ToolFormat):
 
     def recognises(self, file: InputFile) -> bool:
         """Whether any of the file's first objects is this tool's."""
-        return any(map(self.is_item, first_items(file) or ()))
+        return any(map(self.is_item, first_items(file)))
+
+    def items(self, file: InputFile, log: Log) -> Iterable[tuple[int, Json]]:
+        """The file's objects, each with its line."""
+        return json_items(file, log)
 
     def read_texts(self, file: InputFile, log: Log) -> Iterator[ToolText]:
         """Yield the versions of every object's text."""
-        for number, (line, item) in enumerate(json_items(file, log), 1):
+        for number, (line, item) in enumerate(self.items(file, log), 1):
             name = item["id"] if isinstance(item.get("id"), str | int) else f"item-{number}"
             with log.reading("the item", file.path, line):
                 yield from self.read_item(item, ToolText(name=str(name), text="", file=file.path, line=line), log)

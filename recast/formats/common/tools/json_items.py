@@ -9,14 +9,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from recast.core.errors import MAX_LINE_LENGTH, InputError
 from recast.core.json_rows import Json
 from recast.core.text import is_text
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.tools.texts import Log
-from recast.storage.text_files import open_bytes
-
-MAX_FILE_CHARACTERS = 50 * MAX_LINE_LENGTH
+from recast.storage.text_files import read_whole
 
 
 class _Object(dict):
@@ -87,13 +84,7 @@ def _items_of_whole(file: Path, content: str, log: Log) -> Iterator[tuple[int, A
 
 def json_items(file: InputFile, log: Log) -> Iterator[tuple[int, Json]]:
     """Each object of the file, with its line. What is not JSON is reported."""
-    with open_bytes(file.path, file.encoding) as stream:
-        raw = stream.read(MAX_FILE_CHARACTERS + 1)
-        if len(raw) > MAX_FILE_CHARACTERS:
-            raise InputError(
-                f"{file.path}: is larger than the limit of {MAX_FILE_CHARACTERS:,} bytes; export it in parts"
-            )
-        content = re.sub(r"\r\n?", "\n", raw.decode(file.encoding).removeprefix("\ufeff"))
+    content = re.sub(r"\r\n?", "\n", read_whole(file.path, file.encoding).removeprefix("\ufeff"))
     read = _items_by_line if _has_an_item_a_line(content) else _items_of_whole
     for line, item in read(file.path, content, log):
         if not isinstance(item, dict):

@@ -1,62 +1,25 @@
 """From a tool's offsets to characters.
 
-Tools count differently: Java and JavaScript give an emoji two places, and a browser gives CRLF one. A text may also
-have had its line ends changed since. The words that annotations quote show which way a text was counted.
+brat, Label Studio and Prodigy count the characters of a text as it stands, so a CRLF is two. WebAnno and doccano count
+in UTF-16, where an emoji takes two places.
 """
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, chain, product
+from collections.abc import Callable
+from itertools import accumulate, chain
 
 from recast.annotation.spans import Span
 from recast.formats.common.tools.texts import Log, ToolSpan, ToolText
 
 _LAST_SINGLE_UNIT = "\uffff"
 _SHOWN_CHARACTERS = 60
-Converter = Callable[[int], int]
 
 
-@dataclass(frozen=True)
-class Counting:
-    """One way to count a text. `line_end` is the number of places that each takes, or None for its own length."""
-
-    utf16: bool = False
-    line_end: int | None = None
-    byte_order_mark: bool = False
-
-    def __str__(self) -> str:
-        said = ["in UTF-16"] if self.utf16 else []
-        if self.line_end:
-            said.append(f"with {'LF' if self.line_end == 1 else 'CRLF'} line ends")
-        if self.byte_order_mark:
-            said.append("with the byte-order mark")
-        return " and ".join(said)
-
-    def converter(self, text: str) -> Converter:
-        """A function from an offset to a character's index. An offset outside the text stays outside."""
-        if self == Counting():
-            return lambda offset: offset
-        widths = [2 if self.utf16 and character > _LAST_SINGLE_UNIT else 1 for character in text]
-        if self.line_end:
-            for line_end in re.finditer(r"\r?\n", text):
-                widths[line_end.start()] = 0
-                widths[line_end.end() - 1] = self.line_end
-        starts = list(accumulate(widths, initial=int(self.byte_order_mark)))
-        return lambda offset: offset if offset < 0 else bisect_left(starts, offset)
-
-
-def _countings(text: str, *, has_quotes: bool, has_mark: bool) -> Iterator[Counting]:
-    """The ways that would give this text different offsets, the plainest first."""
-    utf16 = [False, True] if max(text, default="") > _LAST_SINGLE_UNIT else [False]
-    line_ends: list[int | None] = [None]
-    if "\r\n" in text:
-        line_ends.append(1)
-    elif "\n" in text and has_quotes:
-        line_ends.append(2)
-    for choices in product(utf16, line_ends, [False, True] if has_mark else [False]):
-        yield Counting(*choices)
+def from_utf16(text: str) -> Callable[[int], int]:
+    """A function from an offset in UTF-16 to a character's index. An offset outside the text stays outside."""
+    starts = list(accumulate((1 + (character > _LAST_SINGLE_UNIT) for character in text), initial=0))
+    return lambda offset: offset if offset < 0 else bisect_left(starts, offset)
 
 
 def _letters(words: str) -> str:
@@ -64,65 +27,53 @@ def _letters(words: str) -> str:
     return re.sub(r"\s|\\[nr]|\ufeff", "", words)
 
 
-def _problem(text: str, stretches: Sequence[Span], quote: str | None) -> tuple[str, str] | None:
-    """Why a span cannot be what the tool meant, as a finding's code and message."""
-    if not all(0 <= offset <= len(text) for offset in chain(*stretches)):
+def _cuts_a_word(text: str, stretches: list[Span]) -> bool:
+    return any(0 < index < len(text) and text[index - 1 : index + 1].isalnum() for index in chain(*stretches))
+
+
+def _problem(text: str, span: ToolSpan, given: list[Span]) -> tuple[str, str] | None:
+    """Why a span cannot be what the tool meant, as a finding's code and message. `given` has the tool's offsets."""
+    if not all(0 <= offset <= len(text) for offset in chain(*span.stretches)):
         return "span-range", f"lie outside the text, which has {len(text):,} characters"
-    found = " ".join(text[start:end] for start, end in stretches)
-    if any(end < start for start, end in stretches) or not found.strip():
+    found = " ".join(text[start:end] for start, end in span.stretches)
+    if any(end < start for start, end in span.stretches) or (span.has_width and not found.strip()):
         return "span-empty", "cover no word"
-    if quote is not None and _letters(found) != _letters(quote):
-        return "annotation-text", f"give {found[:_SHOWN_CHARACTERS]!r}, not {quote[:_SHOWN_CHARACTERS]!r}"
+    if span.quote is not None and _letters(found) != _letters(span.quote):
+        return "annotation-text", f"give {found[:_SHOWN_CHARACTERS]!r}, not {span.quote[:_SHOWN_CHARACTERS]!r}"
+    if _cuts_a_word(text, span.stretches) and not _cuts_a_word(text, given):
+        return "annotation-text", f"give {found[:_SHOWN_CHARACTERS]!r}, which cuts a word"
     return None
 
 
-def _is_inside_a_word(text: str, index: int) -> bool:
-    return 0 < index < len(text) and text[index - 1 : index + 1].isalnum()
+def _likely_cause(before: str, *, in_utf16: bool, has_mark: bool) -> str:
+    """What in the text before a faulty span another program may have counted otherwise, or changed."""
+    if max(before, default="") > _LAST_SINGLE_UNIT:
+        return f"; this tool counts an emoji as {'two characters' if in_utf16 else 'one character'}"
+    if has_mark:
+        return "; this tool counts the byte-order mark, so was the text saved anew with one?"
+    if "\n" in before:
+        return "; this tool counts a CRLF as two characters, so have the text's line ends been changed?"
+    return ""
 
 
-def _converted(span: ToolSpan, convert: Converter) -> list[Span]:
-    return [(convert(start), convert(end)) for start, end in span.stretches]
-
-
-def _fits(text: str, span: ToolSpan, convert: Converter) -> bool:
-    """Without a quote, the only sign is that the span begins and ends with a word."""
-    stretches = _converted(span, convert)
-    if _problem(text, stretches, span.quote):
-        return False
-    return span.quote is not None or not any(_is_inside_a_word(text, end) for end in chain(*stretches))
-
-
-def _best_counting(text: ToolText, *, has_mark: bool) -> Counting:
-    """The plainest of those under which most spans fit. Spans without quotes move it only if all of them fit."""
-    has_quotes = any(span.quote is not None for span in text.spans)
-    fitting = {}
-    for counting in _countings(text.text, has_quotes=has_quotes, has_mark=has_mark):
-        convert = counting.converter(text.text)
-        fitting[counting] = sum(_fits(text.text, span, convert) for span in text.spans)
-        if fitting[counting] == len(text.spans):
-            return counting
-    return max(fitting, key=fitting.__getitem__) if has_quotes else Counting()
-
-
-def place_spans(text: ToolText, log: Log, *, has_mark: bool = False) -> None:
+def place_spans(text: ToolText, log: Log, *, in_utf16: bool = False, has_mark: bool = False) -> None:
     """Turn the tool's offsets into characters. A faulty span is taken away, and so are its relations.
 
     Args:
         text: with its spans as the tool counted them.
         log: is told of the faulty ones.
-        has_mark: whether its file began with a byte-order mark.
+        in_utf16: whether the tool counts that way.
+        has_mark: whether the text's file began with a byte-order mark.
     """
-    counting = _best_counting(text, has_mark=has_mark)
-    if counting != Counting():
-        log.note(f"text whose offsets were counted {counting}", text.file, text.line)
-    convert = counting.converter(text.text)
+    convert = from_utf16(text.text) if in_utf16 else int
     sound = []
     for span in text.spans:
-        offsets = ", ".join(f"{start} to {end}" for start, end in span.stretches)
-        span.stretches = _converted(span, convert)
-        problem = _problem(text.text, span.stretches, span.quote)
-        if problem:
-            log.fault(problem[0], text.file, span.line, f"the offsets {offsets} {problem[1]}")
+        given = span.stretches
+        span.stretches = [(convert(start), convert(end)) for start, end in given]
+        if problem := _problem(text.text, span, given):
+            offsets = ", ".join(f"{start} to {end}" for start, end in given)
+            cause = _likely_cause(text.text[: given[-1][1]], in_utf16=in_utf16, has_mark=has_mark)
+            log.fault(problem[0], text.file, span.line, f"the offsets {offsets} {problem[1]}{cause}")
         else:
             sound.append(span)
     text.spans = sound

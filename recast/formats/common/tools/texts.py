@@ -21,13 +21,17 @@ REJECT_LABEL = "reject-record"  # with which a reviewer rejects a record of a sa
 
 @dataclass(eq=False, kw_only=True)
 class Annotation:
-    """What spans and relations share. `attribute_lines` has the attributes that stand on a line of their own."""
+    """What spans and relations share. `attribute_lines` has the attributes that stand on a line of their own.
+
+    `normalisations` are its entries in other resources, such as Wikipedia:534.
+    """
 
     layer: str
     label: str | None
     line: int = 0
     attributes: dict[str, str] = field(default_factory=dict)
     attribute_lines: dict[str, int] = field(default_factory=dict)
+    normalisations: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -37,6 +41,11 @@ class ToolSpan(Annotation):
     layer: str = SPAN_LAYER
     stretches: list[Span]
     quote: str | None = None
+
+    @property
+    def has_width(self) -> bool:
+        """False for one that only marks a place between two characters."""
+        return any(start != end for start, end in self.stretches)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -56,6 +65,8 @@ class ToolText:
         name: what the tool calls the text.
         is_document: whether two annotators' versions have the same `name`, and not only the same text.
         annotator: as the file names them. Otherwise `stand_in`, a folder's or a file's name, tells versions apart.
+        made: when the annotator first saved this version, if the file says.
+        lacks: the kinds of annotation that its file cannot hold, of "relations" and "attributes".
         is_curated: whether the tool marks this version as the agreed one.
         tokens, sentences: where the tool has them. `sentences` gives the line of each, by its first character.
         features: for each layer that has no label apart from its features, their names in order.
@@ -71,6 +82,8 @@ class ToolText:
     is_document: bool = False
     annotator: str = ""
     stand_in: str = ""
+    made: str = ""
+    lacks: tuple[str, ...] = ()
     is_curated: bool = False
     spans: list[ToolSpan] = field(default_factory=list)
     relations: list[ToolRelation] = field(default_factory=list)
@@ -87,6 +100,11 @@ class ToolText:
     def author(self) -> str:
         """A name for whoever made this version."""
         return self.annotator or self.stand_in
+
+
+def is_only_a_number(annotator: str) -> bool:
+    """Whether an annotator has no name but a tool's number, which another installation gives to someone else."""
+    return annotator.startswith("user-") and annotator.removeprefix("user-").isdigit()
 
 
 def checked_known(records: list[Json]) -> list[Json]:
