@@ -1,7 +1,9 @@
 """From the sources that a user names to one stream of examples with unique ids."""
 
 import logging
+import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count as count_from
@@ -82,9 +84,10 @@ class SourceReader:
         if self._parallel:
             yield from map(self._parallel_part, self._parallel)
             return
+        names = _distinct_names(source for source in self.sources if isinstance(source, Path))
         for source in self.sources:
             if isinstance(source, Path):
-                self.described.append({"name": source.name, "sha256": file_hash(source), "rows": 0})
+                self.described.append({"name": names[source], "sha256": file_hash(source), "rows": 0})
                 yield self._file_examples(source), self._splits[source]
             elif isinstance(source, Rows):
                 self.described.append({"name": source.name, "rows": 0})
@@ -129,7 +132,10 @@ class SourceReader:
         source_by_first_row: dict[tuple[str, ...], str] = {}
         for examples, split in self._parts():
             described = self.described[-1]
-            language = self.options.language or language_in(described["name"])
+            is_file = "sha256" in described
+            language = self.options.language or language_in(
+                Path(described["name"]).name if is_file else described["name"]
+            )
             if language:
                 described["language"] = language
             for number, example in enumerate(examples):
@@ -174,6 +180,19 @@ class SourceReader:
 
     def _note(self, layout: Layout) -> None:
         self.described[-1].update(layout=layout.name, credit=layout.credit, licence=layout.licence)
+
+
+def _distinct_names(files: Iterable[Path]) -> dict[Path, str]:
+    """Each file's name, after as many of its folders as tell it from other files of that name."""
+    by_name = defaultdict(list)
+    for file in files:
+        by_name[file.name].append(file)
+    names: dict[Path, str] = {}
+    for namesakes in by_name.values():
+        paths = [Path(os.path.abspath(file)).parts for file in namesakes]
+        depth = next(depth for depth in count_from(1) if len({parts[-depth:] for parts in paths}) == len(set(paths)))
+        names |= {file: Path(*parts[-depth:]).as_posix() for file, parts in zip(namesakes, paths)}
+    return names
 
 
 def _warn_of_twin(earlier: str, described: Json) -> None:
