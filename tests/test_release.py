@@ -75,7 +75,7 @@ def test_the_card_is_complete(released):
         r"Probing \<b\>encoders",
         "from reviewers",
         "accuracy of the automatic labels is not known",
-        "(encoder random",
+        "A probe on layer 0 of random has",
         "- The sentences are short.",
         "CC BY-NC 4.0 forbids commercial use",
         "pattern { N [upos=NOUN] }",
@@ -146,6 +146,21 @@ def test_without_a_release_an_export_holds_no_decisions_and_says_so(dataset, tmp
     assert not (folder / "rebuild/corrections.jsonl").exists()
     assert "decisions are not in this export" in (folder / "README.md").read_text()
     assert "license" not in json.loads((folder / "croissant.json").read_text())
+
+
+def test_a_card_has_its_own_title_tells_namesakes_apart_and_takes_the_order_of_rules_for_no_limit(tmp_path):
+    later_rule = '[[rules]]\nmatch = "pattern { N [lemma=dog] }"\ntargets = [{ span1 = "N", label = "dog" }]'
+    task = write(tmp_path / "nouns.toml", TASK + later_rule)
+    sources = [write(tmp_path / f"{folder}/dev.txt", f"A dog saw the {folder}.") for folder in ("news", "letters")]
+    data = recast.build(task, sources, tmp_path / "two-genres", split="none").path
+    card = (recast.export(data, tmp_path / "hub", to="hf") / "README.md").read_text()
+    assert "\n# two-genres (nouns)\n" in card and "| news/dev.txt |" in card and "| letters/dev.txt |" in card
+    assert "An earlier rule wins over a later one: 2 targets" in card and "The build noted" not in card
+    # An earlier release kept only the files' own names.
+    write(data / "manifest.json", re.sub("(news|letters)/", "", (data / "manifest.json").read_text()))
+    card = (recast.export(data, tmp_path / "old", to="hf") / "README.md").read_text()
+    hashes = [hashlib.sha256(source.read_bytes()).hexdigest()[:8] for source in sources]
+    assert re.findall(r"dev.txt \(hash (\w+)\)", card) == hashes
 
 
 def test_a_known_sources_terms_are_warned_of_and_a_misspelt_key_is_refused(tmp_path):

@@ -1,11 +1,11 @@
-"""Where each label of a dataset came from."""
+"""Where a dataset's labels and records came from."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from recast.dataset.folder import Dataset, open_dataset
-from recast.dataset.manifest import UNSTATED
+from recast.dataset.manifest import UNSTATED, Manifest
 from recast.decisions.overlay import UNSEEN
 
 _PHRASES = {
@@ -79,3 +79,10 @@ def origin_shares(dataset: str | Path | Dataset) -> OriginShares | None:
     if not counts.keys() - {UNSTATED}:
         return None
     return OriginShares(dict(counts.most_common()), confirmed, dict(models.most_common()))
+
+
+def rows_text(about: Manifest) -> str:
+    """How many rows a build read, as in "500 rows (and 180 that the task made from them)"."""
+    read = sum(source.get("rows", 0) for source in about.sources) or about.counts.rows
+    made = about.counts.rows - read
+    return f"{read:,} rows" + (f" (and {made:,} that the task made from them)" if made > 0 else "")

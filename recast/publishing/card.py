@@ -12,28 +12,33 @@ from recast.core.languages import languages_text
 from recast.core.text import listed_counts, printable
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import UNKNOWN_LANGUAGE, UNSTATED, Manifest
-from recast.dataset.origins import AUTOMATIC, OriginShares, origin_shares
+from recast.dataset.measurements import OWN_LOOKUP, TERMS, verdict_text
+from recast.dataset.origins import AUTOMATIC, OriginShares, origin_shares, rows_text
 from recast.dataset.probe_results import CheckResult
 from recast.dataset.saved_results import load_results
 from recast.publishing.licence_names import hub_licence
 from recast.publishing.rebuilding import SCHEMA_FILE, Rebuilding
 from recast.publishing.release import Release
 from recast.scoring.agreement import annotator_agreement
-from recast.scoring.score import describe_labels
+from recast.scoring.score import describe_labels, sample_accuracy
 from recast.sources.reader import ANNOTATED_LAYOUTS
 from recast.tasks.registry import task_of
 
 _CREATORS = {"source": "found", "reviewer": "other", **dict.fromkeys(AUTOMATIC, "machine-generated")}
-_MADE_UP = "Records with `made_up` in their `info` hold text that recast put together, and no source wrote."
 _MOST_LISTED_SOURCES = 30
+_MARKUP = re.compile(r"(?P<interval>\[(?:-?[\d.]+, -?[\d.]+|too few groups[a-z ]*)\](?![(:]))|[\\|<>\[\]`*#&]")
+_HASH_DIGITS = 8
 _MOST_SHOWN_BYTES = 20_000  # of a schema or a task's file
 # Warnings of `validate` about the state of the dataset's folder, and not about its records.
 _ABOUT_THE_FOLDER = ("file-ignored", "task-missing", "count-stale")
+# The build notes where one rule of a task wins over a later one. Their order is meant to decide that.
+_RULE_ORDER = "targets keep the label of the rule"
 
 
 def _text(text: object) -> str:
-    """Neither Markdown, HTML nor a terminal's escape codes."""
-    return re.sub(r"([\\|<>\[\]`*#&])", r"\\\1", printable(" ".join(str(text).split())))
+    """Neither Markdown, HTML nor a terminal's escape codes. An interval's brackets stay, where they start no link."""
+    plain = printable(" ".join(str(text).split()))
+    return _MARKUP.sub(lambda found: found["interval"] or f"\\{found[0]}", plain)
 
 
 def _paragraphs(text: str) -> list[str]:
@@ -66,21 +71,25 @@ class _Statistics:
         self.tokens: Counter[str] = Counter()
         self.labels: dict[str, Counter[str]] = defaultdict(Counter)
         self.flags: Counter[str] = Counter()
+        self.made_up = 0
         for split in dataset.files:
             for record in dataset.records(split):
                 self.records[split] += 1
                 self.tokens[split] += len(record.tokens)
                 self.labels[split].update(target.label for target in record.targets)
                 self.flags.update(record.flags)
+                self.made_up += "made_up" in record.info
         self.all_labels = sum(self.labels.values(), Counter[str]())
 
 
-def _verdict(check: CheckResult) -> str:
-    summary = (
-        f"**{check.verdict}**: {_text(check.reason)} (encoder {_text(check.encoder)}, {check.records_used:,} records)."
-    )
-    rows = [[name, a.text()] for name, a in (check.accuracy or {}).items()]
-    return f"{summary}\n\n{_table(['system', 'accuracy, with its 95% interval'], rows)}" if rows else summary
+def _verdict(check: CheckResult) -> list[str]:
+    """The verdict, and every system's score in the measure that decided it."""
+    parts = [f"**{check.verdict}**: {_text(verdict_text(check, check.encoder))}"]
+    if judged := check.judged:
+        rows = [[name, score.text(), TERMS.get(name, OWN_LOOKUP)] for name, score in judged.scores.items()]
+        parts.append(_table(["system", f"{judged.measure}, with its 95% interval", "what it is"], rows))
+        parts.append(f"*{judged.measure.capitalize()}.* {TERMS[judged.measure]}")
+    return parts
 
 
 def _means(about: Manifest) -> str:
@@ -150,7 +159,7 @@ class Card:
         origins = shares.counts if shares else {}
         creators = {_CREATORS[origin] for origin in origins if origin in _CREATORS}
         front = {
-            "pretty_name": self.release.name or self.dataset.schema.name,
+            "pretty_name": self.release.name,
             **(hub_licence(self.release.licence) if self.release.licence else {}),
             "language": [code for code in self.dataset.about.languages if code != UNKNOWN_LANGUAGE],
             "tags": ["probing", "recast"],
@@ -171,7 +180,7 @@ class Card:
             "Home": release.url,
         }
         return [
-            f"# {_text(release.name or schema.name)}",
+            f"# {_text(release.name)}",
             *_paragraphs(release.description),
             _text(schema.description),
             not about.is_english and f"The texts are in {_text(languages_text(about.languages))}.",
@@ -179,21 +188,52 @@ class Card:
             *_section("Intended use", _paragraphs(release.intended_use)),
         ]
 
-    def _labels(self, shares: OriginShares | None) -> list[object]:
+    def _precisions(self) -> list[object]:
+        """Each label's precision in the reviewed random sample."""
+        sample = sample_accuracy(self.dataset)
+        if not (sample and sample.by_label):
+            return []
+        rows: list[Sequence[object]] = [
+            [name, one.targets, one.precision.text()] for name, one in sample.by_label.items()
+        ]
+        labels = self.dataset.about.counts.labels
+        rows += [[name, 0, "not known"] for name in labels if name not in sample.by_label]
+        return [_table(["label", "given in the sample", "precision, with its 95% interval"], rows)]
+
+    def _labels(self, shares: OriginShares | None, statistics: _Statistics) -> list[object]:
         dataset = self.dataset
         about = dataset.about
-        made_up = about.counts.model_extra and about.counts.model_extra.get("made_up")
+        made_up = (
+            f"{statistics.made_up:,} of the {statistics.records.total():,} records hold text that recast put together, "
+            "and no source wrote. They have `made_up` in their `info`."
+        )
+        by_order = [f"{count:,} {note}" for note, count in about.counts.notes.items() if note.startswith(_RULE_ORDER)]
         agreement = annotator_agreement(about)
         return [
             _origin(dataset, shares),
-            made_up and _MADE_UP,
+            statistics.made_up and made_up,
+            by_order and _text(f"An earlier rule wins over a later one: {'; '.join(by_order)}."),
             about.generated is None and _text(describe_labels(dataset)),
+            *self._precisions(),
             agreement and agreement.describe_annotators(),
         ]
 
+    def _source_names(self) -> list[str]:
+        """The name of each source. Files that share one are told apart by the start of their hash."""
+        namesakes = Counter(source.get("name") for source in self.sources)
+        names = []
+        for source in self.sources:
+            name = str(source.get("name"))
+            digest = source.get("sha256") or source.get("content") or ""
+            names.append(f"{name} (hash {digest[:_HASH_DIGITS]})" if digest and namesakes[name] > 1 else name)
+        return names
+
     def _sources(self) -> list[object]:
         unstated = "not known to recast: see the source"
-        rows = [[one.get("name"), one.get("credit") or "", one.get("licence") or unstated] for one in self.sources]
+        rows = [
+            [name, one.get("credit") or "", one.get("licence") or unstated]
+            for name, one in zip(self._source_names(), self.sources)
+        ]
         if len(rows) > _MOST_LISTED_SOURCES:
             alike = Counter((credit, licence) for _, credit, licence in rows)
             rows = [[f"{count:,} file(s)", *terms] for terms, count in alike.items()]
@@ -228,17 +268,18 @@ class Card:
         counts = about.counts
         if counts.rejected:
             reasons = listed_counts(counts.rejections)
-            yield f"Of {counts.rows:,} source rows, {counts.rejected:,} gave no record: {reasons}."
+            yield f"Of {rows_text(about)}, {counts.rejected:,} gave no record: {reasons}."
         if about.imported:
             yield f"The import changed or left out: {listed_counts(about.imported)}."
-        if counts.notes:
-            yield f"The build noted: {listed_counts(counts.notes)}."
+        if notes := {note: count for note, count in counts.notes.items() if not note.startswith(_RULE_ORDER)}:
+            yield f"The build noted: {listed_counts(notes)}."
         if statistics.flags:
             yield f"Some records are flagged in their info: {listed_counts(statistics.flags)}."
         for code, count in self.warnings.items():
             if code not in _ABOUT_THE_FOLDER:
                 yield f"Validation warns {count:,} time(s) that {(ERRORS | WARNINGS).get(code, code)}."
-        yield from dict.fromkeys(chain.from_iterable(check.warnings for check in checks))
+        for warning in dict.fromkeys(chain.from_iterable(check.warnings for check in checks)):
+            yield f"The check warns: {warning}."
 
     def _file(self, name: str) -> list[str]:
         content = self.rebuilding.files[name]
@@ -262,7 +303,6 @@ class Card:
         checks = saved_checks(self.dataset)
         limits = "\n".join(f"- {_text(limit)}" for limit in self._limits(statistics, checks))
         citation = self.release.citation.strip()
-        lookups = "A probe is a small classifier on an encoder's vectors. The other systems are baselines without one."
         fields = (
             "`text` is tokens joined by single spaces. Spans count tokens and are end-exclusive. In a pair, `boundary` "
             "is the first token of the hypothesis. Each `info` is a JSON string. Under `unknown`, a record's says "
@@ -271,12 +311,11 @@ class Card:
         sections = [
             self._front_matter(shares),
             *self._opening(),
-            *_section("The labels", self._labels(shares)),
+            *_section("The labels", self._labels(shares, statistics)),
             *_section("Sources", self._sources()),
             *_section("Counts", self._counts(statistics)),
             "## Can it be learned?",
-            *(list(map(_verdict, checks)) or ["`recast check` has not been run on these records."]),
-            any(check.accuracy for check in checks) and lookups,
+            *(list(chain(*map(_verdict, checks))) or ["`recast check` has not been run on these records."]),
             *_section("Known limits", [limits]),
             *_section("Fields", [self.configs and fields]),
             *_section("Schema", self._file(SCHEMA_FILE)),

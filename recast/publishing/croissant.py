@@ -101,7 +101,7 @@ def croissant(schema: TaskSchema, release: Release, folder: Path, files: dict[st
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
-        "name": release.name or schema.name,
+        "name": release.name,
         "description": release.description or schema.description or f"Texts with labels for the task {schema.name}.",
         "version": _full_version(release.version),
         "creator": [{"@type": "sc:Person", "name": author} for author in release.authors],

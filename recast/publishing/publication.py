@@ -29,12 +29,20 @@ def _source_licences(sources: list[Json], release: Release) -> Iterator[tuple[st
     yield from ((source.credit, source.licence) for source in release.sources if source.licence)
 
 
+def _title(dataset: Dataset) -> str:
+    """The name of the dataset's folder, and its task. The task alone would not tell its datasets apart."""
+    name = dataset.path.resolve().name.removesuffix(".jsonl")
+    task = dataset.schema.name
+    return name if task in name else f"{name} ({task})"
+
+
 class Publication:
     """A dataset as it goes out: without people's names, unless its `release` asks for them."""
 
     def __init__(self, dataset: Dataset, release: Release | None) -> None:
         self._is_release = release is not None
-        self._release = release or Release()
+        release = release or Release()
+        self._release = release.model_copy(update={"name": release.name or _title(dataset)})
         self.dataset = dataset
         self.sources = dataset.about.sources
         self._decisions = list(dataset.corrections.decisions.values())

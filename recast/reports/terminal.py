@@ -14,6 +14,9 @@ from recast.annotation.targets import Target
 from recast.behaviour.results import BehaviourResult, Erasure
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
+from recast.dataset.manifest import Manifest
+from recast.dataset.measurements import verdict_text
+from recast.dataset.origins import rows_text
 from recast.dataset.probe_results import CheckResult, StudyResult
 from recast.reports.behaviour_tables import behaviour_tables, describe_erasure, single_erasure_tables
 from recast.reports.gathering import short_names
@@ -111,7 +114,8 @@ def draw_record(record: Record, schema: TaskSchema, drawing: Drawing, *, explain
 def draw_summary(manifest: Json, path: object) -> RenderableType:
     """A dataset's counts, from its manifest."""
     counts = manifest["counts"]
-    totals = f"{counts['records']:,} records and {counts['rejected']:,} rejections from {counts['rows']:,} rows"
+    rows = rows_text(Manifest.model_validate(manifest))
+    totals = f"{counts['records']:,} records and {counts['rejected']:,} rejections from {rows}"
     tallies = [(key.replace("_", " "), tally) for key, tally in counts.items() if isinstance(tally, dict)]
     tallies.append(("changed", manifest.get("imported", {})))
     if counts["reviewed"]:
@@ -139,7 +143,8 @@ def draw_check(check: CheckResult) -> RenderableType:
     """What `check` prints."""
     figures = check_table(check)
     tables = [draw_table(figures)] if figures else []
-    return Group(plain(f"{check.verdict}: {check.reason}", "bold"), *tables, *_cautions(check.warnings, check.left_out))
+    verdict = plain(f"{check.verdict}: {verdict_text(check, check.encoder)}", "bold")
+    return Group(verdict, *tables, *_cautions(check.warnings, check.left_out))
 
 
 def draw_study(study: StudyResult) -> RenderableType:

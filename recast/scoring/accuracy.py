@@ -1,5 +1,6 @@
 """The accuracy of a dataset's automatic labels, estimated from the reviewed random sample."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from recast.core.config import Results
@@ -7,6 +8,7 @@ from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest
 from recast.evaluation.intervals import Interval, accuracy_interval
 from recast.evaluation.matching import Counts, counted, marking
+from recast.evaluation.measurement import Basis, Measurement
 from recast.scoring.gold import GoldSet, Reviewed
 from recast.scoring.sampling import Measuring, measuring
 
@@ -14,8 +16,11 @@ AUTOMATIC = "the automatic labels"
 _ALL = 100  # percent
 
 
-def _percent(figure: Interval) -> str:
-    return figure.text(unit="%")
+class LabelPrecision(Results):
+    """How many targets of the sample the annotator gave one label, and the percentage of them that is right."""
+
+    targets: int
+    precision: Interval
 
 
 class LabelAccuracy(Results):
@@ -25,6 +30,8 @@ class LabelAccuracy(Results):
         sample: its number of records.
         precision: of the annotator's targets, those that are right. None if it gave none.
         recall: of the reviewers' targets, those that the annotator gave. None if they have none.
+        given, wanted: how many targets the annotator gave, and how many the reviewers have.
+        by_label: the precision of each label that the annotator gave.
         labels: of the targets that either has, those that both have alike.
         records: the records that have no error.
         selected: of the targets that the selection keeps, those that are right. None if it keeps all.
@@ -38,6 +45,9 @@ class LabelAccuracy(Results):
     sample: int
     precision: Interval | None = None
     recall: Interval | None = None
+    given: int = 0
+    wanted: int = 0
+    by_label: dict[str, LabelPrecision] = {}
     labels: Interval
     records: Interval
     selected: Interval | None = None
@@ -47,20 +57,33 @@ class LabelAccuracy(Results):
     changed: int = 0
     without_negatives: bool = False
 
+    @property
+    def _name(self) -> str:
+        where = f" of {' and '.join(self.splits)}" if self.splits else ""
+        return f"a reviewed random sample of {self.sample:,} records{where}"
+
+    def measurements(self, kind: str = AUTOMATIC) -> list[Measurement]:
+        """Precision and recall, where each can be had. `kind` says whose labels they are."""
+        shares = {
+            "precision": (self.precision, Basis(self._name, self.given, "given targets")),
+            "recall": (self.recall, Basis(self._name, self.wanted, "true targets")),
+        }
+        return [Measurement(kind, measure, share, basis) for measure, (share, basis) in shares.items() if share]
+
     def describe(self, kind: str = AUTOMATIC) -> str:
         """In sentences for a card or a report. `kind` says whose labels they are."""
-        where = f" of {' and '.join(self.splits)}" if self.splits else ""
-        shares = {"precision": self.precision, "recall": self.recall}
-        scores = " and ".join(f"{name} {_percent(share)}" for name, share in shares.items() if share)
+        scores = " and ".join(
+            f"{one.figure} of {one.basis.items:,} {one.basis.unit}" for one in self.measurements(kind)
+        )
         aside = ", not counting negative edges" if self.without_negatives else ""
         sentences = [
-            f"In a reviewed random sample of {self.sample} records{where}, {kind} had {scores}{aside}, "
-            f"and {_percent(self.records)} of the records had no error (95% intervals)."
+            f"In {self._name}, {kind} had {scores}{aside}, "
+            f"and {self.records.text(unit='%')} of the records had no error (95% intervals)."
         ]
         if self.selected:
             sentences.append(
                 "That is before any target or record was left out. "
-                f"Of the sample's targets that the selection keeps, {_percent(self.selected)} were right."
+                f"Of the sample's targets that the selection keeps, {self.selected.text(unit='%')} were right."
             )
         if self.coverage < _ALL:
             sentences.append(
@@ -93,7 +116,9 @@ def _share(usable: Measuring, right: Sequence[int], totals: Sequence[int]) -> In
     weights = [stratum.size / len(stratum.records) for stratum in usable.strata for _ in stratum.records]
     mean = sum(weights) / len(weights)
     weighted = [(part * weight / mean, total * weight / mean) for weight, part, total in zip(weights, right, totals)]
-    share = accuracy_interval(*zip(*weighted))
+    share = accuracy_interval(
+        *zip(*(counts for counts in weighted if counts[1]))
+    )  # A record without any tells nothing.
     if not share.ends:
         return share
     known = usable.coverage
@@ -116,6 +141,16 @@ def _selected_share(usable: Measuring, dataset: Dataset) -> Interval | None:
     return _share(usable, [counts.agreed for counts in kept], [counts.first for counts in kept])
 
 
+def _label_precisions(usable: Measuring) -> dict[str, LabelPrecision]:
+    given = [Counter(target.label for one in record.matches for target in one.first) for record in usable.sample]
+    right = [Counter(target.label for one in record.matches for target in one.agreed) for record in usable.sample]
+    precisions = {}
+    for label, targets in sum(given, Counter[str]()).most_common():
+        if share := _share(usable, [counts[label] for counts in right], [counts[label] for counts in given]):
+            precisions[label] = LabelPrecision(targets=targets, precision=share)
+    return precisions
+
+
 def label_accuracy(gold: GoldSet, dataset: Dataset) -> LabelAccuracy | None:
     """From the random queue alone, since the others seek errors out. None if there is no such sample."""
     usable = measuring(gold)
@@ -134,6 +169,9 @@ def label_accuracy(gold: GoldSet, dataset: Dataset) -> LabelAccuracy | None:
         sample=len(sample),
         precision=_share(usable, agreed, [one.first for one in counts]),
         recall=_share(usable, agreed, [one.second for one in counts]),
+        given=sum(one.first for one in counts),
+        wanted=sum(one.second for one in counts),
+        by_label=_label_precisions(usable),
         labels=labels,
         records=records,
         selected=_selected_share(usable, dataset),

@@ -52,8 +52,9 @@ class Change(Results):
 class Score(Results, Drawn):
     """How the present annotator does on the reviewed records.
 
-    accuracy: the percentage of right targets in the random sample; None if there is no such sample.
-    sample: more about that sample.
+    accuracy: of the random sample's targets that the annotator or a reviewer has, the percentage that both have alike.
+        A wrong target and a missed one both lower it. None if there is no such sample.
+    sample: precision and recall in that sample, and more about it.
     models: the same for the labels of each model that has made decisions.
     reviewed: the records behind `labels`, `rules`, `fixed` and `broken`, from every queue.
     fixed, broken: how many targets have become right, and wrong, since the reviewers saw them.
@@ -182,9 +183,19 @@ def score(dataset: str | Path | Dataset) -> Score:
     )
 
 
+def _gold_if_any(dataset: Dataset) -> GoldSet:
+    """The gold set, found without reading the records if nobody has decided any."""
+    return gold_set(dataset) if dataset.corrections.decisions else GoldSet([], {}, "", {})
+
+
+def sample_accuracy(dataset: Dataset) -> LabelAccuracy | None:
+    """What the reviewed random sample shows of the labels, if there is one."""
+    return label_accuracy(_gold_if_any(dataset), dataset)
+
+
 def describe_labels(dataset: Dataset) -> str:
     """The labels' accuracy and the inter-annotator agreement, in sentences for a card or a report."""
-    gold = gold_set(dataset) if dataset.corrections.decisions else GoldSet([], {}, "", {})
+    gold = _gold_if_any(dataset)
     sentences = [describe_accuracy(gold, dataset)]
     for name in _models(dataset):
         sentences.append(describe_accuracy(gold_set(dataset, name), dataset, f"the labels of the model {name}"))

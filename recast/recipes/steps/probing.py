@@ -5,6 +5,7 @@ from pathlib import Path
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
+from recast.dataset.measurements import probe_measurement
 from recast.dataset.probe_results import StudyResult
 from recast.probes.settings import ProbeOptions
 from recast.recipes.context import Run
@@ -39,7 +40,6 @@ def probe(run: Run, step: DatasetStep, dataset: Dataset) -> StudyResult:
     with run.step(name) as tell:
         result = plan.run(save=True, progress=run.progress, **outputs).result
         run.state.finish(name, outputs_identity)
-        best = best_probe(result.results)
-        best_lookup = max(accuracy.value for accuracy in result.lookups.values())
-        tell(f"accuracy {best.accuracy.text() if best else '-'}, best lookup {best_lookup:.1f}")
+        if best := best_probe(result.results):
+            tell(probe_measurement(result, best, best.encoder).text())
     return result
