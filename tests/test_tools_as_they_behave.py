@@ -287,3 +287,29 @@ def test_format_names_a_tool_outright_and_the_manifest_and_the_card_repeat_it(tm
     assert "--format doccano" in (recast.export(tmp_path / "out", tmp_path / "hf", to="hf") / "README.md").read_text()
     with pytest.raises(recast.InputError, match="did you mean 'doccano'"):
         imported(file, format="docano")
+
+
+def test_a_number_from_another_file_replaces_nobodys_decision(tmp_path):
+    data, tasks = submitted(tmp_path, None)
+    north = write(tmp_path / "north.json", json.dumps(tasks))
+    recast.merge_corrections(data, north)
+    del tasks[0]["annotations"][0]["result"][:2]
+    south = write(tmp_path / "south.json", json.dumps(tasks))
+    with pytest.raises(recast.DataError, match="two installations share such numbers"):
+        recast.merge_corrections(data, south)
+    merged = recast.merge_corrections(data, south, reviewer="lee", format="label-studio")
+    assert (merged["pairs"][0]["reviewers"], len(merged["conflicts"])) == (["lee", "user-1"], 1)
+    assert recast.merge_corrections(data, write(north, south.read_bytes()))["conflicts"] == []
+
+
+def test_in_brat_one_name_may_be_both_an_entity_and_a_relation(tmp_path):
+    lines = ["T1\tWho 0 3\tAnn", "T2\tTime 9 14\ttoday", "R1\tTime Arg1:T1 Arg2:T2"]
+    folder = brat(tmp_path / "in", "Ann left today", *lines)
+    conf(folder, "Who\nTime", "Time\tArg1:Who, Arg2:Time")
+    assert findings(folder) == []
+    (record,), _ = imported(folder, layer="relations")
+    assert edges(record) == {("Ann", "Time", "today")} and recast.validate(tmp_path / "out").ok
+    drafted = recast.draft_schema(folder, layer="relations")
+    assert drafted.labels["Time"].span2_labels == ("Time",) and not drafted.span_labels["Time"].span2_labels
+    assert recast.check_schema(drafted).ok
+    assert findings(brat(folder, "Ann left today", *lines, "R2\tTime Arg1:T2 Arg2:T1")) == ["edge-end"] * 2

@@ -58,7 +58,7 @@ def _why_unusable(name: str, label: Label, schema: TaskSchema) -> Iterator[str]:
     for rule in schema.forbidden:
         if _is_always_forbidden(name, rule.match):
             yield f"every use of it breaks the rule: {rule.description}"
-    if schema.kind == "edge" and name in schema.labels:
+    if schema.kind == "edge" and label is schema.labels.get(name):
         yield from _why_no_edge(name, label, schema)
 
 

@@ -14,7 +14,7 @@ def is_label_name(name: str) -> bool:
 
 
 def _reference_mistakes(name: str, label: Label, schema: SchemaDefinition) -> Iterator[str]:
-    siblings = schema.labels if name in schema.labels else schema.span_labels
+    siblings = schema.labels if label is schema.labels.get(name) else schema.span_labels
     for other in filter(None, (label.inverse, *label.requires)):
         if other not in siblings:
             yield f"label {name!r} refers to {other!r}, which is not a label"
@@ -27,14 +27,14 @@ def _reference_mistakes(name: str, label: Label, schema: SchemaDefinition) -> It
 
 
 def _label_mistakes(name: str, label: Label, schema: SchemaDefinition) -> Iterator[str]:
-    is_edge = schema.kind == "edge" and name in schema.labels
+    is_edge = schema.kind == "edge" and label is schema.labels.get(name)
     if not is_label_name(name):
         yield f"label {name!r} is empty, padded or holds a control character"
     if label.inverse and not is_edge:
         yield f"label {name!r} has an inverse, which only an edge can have"
     if label.side and not schema.constraints.pair:
         yield f"label {name!r} has a side, which needs constraints.pair = true"
-    if name in schema.span_labels and (label.side or label.requires):
+    if label is schema.span_labels.get(name) and (label.side or label.requires):
         yield f"label {name!r} is one of the span_labels, which have no side and require no other"
     stated = label.model_dump(exclude_defaults=True)
     for key in _FOR_SPANS if is_edge else _FOR_EDGES:
@@ -80,11 +80,10 @@ def _asking_mistakes(schema: SchemaDefinition) -> Iterator[str]:
 def schema_mistakes(schema: SchemaDefinition) -> Iterator[str]:
     """Names that refer to nothing, and keys where they have no meaning."""
     labels = schema.all_labels
-    for name in schema.labels.keys() & schema.span_labels.keys():
-        yield f"{name!r} is among both the labels and the span_labels; rename one"
-    for name, label in labels.items():
-        yield from _label_mistakes(name, label, schema)
-        yield from _reference_mistakes(name, label, schema)
+    for table in (schema.labels, schema.span_labels):  # One name may be in both, as in brat.
+        for name, label in table.items():
+            yield from _label_mistakes(name, label, schema)
+            yield from _reference_mistakes(name, label, schema)
     for old, new in schema.renamed.items():
         if old in labels or new not in labels:
             yield f"renamed must map a name that is gone to a label, not {old!r} to {new!r}"
