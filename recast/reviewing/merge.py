@@ -20,7 +20,7 @@ from recast.reviewing.batches import BatchReplies, MergedBatch
 from recast.reviewing.repetition import SampleFile
 from recast.reviewing.returns import Returned, Returns
 from recast.reviewing.session import Session
-from recast.reviewing.tool_returns import returned_by_annotator
+from recast.reviewing.tool_returns import refuse_shared_numbers, returned_by_annotator, reviewer_name
 from recast.scoring.agreement import reviewer_agreement
 from recast.sources.tools.finding import tool_files
 
@@ -60,12 +60,12 @@ def _logged_decisions(file: Path, dataset: Dataset, model: str | None) -> list[D
     return decisions
 
 
-def _returned_rows(path: Path, dataset: Dataset, encoding: str) -> list[Returned]:
+def _returned_rows(path: Path, dataset: Dataset, encoding: str, format: str | None) -> list[Returned]:
     """The records of a labelled sample that is no annotation tool's."""
     handed_out = {outing.record_id: outing.seen for outing in dataset.ledger.samples()}
     file = InputFile(path, encoding, handed_out=handed_out)
     hashes = SampleFile.of([path])
-    return [Returned(f"{path}:{line}", row, hashes) for line, row in record_format(file).read_records(file)]
+    return [Returned(f"{path}:{line}", row, hashes) for line, row in record_format(file, format).read_records(file)]
 
 
 def _sample_decisions(session: Session, rows: list[Returned], name: str | None, model: str | None) -> list[Decision]:
@@ -109,6 +109,7 @@ def merge_corrections(
     reviewer: str | None = None,
     model: str | None = None,
     encoding: str = "utf-8-sig",
+    format: str | None = None,
 ) -> Json:
     """Add to a dataset the decisions that it lacks. If any file is faulty, nothing is added.
 
@@ -118,10 +119,10 @@ def merge_corrections(
             annotation tool's files or folders. Or a language model's answers to a batch of requests; a faulty one
             among those leaves only its own record undecided.
         reviewer: who labelled the samples. By default whom a tool's files name, or else your login name.
-            Where the files name several, each keeps their own name.
+            Where the files name several, each keeps their own name, and a mere number has this one added.
         model: the name of the model that made the labels, if no person did. They are then never gold. The
             answers to a batch are always a model's, by default the one that they name.
-        encoding: of the samples.
+        encoding, format: of the samples.
 
     Returns:
         How many decisions were `added`, the inter-annotator agreement, and their `conflicts`. After a batch, also
@@ -137,18 +138,21 @@ def merge_corrections(
     if batches and reviewer:
         raise InputError(f"{next(iter(batches))}: holds a language model's answers, which are no reviewer's")
     paths = [path for path in paths if path not in batches]
-    from_tools = [path for path in paths if path.exists() and tool_files([path], encoding)]
+    from_tools = [path for path in paths if path.exists() and tool_files([path], encoding, format)]
     for file in (path for path in paths if path not in from_tools):
         if _is_log(file):
             decisions += _logged_decisions(file, dataset, model)
         else:
-            rows += _returned_rows(file, dataset, encoding)
+            rows += _returned_rows(file, dataset, encoding, format)
     with closing(Session(dataset, "", {})) as session:
         decisions += _sample_decisions(session, rows, reviewer, model)
-        returned = returned_by_annotator(tool_files(from_tools, encoding), session, encoding) if from_tools else {}
+        of_tools = tool_files(from_tools, encoding, format) if from_tools else []
+        returned = returned_by_annotator(of_tools, session, encoding) if of_tools else {}
         for annotator, records in returned.items():
-            name = (reviewer or annotator) if len(returned) == 1 else (annotator or reviewer)
+            name = reviewer_name(annotator, reviewer, is_alone=len(returned) == 1)
             decisions += _sample_decisions(session, records, name, model)
+        if returned and not reviewer:
+            refuse_shared_numbers(decisions, dataset.corrections)
         answered = _answered(session, batches, model) if batches else MergedBatch()
         decisions += answered.decisions
         keys = session.index.number_of
