@@ -41,6 +41,7 @@ from .probes.verdict import Check as Check, check as check
 from .publishing.release import Release as Release
 from .recipes.run import RunResult as RunResult, run as run
 from .reports.html import report as report
+from .reviewing.ask import AskResult as AskResult, ask as ask
 from .reviewing.merge import merge_corrections as merge_corrections
 from .reviewing.samples import Sample as Sample, sample as sample
 from .reviewing.server import review as review
@@ -55,6 +56,7 @@ from .tasks.abilities import (
     Generator as Generator,
     Layered as Layered,
     Lookups as Lookups,
+    NegativeEdges as NegativeEdges,
     Origins as Origins,
     Revising as Revising,
     Sidecars as Sidecars,

@@ -4,7 +4,7 @@ import json
 
 import jsonschema
 import pytest
-from answering import answer_in_batch, batch_answers, completion, listing, quoted, text_in
+from answering import NAMES, answer_in_batch, bare, batch_answers, completion, listing, quoted, text_in
 from helpers import FIXTURES, SOURCES, cli, edges, labelled, read_jsonl, records, write, write_jsonl
 from hypothesis import given, strategies as st
 
@@ -14,16 +14,6 @@ from recast.asking.prompt import instructions
 from recast.asking.question import Question, question_of
 from recast.asking.quotes import Quotable
 from recast.evaluation.matching import differences
-
-NAMES = 'name = "names"\nkind = "vertex"\nlabels = { PER = "A person.", LOC = "A place." }\n'
-NAMES += "constraints = { nesting = false }\n"
-
-
-def bare(tmp_path, schema, *texts):
-    schema = recast.load_task(schema).schema.to_toml() if schema in recast.task_names() else schema
-    rows = [dict(zip(("premise", "hypothesis") if " || " in text else ("text",), text.split(" || "))) for text in texts]
-    file = write(tmp_path / "schema.toml", schema)
-    return recast.build(file, rows, tmp_path / "data", split="none", pretokenized=True, force=True).path
 
 
 def answered(data, *targets):

@@ -130,7 +130,7 @@ def answer_of(question: Question, record: Record) -> Json:
 def _parsed(reply: Reply) -> _Answer:
     """The JSON in a reply, which may follow the model's reasoning, and stand in a fence or in prose."""
     if reply.problem:
-        raise Faulty(reply.problem.partition(":")[0], reply.problem)
+        raise Faulty("the request failed" if reply.failed else reply.problem, reply.problem)
     content = reply.content.strip()
     if not content.startswith("{"):
         content = content.split("</think>", 1)[-1].strip()

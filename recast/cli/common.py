@@ -116,6 +116,7 @@ class _StageLine:
         self._next_log = 0.0
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
+        stage, _, note = stage.partition("\t")
         if stage != self._stage:
             self._display.remove_task(self._task)
             self._stage = stage
@@ -125,7 +126,7 @@ class _StageLine:
                 warn(stage)
         self._display.update(self._task, completed=done, total=total)
         seconds = self._display.tasks[0].time_remaining if total else None
-        left = f"about {timedelta(seconds=seconds)} left" if seconds else ""
+        left = ", ".join(filter(None, [note, f"about {timedelta(seconds=seconds)} left" if seconds else ""]))
         self._display.update(self._task, left=left)
         if self._logs and left and time.monotonic() >= self._next_log:
             warn(f"{stage}: {done:,} of {total:,}, {left}")

@@ -6,7 +6,7 @@ import click
 COMMANDS = {
     "Find a phenomenon": ("tasks", "search", "annotate", "schema"),
     "Make a dataset": ("build", "generate", "import", "validate"),
-    "Measure and mend its labels": ("review", "sample", "score", "learn", "compare"),
+    "Measure and mend its labels": ("ask", "review", "sample", "score", "learn", "compare"),
     "Study a model": ("check", "probe", "features", "predict", "behave", "erase", "finetune"),
     "Publish": ("report", "export"),
     "Run a whole study": ("run",),

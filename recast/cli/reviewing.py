@@ -1,4 +1,4 @@
-"""The commands that let people's knowledge in: review, sample, score and learn."""
+"""The commands that let the knowledge of people and of language models in: ask, review, sample, score and learn."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,6 +19,7 @@ from recast.models.encoder import DEFAULT_ENCODER
 from recast.reports.learning import learned_tables
 from recast.reports.scoring import SHOWN_CHANGES, score_lines, score_tables
 from recast.reports.terminal import draw_table
+from recast.reviewing.ask import CONCURRENCY, AskResult
 from recast.reviewing.queues import SAMPLE_QUEUES
 from recast.reviewing.samples import RECORDS
 from recast.scoring.agreement import Agreement
@@ -28,6 +29,48 @@ encoder_option = click.option(
     metavar="MODEL",
     help="The model whose vectors the learner reads. By default a small one for the language.",
 )
+queue_option = click.option(
+    "--queue", default=RANDOM_QUEUE, type=click.Choice(SAMPLE_QUEUES), help="The order to take the records in."
+)
+split_option = click.option("--split", metavar="NAME", help="Take only this split's records.")
+
+
+def _show_dry_run(result: AskResult) -> None:
+    request = result.request or {}
+    for message in request.get("messages", ()):
+        show(f"--- {message['role']} ---", *message["content"].split("\n"))
+    further = {key: "..." if key == "response_format" else value for key, value in request.items() if key != "messages"}
+    show(*([f"--- beside the messages: {further} ---"] if request else []))
+    show(
+        f"{result.due:,} record(s) are due, in {result.requests:,} request(s): about {result.tokens_in:,} tokens in, "
+        f"and {result.tokens_out:,} out if the answers are as long as the present labels. Nothing was sent."
+    )
+
+
+@command(RequestOptions)
+@click.argument("dataset", type=PATH)
+@click.option("--model", required=True, metavar="NAME", help="As the server knows it.")
+@click.option("--url", help="Of a server of OpenAI's chat protocol, such as http://localhost:8000/v1. No default.")
+@click.option("-n", "--size", type=click.IntRange(1), help="How many records. By default all that are due.")
+@queue_option
+@split_option
+@click.option("--concurrency", default=CONCURRENCY, type=click.IntRange(1), help="Requests that may be open at once.")
+@click.option("--budget", type=click.IntRange(1), metavar="TOKENS", help="Stop before using more.")
+@click.option("--dry-run", is_flag=True, help="Show a request, count the records and tokens, and send nothing.")
+@encoder_option
+@common.json_option
+def ask(dataset: Path, as_json: bool, **options: Any) -> None:
+    """Have a language model label records. Its key is read from OPENAI_API_KEY."""
+    with progress_display() as progress:
+        result = recast.ask(dataset, progress=progress, **options)
+    if as_json:
+        show_json(result.to_json())
+    elif options["dry_run"]:
+        _show_dry_run(result)
+    else:
+        show(result.summary(), *result.advice())
+    if result.undecided and not result.decided:
+        raise SystemExit(1)
 
 
 def _show_merged(merged: Json) -> None:
@@ -96,8 +139,8 @@ def review(
 @click.argument("dataset", type=PATH)
 @click.option("-n", "--size", type=click.IntRange(1), help="How many records. A batch has by default all that are due.")
 @common.out_option
-@click.option("--queue", default=RANDOM_QUEUE, type=click.Choice(SAMPLE_QUEUES), help="The order to take them in.")
-@click.option("--split", metavar="NAME", help="Take only this split's records.")
+@queue_option
+@split_option
 @click.option("--to", default=RECORDS, metavar="FORMAT", help="One of the formats below.")
 @encoder_option
 @click.option("--model", metavar="NAME", help="The language model that a batch's requests name.")
@@ -154,4 +197,4 @@ def learn(dataset: Path, out: Path, as_json: bool, **options: Any) -> None:
         )
 
 
-COMMANDS = (review, sample, score, learn)
+COMMANDS = (ask, review, sample, score, learn)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-# Called with the name of a stage, the units done, and their total if known.
+# Called with the name of a stage, the units done, and their total if known. After a tab, the name may have a note
+# that changes as the stage goes on.
 Progress = Callable[[str, int, int | None], None]
 
 

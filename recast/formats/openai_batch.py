@@ -4,16 +4,14 @@ import json
 from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
 
 from typing_extensions import override
 
 from recast.core.errors import InputError
-from recast.core.identity import identity_of
 from recast.core.json_rows import Json, json_line
 from recast.formats.common.format import Format
 from recast.formats.common.input_file import InputFile
-from recast.formats.common.replies import Reply, chat_reply
+from recast.formats.common.replies import Reply, chat_reply, error_message
 from recast.storage.files import whole_file
 
 ENDPOINT = "/v1/chat/completions"
@@ -25,10 +23,8 @@ def _reply(row: Json) -> Reply:
     status = response.get("status_code", HTTPStatus.OK) if isinstance(response, dict) else None
     if status == HTTPStatus.OK and not row.get("error"):
         return chat_reply(row["response"].get("body"))
-    said: Any = row.get("error") or (response.get("body") if isinstance(response, dict) else None)
-    for key in ("error", "message"):
-        said = said.get(key, said) if isinstance(said, dict) else said
-    return Reply(identity_of(row)[:16], problem=f"the request failed: {said}", failed=True)
+    error = row.get("error") or (response.get("body") if isinstance(response, dict) else None)
+    return Reply(problem=error_message(error), failed=True)
 
 
 class OpenAIBatch(Format):

@@ -70,7 +70,7 @@ class BatchReplies:
             advice = "build the dataset for that again, and merge"
             raise DataError(f"record {outing.record_id} was asked for {outing.layer_name}; {advice}")
         if reply.failed:
-            raise Faulty("the request failed", reply.problem.removeprefix("the request failed: "))
+            raise Faulty("the request failed", reply.problem)
         model = _author(self._model, outing, reply)
         if reply not in self._answers.journal.replies(outing.name, model):
             self._new[outing.name, model, reply] = None

@@ -14,7 +14,7 @@ BLIND_QUEUE = "overlap"
 SAMPLES = (RANDOM_QUEUE, BLIND_QUEUE)
 USEFUL_QUEUE = "useful"
 QUEUES = ("doubtful", USEFUL_QUEUE, *SAMPLES, "all", "conflicts")
-SAMPLE_QUEUES = (RANDOM_QUEUE, USEFUL_QUEUE, BLIND_QUEUE, "all")  # Those that `recast sample` can write.
+SAMPLE_QUEUES = (RANDOM_QUEUE, USEFUL_QUEUE, BLIND_QUEUE, "doubtful", "all")  # Those that `sample` and `ask` take.
 STATUS_OF_ACTION = {"accept": "accepted", "edit": "edited", "reject": "rejected"}
 
 

@@ -17,7 +17,7 @@ def _without_labels(item: Item) -> Record:
 
 def _advice(about: Manifest) -> Iterator[str]:
     if not about.counts.reviewed and not about.counts.labels:
-        yield "the schema has no rule, so the records wait for labels from `recast review` or `recast sample`"
+        yield "the schema has no rule, so the records wait for labels from `recast review`, `sample` or `ask`"
 
 
 def blank_task(schema: TaskSchema) -> Task:

@@ -40,6 +40,13 @@ def _as_text(content: Any) -> str:
     return text.encode(errors="replace").decode()
 
 
+def error_message(error: Any) -> str:
+    """The words of a server's error, however deep in its JSON they lie."""
+    for key in ("error", "detail", "message"):
+        error = error.get(key, error) if isinstance(error, dict) else error
+    return _as_text(str(error))
+
+
 def chat_reply(completion: Any) -> Reply:
     """The reply in a chat completion, which is JSON from a server that may be at fault."""
     try:
