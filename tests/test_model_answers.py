@@ -33,6 +33,7 @@ def answered(data, *targets):
         ("he ran and she ran", "ran", "she", [(4, 5)]),
         ("Ann , Bo , and Bo", "Bo", "Ann Bo and", [(5, 6)]),
         ("The cat saw the cat", "the cat", "", [(0, 2)]),
+        ("Oh , You do mean , you do mean", "mean", ", you do", [(8, 9)]),
         ("I did n't go", "didn’t", "I", [(1, 3)]),
         ("😀 Zoë 去 北京 , Zoë", "Zoe\u0308", "去 北京 ,", [(5, 6)]),
         ("a `` big '' ﬁsh", '"big" fish', "a", [(1, 5)]),

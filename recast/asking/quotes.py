@@ -72,6 +72,11 @@ class Quotable:
         ends_alike = bool(letters) and self._is_preceded_by(start, _letters(" ".join(words[-_LEAST_SHARED_WORDS:])))
         return opens_sentence, is_exact, is_close, ends_alike
 
+    def _spelling(self, span: Span, quote: str, before: str) -> tuple[bool, bool]:
+        """Whether the quote, and the words before it, are spelt just as they are at this span."""
+        is_quoted = "".join(self._tokens[slice(*span)]) == "".join(quote.split())
+        return is_quoted, "".join(self._tokens[: span[0]]).endswith("".join(before.split()))
+
     def find(self, quote: str, before: str, side: str | None = None) -> list[Span]:
         """The spans that a quote may mean: none if it is not there, and several if `before` does not tell which."""
         letters = _letters(quote)
@@ -81,8 +86,7 @@ class Quotable:
             # The words may be meant where they are only part of a token, as "not" is in "cannot".
             is_meant_elsewhere = before.strip() and _letters(before) + letters in self._letters
             return [] if is_meant_elsewhere else spans
-        spelling = "".join(quote.split())
-        ranks = {span: (fit, "".join(self._tokens[slice(*span)]) == spelling) for span, fit in fits.items()}
+        ranks = {span: (fit, self._spelling(span, quote, before)) for span, fit in fits.items()}
         best = max(ranks.values())
         return [span for span in spans if ranks[span] == best]
 
