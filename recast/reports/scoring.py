@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from recast.core.text import listed_counts
 from recast.dataset.probe_results import StudyResult
 from recast.reports.table import Number, ResultTable, with_rows
+from recast.scoring.models import ANNOTATOR
 from recast.scoring.score import Change, Score
 
 SHOWN_CHANGES = 10
@@ -16,6 +17,9 @@ def score_lines(score: Score) -> list[str]:
     for name, estimate in score.models.items():
         unknown = f"No reviewed random sample has labels of the model {name}."
         lines.append(estimate.describe(f"the labels of the model {name}") if estimate else unknown)
+    lines += [difference.describe() for difference in score.differences]
+    if any("@" in name for name in score.models) and score.differences:
+        lines.append("If guidelines were changed with this sample in view, it flatters the later ones.")
     if score.reviewed:
         lines.append(
             f"Since {score.reviewed} record(s) were reviewed, {score.fixed} of their targets have been fixed, "
@@ -37,7 +41,7 @@ def _change_table(name: str, changes: Sequence[Change], shown: int) -> ResultTab
 
 
 def score_tables(score: Score, shown: int = SHOWN_CHANGES) -> list[ResultTable]:
-    """A table of the labels, one of the rules, and up to `shown` fixed and broken targets."""
+    """Tables of any models, of the labels and of the rules, and up to `shown` fixed and broken targets."""
     sampled = score.sample.sample if score.sample else 0
     basis = f"on {score.reviewed} reviewed record(s), with 95% intervals"
     if sampled < score.reviewed:
@@ -50,7 +54,19 @@ def score_tables(score: Score, shown: int = SHOWN_CHANGES) -> list[ResultTable]:
         [name, rule.targets, Number(rule.coverage), rule.reviewed, Number.of(rule.precision)]
         for name, rule in score.rules.items()
     ]
+    systems = {ANNOTATOR: score.sample, **score.models} if score.models else {}
+    side_by_side = [
+        [name, one.sample, *map(Number.of, (one.precision, one.recall, one.records))]
+        for name, one in systems.items()
+        if one
+    ]
     tables = [
+        ResultTable(
+            "systems",
+            "The annotator and each model, on the records of people's random sample that it has labelled.",
+            ["labels of", "records", "precision", "recall", "records with no error"],
+            side_by_side,
+        ),
         ResultTable(
             "labels", f"Each label, {basis}.", ["label", "precision", "recall", "annotator's", "reviewers'"], labels
         ),

@@ -3,15 +3,25 @@
 from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 
 from recast.annotation.offsets import Misfit
 from recast.core.errors import DataError
 from recast.dataset.folder import Dataset
 from recast.reviewing.index import Index
 from recast.scoring.accuracy import describe_accuracy
-from recast.scoring.gold import GoldSet, Reviewed, draw_of, each_sentence_once, reviewed_record
+from recast.scoring.gold import (
+    GoldSet,
+    Reviewed,
+    answered_records,
+    draw_of,
+    each_sentence_once,
+    examples_among,
+    reviewed_record,
+)
 
 SHOWN_RULES = 6
+ANSWERS_A_ROUND = 1000  # More would keep a reviewer waiting for the learner.
 
 
 class Tally:
@@ -38,6 +48,13 @@ class Tally:
         self._decisions_seen = len(decisions)
         return list(self._settled.values())
 
+    def lessons(self) -> list[Reviewed]:
+        """What a learner may learn from in a round: the settled records, and the latest that a model has labelled."""
+        latest = (one.key for one in reversed(self._corrections.decisions.values()) if one.by == "model")
+        numbers = (self._index.number_of[key] for key in latest if key in self._index.number_of)
+        annotation = map(self._index.stored, dict.fromkeys(islice(numbers, ANSWERS_A_ROUND)))
+        return [*self.settled(), *answered_records(self._corrections, annotation)]
+
     @cached_property
     def _draws(self) -> dict[str, list[float]]:
         draws = defaultdict(list)
@@ -52,7 +69,8 @@ class Tally:
         about = self._dataset.about
         records = each_sentence_once(self.settled()) if about.sentences_once else self.settled()
         draws = self._draws if any(record.sampled for record in records) else {}
-        return describe_accuracy(GoldSet(records, draws, about.annotator_hash, {}), self._dataset)
+        gold = GoldSet(records, draws, about.annotator_hash, {}, examples=examples_among(records, self._corrections))
+        return describe_accuracy(gold, self._dataset)
 
     def corrected_rules(self) -> list[tuple[str, int]]:
         """The rules whose labels reviewers changed or rejected most often, each with its number of records."""

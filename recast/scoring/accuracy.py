@@ -113,16 +113,9 @@ def _share(usable: Measuring, right: Sequence[int], totals: Sequence[int]) -> In
     """From each sampled record's counts. Its interval allows for anything in the records that it cannot speak for."""
     if not any(totals):
         return None
-    weights = [stratum.size / len(stratum.records) for stratum in usable.strata for _ in stratum.records]
-    mean = sum(weights) / len(weights)
-    weighted = [(part * weight / mean, total * weight / mean) for weight, part, total in zip(weights, right, totals)]
-    share = accuracy_interval(
-        *zip(*(counts for counts in weighted if counts[1]))
-    )  # A record without any tells nothing.
-    if not share.ends:
-        return share
-    known = usable.coverage
-    return Interval(value=share.value, low=share.low * known, high=share.high * known + 100 * (1 - known))
+    # A record without any tells nothing.
+    weighted = [(part * weight, total * weight) for weight, part, total in zip(usable.weights, right, totals) if total]
+    return usable.widened(accuracy_interval(*zip(*weighted)))
 
 
 def _selected_counts(record: Reviewed, dataset: Dataset) -> Counts:

@@ -1,12 +1,13 @@
 """The gold set: the records that people have settled, beside what the present annotator says of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from recast.annotation.offsets import Misfit
-from recast.annotation.records import SILENT, TRAINED_ON, UNKNOWN, WAITING, Record
+from recast.annotation.records import UNKNOWN, Record
 from recast.annotation.spans import Span
 from recast.annotation.targets import Target
 from recast.annotation.unknown import Unknown
@@ -29,7 +30,7 @@ def draw_of(key: str) -> float:
 
 @dataclass(frozen=True)
 class Reviewed:
-    """One record that a person has accepted or rejected.
+    """One record that a person has accepted or rejected. Only a learner is also given those that a model has.
 
     Attributes:
         stored: its annotation.
@@ -101,7 +102,7 @@ class Reviewed:
     @property
     def is_read(self) -> bool:
         """Whether a person read it by itself, and not only in bulk."""
-        return bool(self.sampled) or not self.decision.batch
+        return self.decision.by == "person" and (bool(self.sampled) or not self.decision.batch)
 
 
 def gold_record(corrections: Corrections, stored: Stored, decision: Decision) -> Record | None:
@@ -130,6 +131,17 @@ def reviewed_record(corrections: Corrections, stored: Stored) -> Reviewed | None
     return Reviewed(key, stored, stored.automatic, gold, seen, decision, next(drawn, None), corrections.negatives)
 
 
+def answered_records(corrections: Corrections, annotation: Iterable[Stored]) -> Iterator[Reviewed]:
+    """The records that a model has labelled, and no person has settled. They can teach, but are in no gold set."""
+    for stored in annotation:
+        key = stored.automatic.key
+        answer = corrections.latest_answer(key)
+        if answer and not corrections.final(key):
+            with suppress(Misfit):
+                labelled = gold_record(corrections, stored, answer)
+                yield Reviewed(key, stored, stored.automatic, labelled, None, answer, None, corrections.negatives)
+
+
 @dataclass(frozen=True)
 class GoldSet:
     """A dataset's settled records, and what is needed to weigh them.
@@ -139,6 +151,7 @@ class GoldSet:
         annotator: the hash of the annotator whose labels are measured.
         rule_targets: how many of the dataset's automatic targets each rule gave.
         unfit, absent: how many settled decisions no longer fit their record, and how many have no record here.
+        examples: the keys of the records whose gold a language model was shown. They can teach, but not measure.
     """
 
     records: Sequence[Reviewed]
@@ -147,6 +160,13 @@ class GoldSet:
     rule_targets: Mapping[str, int]
     unfit: int = 0
     absent: int = 0
+    examples: Collection[str] = ()
+
+    def only(self, is_kept: Callable[[float], bool]) -> "GoldSet":
+        """The gold set of a part of the dataset, whose records are told by their places in the random queue."""
+        records = [record for record in self.records if is_kept(draw_of(record.key))]
+        draws = {split: list(filter(is_kept, places)) for split, places in self.draws.items()}
+        return replace(self, records=records, draws={split: places for split, places in draws.items() if places})
 
 
 def rule_of(target: Target) -> str:
@@ -169,8 +189,13 @@ def each_sentence_once(records: Iterable[Reviewed]) -> list[Reviewed]:
     return counted
 
 
-def gold_set(dataset: Dataset, model: str | None = None) -> GoldSet:
-    """Read the whole annotation once. With `model`, that model's labels are the measured ones, where it gave any."""
+def examples_among(records: Iterable[Reviewed], corrections: Corrections) -> set[str]:
+    """The keys of the records that have served as a language model's examples."""
+    return {record.key for record in records if corrections.was_an_example(record.key)}
+
+
+def gold_set(dataset: Dataset) -> GoldSet:
+    """Read the whole annotation once."""
     corrections = dataset.corrections
     records: list[Reviewed] = []
     draws: dict[str, list[float]] = defaultdict(list)
@@ -178,22 +203,20 @@ def gold_set(dataset: Dataset, model: str | None = None) -> GoldSet:
     met: set[str] = set()
     unfit = 0
     for stored in dataset.stored():
-        key = stored.automatic.key
+        automatic = stored.automatic
+        key = automatic.key
         if key in met:  # A line that was copied by hand.
             continue
         met.add(key)
         try:
-            measured = _labels_of(model, corrections, stored) if model else stored.automatic
-            reviewed = reviewed_record(corrections, stored) if measured and corrections.knows(key) else None
+            reviewed = reviewed_record(corrections, stored) if corrections.knows(key) else None
         except Misfit:
             unfit += 1
             continue
-        if measured is None:
-            continue
-        rule_targets.update(map(rule_of, measured.targets))
+        rule_targets.update(map(rule_of, automatic.targets))
         if reviewed:
-            records.append(replace(reviewed, automatic=measured, seen=None) if model else reviewed)
-        if not (measured.is_trained_on or measured.is_silent):
+            records.append(reviewed)
+        if not (automatic.is_trained_on or automatic.is_silent):
             draws[stored.split].append(draw_of(key))
     records.sort(key=lambda record: draw_of(record.key))  # So that not even the last digits follow the splits.
     return GoldSet(
@@ -203,13 +226,5 @@ def gold_set(dataset: Dataset, model: str | None = None) -> GoldSet:
         rule_targets=rule_targets,
         unfit=unfit,
         absent=sum(corrections.final(key) is not None for key in corrections.keys if key not in met),
+        examples=examples_among(records, corrections),
     )
-
-
-def _labels_of(model: str, corrections: Corrections, stored: Stored) -> Record | None:
-    """A record as a model labelled it, or None if it did not. One that it rejected has no targets."""
-    answer = corrections.answers(stored.automatic.key).get(model)
-    if answer is None:
-        return None
-    labelled = gold_record(corrections, stored, answer) or stored.automatic.with_targets([])
-    return labelled.without_info(WAITING, TRAINED_ON, SILENT)

@@ -1,7 +1,8 @@
 """Which decisions may measure which annotator. Every figure about an annotator goes through `measuring`.
 
 A gold set holds only decisions that are final, a person's and of the dataset's layer. Of those, a decision measures an
-annotator only if the annotator did not learn from it, and gives an estimate only if it is part of a random sample.
+annotator only if the annotator did not learn from it and it was no language model's example. It gives an estimate only
+if it is part of a random sample.
 The random queue is one fixed order. Records leave a sample only in whole stretches of that order, because to drop just
 the accepted ones, or just those that a rule still matches, would leave a sample that is not random.
 """
@@ -12,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from recast.dataset.manifest import Manifest
-from recast.evaluation.intervals import MIN_GROUPS
+from recast.evaluation.intervals import MIN_GROUPS, Interval
 from recast.scoring.gold import GoldSet, Reviewed, draw_of
 
 _OF_A_GIVEN_SPLIT = " given"
@@ -67,6 +68,21 @@ class Measuring:
         lost = sum(one.size * one.holes / (len(one.records) + one.holes) for one in self.strata if one.is_outgrown)
         return 1 - lost / sum(one.size for one in self.strata) if self.strata else 0
 
+    @property
+    def weights(self) -> list[float]:
+        """For each record of the sample, how many it speaks for, scaled to a mean of 1."""
+        weights = [stratum.size / len(stratum.records) for stratum in self.strata for _ in stratum.records]
+        mean = sum(weights) / len(weights)
+        return [weight / mean for weight in weights]
+
+    def widened(self, figure: Interval, lowest: float = 0) -> Interval:
+        """A percentage, whose interval allows for anything in the records that the sample cannot speak for."""
+        if not figure.ends:
+            return figure
+        known = self.coverage
+        low, high = figure.low * known + lowest * (1 - known), figure.high * known + 100 * (1 - known)
+        return Interval(value=figure.value, low=low, high=high)
+
 
 def _within(record: Reviewed) -> str:
     return record.sampled.within if record.sampled else ""
@@ -112,11 +128,14 @@ def _taught_stretch(records: Sequence[Reviewed], gold: GoldSet) -> int:
 def _holes(records: Sequence[Reviewed], draws: Sequence[float], start: float) -> int:
     """The queue is a fixed order, so every record from `start` to the last one reviewed belongs to the sample."""
     drawn = bisect_right(draws, draw_of(records[-1].key)) - bisect_right(draws, start)
-    return max(0, drawn - sum(not record.automatic.is_silent for record in records))
+    return max(0, drawn - sum(not record.stored.automatic.is_silent for record in records))
 
 
 def measuring(gold: GoldSet) -> Measuring:
     """The records of a gold set that may measure its annotator, and the random sample among them."""
+    if gold.examples:  # Those from the sample were chosen as a whole stretch of it.
+        shown = set(map(draw_of, gold.examples))
+        gold = gold.only(lambda place: place not in shown)
     labelled = [record for record in gold.records if record.is_read and not record.automatic.is_waiting]
     taught = {record.key for record in labelled if record.automatic.is_trained_on}
     strata = []

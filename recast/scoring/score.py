@@ -16,6 +16,7 @@ from recast.evaluation.precision import confirmed, found
 from recast.scoring.accuracy import LabelAccuracy, describe_accuracy, label_accuracy
 from recast.scoring.agreement import reviewer_agreement
 from recast.scoring.gold import GoldSet, Reviewed, gold_set, rule_of
+from recast.scoring.models import ANNOTATOR, Difference, differences, model_golds
 from recast.scoring.sampling import measuring
 
 
@@ -55,7 +56,8 @@ class Score(Results, Drawn):
     accuracy: of the random sample's targets that the annotator or a reviewer has, the percentage that both have alike.
         A wrong target and a missed one both lower it. None if there is no such sample.
     sample: precision and recall in that sample, and more about it.
-    models: the same for the labels of each model that has made decisions.
+    models: the same for the labels of each model that has made decisions. NAME@VERSION tells its guidelines apart.
+    differences: each two of the annotator and the models, on the sampled records that both have labelled.
     reviewed: the records behind `labels`, `rules`, `fixed` and `broken`, from every queue.
     fixed, broken: how many targets have become right, and wrong, since the reviewers saw them.
     left_out: settled records that count nowhere, by reason.
@@ -67,6 +69,7 @@ class Score(Results, Drawn):
     accuracy: Interval | None
     sample: LabelAccuracy | None
     models: dict[str, LabelAccuracy | None] = {}
+    differences: list[Difference] = []
     reviewed: int
     labels: dict[str, LabelAgreement]
     rules: dict[str, RuleScore]
@@ -138,12 +141,6 @@ def _changes(record: Reviewed) -> Iterator[tuple[Change, bool, bool]]:
         yield change, was_right, is_right
 
 
-def _models(dataset: Dataset) -> list[str]:
-    """The names of the models that have labelled any record."""
-    corrections = dataset.corrections
-    return list(dict.fromkeys(name for key in corrections.keys for name in corrections.answers(key)))
-
-
 def score(dataset: str | Path | Dataset) -> Score:
     """Compare a dataset's automatic labels, as the last build made them, with the labels that reviewers left.
 
@@ -157,11 +154,13 @@ def score(dataset: str | Path | Dataset) -> Score:
     gold = gold_set(dataset)
     records = measuring(gold).records
     estimate = label_accuracy(gold, dataset)
+    of_models = model_golds(gold, dataset.corrections)
     changes = [change for record in records for change in _changes(record)]
     fixed = [change for change, _, is_right in changes if is_right]
     broken = [change for change, was_right, _ in changes if was_right]
     left_out = {
-        "learned from, decided in bulk, or without automatic labels": len(gold.records) - len(records),
+        "learned from, shown to a model, decided in bulk, or without automatic labels": len(gold.records)
+        - len(records),
         "decision no longer fits": gold.unfit,
         "not in this dataset": gold.absent,
     }
@@ -170,7 +169,8 @@ def score(dataset: str | Path | Dataset) -> Score:
         summary=describe_accuracy(gold, dataset),
         accuracy=estimate.labels if estimate else None,
         sample=estimate,
-        models={name: label_accuracy(gold_set(dataset, name), dataset) for name in _models(dataset)},
+        models={name: label_accuracy(its_gold, dataset) for name, its_gold in of_models.items()},
+        differences=differences({ANNOTATOR: gold, **of_models}, dataset),
         reviewed=len(records),
         labels=_label_scores(records, dataset.schema.labels),
         rules=_rule_scores(records, gold),
@@ -197,7 +197,7 @@ def describe_labels(dataset: Dataset) -> str:
     """The labels' accuracy and the inter-annotator agreement, in sentences for a card or a report."""
     gold = _gold_if_any(dataset)
     sentences = [describe_accuracy(gold, dataset)]
-    for name in _models(dataset):
-        sentences.append(describe_accuracy(gold_set(dataset, name), dataset, f"the labels of the model {name}"))
+    for name, its_gold in model_golds(gold, dataset.corrections).items():
+        sentences.append(describe_accuracy(its_gold, dataset, f"the labels of the model {name}"))
     agreement = reviewer_agreement(dataset.corrections, keys=[record.key for record in gold.records])
     return " ".join([*sentences, agreement.describe()]).strip()
