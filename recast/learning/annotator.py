@@ -22,6 +22,7 @@ from recast.storage.weights import Weights
 
 # The length of a word's vector, against 1 for each other feature. Names want it longer, and negation shorter.
 VECTOR_LENGTH = 6.0
+PERSONS_WEIGHT = 3  # A record that a person decided counts as so many that a language model did.
 _SPREAD_FLOOR = 0.01  # of the mean spread, lest a dimension that hardly varies be blown up
 _SUREST = 1e-4
 _CALIBRATION_PENALTY = 0.3
@@ -74,6 +75,7 @@ class About(Results):
     encoder, revision: the model whose vectors it reads.
     trees: whether it reads trees, which only English text has.
     keeps_rule: whether it gives the rule's answers, being no better.
+    teachers: the language models whose decisions it learned from.
     of_targets, of_records: the calibration of a target's confidence, and of a whole record's.
     """
 
@@ -82,6 +84,7 @@ class About(Results):
     revision: str | None = None
     trees: bool = True
     keeps_rule: bool = False
+    teachers: list[str] | None = None
     of_targets: Calibration = Calibration()
     of_records: Calibration = Calibration()
     report: Json = {}
@@ -89,15 +92,25 @@ class About(Results):
 
 @dataclass(frozen=True)
 class Lessons:
-    """Reviewed records to learn from: each one's evidence, and its right targets."""
+    """Decided records to learn from: each one's evidence, its right targets, and whether a person gave those."""
 
     schema: TaskSchema
     evidence: Sequence[Evidence]
     gold: Sequence[Sequence[Labelled]]
+    by_people: Sequence[bool] = ()
+
+    @property
+    def weights(self) -> list[float]:
+        """How much each counts. Their mean is 1, so that the penalty means the same whoever the authors are."""
+        weights = [PERSONS_WEIGHT if by_person else 1 for by_person in self.by_people] or [1] * len(self.gold)
+        mean = sum(weights) / len(weights)
+        return [weight / mean for weight in weights]
 
     def only(self, numbers: Sequence[int]) -> "Lessons":
         """The lessons with these numbers."""
-        return Lessons(self.schema, [self.evidence[n] for n in numbers], [self.gold[n] for n in numbers])
+        evidence = [self.evidence[n] for n in numbers]
+        by_people = [self.by_people[n] for n in numbers] if self.by_people else ()
+        return Lessons(self.schema, evidence, [self.gold[n] for n in numbers], by_people)
 
 
 @dataclass(frozen=True)
@@ -225,11 +238,12 @@ def _fit_span_finder(lessons: Lessons, mean: np.ndarray, scale: np.ndarray) -> S
     met = list(chain(*lessons.gold, *map(_ruled, lessons.evidence)))
     trigger = trigger_among(lessons.gold, lessons.evidence[0].background)
     gold = [[(spans[0], label) for spans, label in targets] for targets in lessons.gold]
-    return SpanFinder.fit(tagging_for(lessons.schema, met, trigger), _span_cases(lessons.evidence, mean, scale), gold)
+    cases = _span_cases(lessons.evidence, mean, scale)
+    return SpanFinder.fit(tagging_for(lessons.schema, met, trigger), cases, gold, lessons.weights)
 
 
 def _fit_edge_finder(lessons: Lessons, mean: np.ndarray, scale: np.ndarray) -> EdgeFinder:
     cases = _edge_cases(lessons.evidence, mean, scale)
     gold = [_edges(one, targets) for one, targets in zip(lessons.evidence, lessons.gold)]
     met = list(chain(*gold, *(case.ruled for case in cases)))
-    return EdgeFinder.fit(linking_for(lessons.schema, met), cases, gold)
+    return EdgeFinder.fit(linking_for(lessons.schema, met), cases, gold, lessons.weights)

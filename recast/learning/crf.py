@@ -10,13 +10,18 @@ NEVER = -60.0  # A score that rules a tag out, and whose exponential is still a 
 class LinearChainCRF:
     """Sequences whose words are the rows of one matrix, one sequence after another.
 
+    Args:
+        lengths: of the sequences.
+        weights: how much each counts in the loss. By default 1.
+
     Attributes:
         starts: the row of each sequence's first word.
         followers: the rows of all the other words.
     """
 
-    def __init__(self, lengths: Sequence[int]) -> None:
+    def __init__(self, lengths: Sequence[int], weights: Sequence[float] | None = None) -> None:
         sizes = np.array(lengths)
+        self._weights = np.repeat(weights or np.ones(len(sizes)), sizes)[:, None]
         self.starts = np.cumsum(sizes) - sizes
         longest_first = np.argsort(-sizes, kind="stable")
         # Step n holds the nth word of every sequence that has one, so each step's sequences begin the one before's.
@@ -24,7 +29,10 @@ class LinearChainCRF:
         self.followers = np.setdiff1d(np.arange(sizes.sum()), self.starts)
 
     def probabilities(self, scores: np.ndarray, transitions: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """The log of the normaliser, each word's probability of each tag, and the expected count of each transition."""
+        """The log of the normaliser, each word's probability of each tag, and the expected count of each transition.
+
+        The first and the last are sums over the sequences, by their weights.
+        """
         peaks = scores.max(1, keepdims=True)
         emitted = np.exp(scores - peaks)
         moves = np.exp(transitions)
@@ -40,8 +48,8 @@ class LinearChainCRF:
         for rows in reversed(self._steps[1:]):
             arriving[rows] *= backward[rows]
             backward[rows - 1] = arriving[rows] @ moves.T
-        counts = moves * (forward[self.followers - 1].T @ arriving[self.followers])
-        return float(np.log(scale).sum() + peaks.sum()), forward * backward, counts
+        counts = moves * (forward[self.followers - 1].T @ (self._weights * arriving)[self.followers])
+        return float((self._weights * (np.log(scale) + peaks)).sum()), forward * backward, counts
 
     def best(self, scores: np.ndarray, transitions: np.ndarray) -> np.ndarray:
         """Each word's tag in the sequence with the highest score (Viterbi)."""
@@ -64,6 +72,7 @@ class LinearChainCRF:
         words = np.arange(len(tags))
         moves = (tags[self.followers - 1], tags[self.followers])
         by_score[words, tags] -= 1
-        np.subtract.at(by_transition, moves, 1)
-        value = log_normaliser - scores[words, tags].sum() - transitions[moves].sum()
-        return value, by_score, by_transition
+        weights = self._weights[:, 0]
+        np.subtract.at(by_transition, moves, weights[self.followers])
+        value = log_normaliser - weights @ scores[words, tags] - weights[self.followers] @ transitions[moves]
+        return value, self._weights * by_score, by_transition

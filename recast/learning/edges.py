@@ -159,24 +159,33 @@ class EdgeFinder:
     pairs: Scorer | None
 
     @classmethod
-    def fit(cls, linking: Linking, cases: Sequence[EdgeCase], gold: Sequence[Sequence[Labelled]]) -> "EdgeFinder":
-        """Learn from each case's right edges."""
+    def fit(
+        cls, linking: Linking, cases: Sequence[EdgeCase], gold: Sequence[Sequence[Labelled]], weights: Sequence[float]
+    ) -> "EdgeFinder":
+        """Learn from each case's right edges.
+
+        Args:
+            linking: the labels, and how the ends are found.
+            cases: the records.
+            gold, weights: each one's right edges, and how much it counts.
+        """
         finders = []
         for which, tagging in enumerate((linking.first, linking.second)):
             if tagging:
                 cases_of_end = [case.for_end(which) for case in cases]
-                finders.append(SpanFinder.fit(tagging, cases_of_end, [_ends(edges, which) for edges in gold]))
+                finders.append(SpanFinder.fit(tagging, cases_of_end, [_ends(edges, which) for edges in gold], weights))
         right_ends = [(_end_spans(edges, 0), _end_spans(edges, 1) if linking.second else None) for edges in gold]
         candidates = _Candidates(linking, cases, right_ends)
         if not candidates.count:
             return cls(linking, finders, None)
         right = np.arange(candidates.count), candidates.classes(gold)
+        row_weights = np.repeat(weights, list(map(len, candidates.pairs)))
 
         def loss(scores: np.ndarray, further: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
             by_score = _softmax(scores + candidates.trust)
-            value = -np.log(by_score[right].clip(min=1e-300)).sum()
+            value = -row_weights @ np.log(by_score[right].clip(min=1e-300))
             by_score[right] -= 1
-            return value, by_score, further
+            return value, row_weights[:, None] * by_score, further
 
         # The many features that occur once would only slow the solver.
         pairs = Scorer.fit(candidates.rows, 1 + len(linking.labels), loss, penalty=PENALTY, least=2)

@@ -179,15 +179,28 @@ class SpanFinder:
     first_pass: "SpanFinder | None" = None
 
     @classmethod
-    def fit(cls, tagging: Tagging, cases: Sequence[SpanCase], gold: Sequence[Sequence[LabelledSpan]]) -> "SpanFinder":
-        """Learn from each case's right spans."""
+    def fit(
+        cls,
+        tagging: Tagging,
+        cases: Sequence[SpanCase],
+        gold: Sequence[Sequence[LabelledSpan]],
+        weights: Sequence[float],
+    ) -> "SpanFinder":
+        """Learn from each case's right spans.
+
+        Args:
+            tagging: how spans are written as tags.
+            cases: the records.
+            gold, weights: each one's right spans, and how much it counts.
+        """
         first_pass = None
         if tagging.trigger:
             triggers = [[(span, label) for span, label in spans if label == tagging.trigger] for spans in gold]
-            first_pass = cls.fit(tagging.of_triggers(), cases, triggers)
+            first_pass = cls.fit(tagging.of_triggers(), cases, triggers, weights)
             cases = [case.with_triggers(spans, tagging.trigger) for case, spans in zip(cases, gold)]
+        crf = LinearChainCRF([len(case.evidence) for case in cases], weights)
         depth = max(1, min(MAX_LEVELS, max(len(levels_of(spans)) for spans in gold)))
-        return cls(tagging, [_fit_level(tagging, cases, gold, level) for level in range(depth)], first_pass)
+        return cls(tagging, [_fit_level(tagging, cases, gold, crf, level) for level in range(depth)], first_pass)
 
     def find(self, cases: Sequence[SpanCase]) -> list[FoundSpans]:
         """The best spans of each case."""
@@ -245,9 +258,8 @@ def _transitions(tagging: Tagging, learned: np.ndarray) -> np.ndarray:
 
 
 def _fit_level(
-    tagging: Tagging, cases: Sequence[SpanCase], gold: Sequence[Sequence[LabelledSpan]], level: int
+    tagging: Tagging, cases: Sequence[SpanCase], gold: Sequence[Sequence[LabelledSpan]], crf: LinearChainCRF, level: int
 ) -> Scorer:
-    crf = LinearChainCRF([len(case.evidence) for case in cases])
     offsets = _offsets(tagging, cases, level)
     tags = np.concatenate([tagging.tags(_level(spans, level), len(case.evidence)) for case, spans in zip(cases, gold)])
     # A reviewer's span that the tags cannot hold, such as one across a pair's boundary, must not swamp the loss.

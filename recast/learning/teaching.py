@@ -1,5 +1,6 @@
 """What a dataset has to teach: its rule, its reviewed records, and the evidence about them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,11 +71,12 @@ def _at_a_revision(name: str) -> str:
 
 @dataclass(frozen=True)
 class Taught:
-    """The reviewed records as lessons, in a fixed order.
+    """The decided records as lessons, in a fixed order.
 
     ruled: each as the rule made it.
     groups: records that share a sentence or a document have one number.
-    tested: False for a record that was decided in bulk, which can teach but is too unsure to measure by.
+    tested: False for a record that can teach but not measure: one that a model decided, or a person in bulk, and one
+        that was a model's example.
     rejected: the records that reviewers rejected. They teach nothing, but must leave a sample with those that did.
     """
 
@@ -84,6 +86,11 @@ class Taught:
     tested: list[bool]
     reviewed: list[Reviewed]
     rejected: list[Record]
+
+    @property
+    def teachers(self) -> Counter[str]:
+        """How many of the lessons each language model gave."""
+        return Counter(record.decision.reviewer for record in self.reviewed if record.decision.by == "model")
 
     def judged(self, number: int, found: Sequence[Labelled]) -> list[Match]:
         """Some answers for one lesson, with their phrases and attributes, matched with its gold."""
@@ -123,6 +130,7 @@ class Teaching:
     ) -> None:
         task = task_of(dataset)
         self.schema = dataset.schema
+        self._was_an_example = dataset.corrections.was_an_example
         self.rule = _rule_note(dataset, task)
         self.task = task or blank_task(dataset.schema)
         english = dataset.about.is_english
@@ -158,11 +166,12 @@ class Teaching:
         for record in ruled:
             groups.add(sharing_keys(record))
         evidence = [self._evidence[record.key] for record in accepted]
+        by_people = [record.decision.by == "person" for record in accepted]
         return Taught(
-            lessons=Lessons(self.schema, evidence, list(map(_lesson, accepted, ruled))),
+            lessons=Lessons(self.schema, evidence, list(map(_lesson, accepted, ruled)), by_people),
             ruled=ruled,
             groups=list(groups.of_items()),
-            tested=[record.is_read for record in accepted],
+            tested=[record.is_read and not self._was_an_example(record.key) for record in accepted],
             reviewed=accepted,
             rejected=[record.automatic for record in reviewed if record.gold is None],
         )

@@ -6,6 +6,8 @@ from recast.reports.table import Number, ResultTable
 
 def learned_tables(learned: Learned) -> list[ResultTable]:
     """The model beside the rule, its learning curve, and what `--min-confidence` would keep."""
+    if not learned.model:
+        return []
     systems = {"learned": learned.model, "rule": learned.rule}
     marks = [[name, Number.of(one.f1), Number.of(one.flawless)] for name, one in systems.items() if one]
     curve = [[point.records, Number.of(point.f1)] for point in learned.curve]

@@ -68,7 +68,7 @@ class ActiveLearner:
             state = f"No proposals yet: {shortfall(taught)}."
             if not shortfall(taught):
                 model, report = fit_and_measure(self._teaching, taught, curve=False)
-                self._history.append(report)
+                self._history += [report] if report.model else []
                 state = (
                     "The learner is no better than the rule yet, so you see the rule's labels."
                     if report.keeps_rule
@@ -151,7 +151,7 @@ class BackgroundLearner:
         return {
             "state": self.latest.state,
             "summary": history[-1].summary() if history else "",
-            "history": [[report.records, report.model.f1.value] for report in history],
+            "history": [[report.records, report.model.f1.value] for report in history if report.model],
             "rule": history[-1].rule.f1.value if history and history[-1].rule else None,
             "busy": self.is_busy and not self._closed,
         }

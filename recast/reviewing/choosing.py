@@ -73,7 +73,7 @@ class Choice:
 
         learner = ActiveLearner(Teaching(session.dataset, self.encoder, progress=self.progress))
         learner.read(pool, list(pool))
-        chosen = learner.round(session.tally.settled(), pool, self.size or len(pool))
+        chosen = learner.round(session.tally.lessons(), pool, self.size or len(pool))
         return [session.index.number_of[key] for key in chosen.order], chosen.proposals
 
     def undecided(self, session: Session) -> tuple[list[int], dict[str, Record]]:

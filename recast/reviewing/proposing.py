@@ -48,11 +48,10 @@ class Proposing:
     def catch_up(self, *, reorder: bool = False) -> None:
         """Tell the learner of any new decisions. With `reorder`, the queue takes the order of its latest round."""
         self._learner = self._learner or self._start()
-        settled = self._tally.settled()
-        decisions = [record.decision.id for record in settled]
+        decisions = [record.decision.id for record in self._tally.settled()]
         if decisions != self._told:
             self._told = decisions
-            self._learner.update(settled, self.pool())
+            self._learner.update(self._tally.lessons(), self.pool())
         if reorder:
             # What was opened before stays at the front, so that one can go back to it.
             opened = [key for key in self._in_sight if key not in self._pool]
