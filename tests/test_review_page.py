@@ -32,7 +32,7 @@ def labels_of(record):
 def allowed_change(path):
     """A record, one of its targets, and another label that the schema lets it have."""
     schema = recast.Dataset(path).schema
-    revise = recast.load_task(schema.name).revise or (lambda record: None)
+    revise = recast.load_task(schema.name).revised_info
     for record in records(path):
         for target, label in itertools.product(record.targets, schema.labels):
             try:
