@@ -15,6 +15,8 @@ from recast.models.encoder import DEFAULT_ENCODER as MINILM
 from recast.reports.gathering import short_names
 from recast.reports.latex import to_latex
 from recast.reports.table import Number, ResultTable
+from recast.reports.views import record_view, render
+from recast.tasks.registry import drawing_of
 
 ODD_NAME = "a_b & 50% #1 {x} ~^\\ $<é>| 模"
 A4_PRINTED_WIDTH = 688  # CSS pixels, inside the page's margins
@@ -149,3 +151,26 @@ def test_a_table_has_no_column_for_a_dataset_without_its_figure(reported):
 def test_the_methods_count_the_sources_rows_and_no_made_up_ones(tmp_path):
     built = recast.build("sa-lex", FIXTURES / "substitutions.csv", tmp_path / "twins", design="controlled")
     assert "from 500 rows of substitutions.csv" in recast.report(built.path, tmp_path / "a.html").read_text("utf-8")
+
+
+CROSSED_LABELS = """() => [...document.querySelectorAll(".name text")].filter((text) => {
+  const box = text.getBBox();
+  return [...text.closest("svg").querySelectorAll(".arc")].some((arc) => {
+    const strokes = arc.querySelector(".reach").getAttribute("d").matchAll(/M(\\S+) ([\\d.]+)V/g);
+    const passes = ([, x, top]) => box.x < x && x < box.x + box.width && top < box.y;
+    return arc.dataset.spans !== text.parentNode.dataset.spans && [...strokes].some(passes);
+  });
+}).map((text) => text.textContent)"""
+
+
+def test_no_arc_crosses_a_label(page, built, tmp_path):
+    dataset = recast.Dataset(built("semgraph"))
+    views = [record_view(record, dataset.schema, drawing_of(dataset)) for record in list(dataset.records("val"))[:6]]
+    page.set_viewport_size({"width": A4_PRINTED_WIDTH, "height": 800})
+    for view in views:
+        page.goto(write(tmp_path / "record.html", render("record.html", view=view)).as_uri())
+        for word in (None, 2, 4):  # Choosing a word also shows its negative edges.
+            if word:
+                page.dispatch_event(f'[data-token="{word}"]', "click")
+            assert page.evaluate(CROSSED_LABELS) == []
+    assert page.locator(".name text").count()

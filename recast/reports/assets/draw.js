@@ -8,6 +8,7 @@ const GUTTER = 130; // room for the label of an arc that leaves its line
 const SPAN_LANE = 17; // between two spans' labelled bars under the words
 const LANE = 7; // between two phrases' bars under the words
 const CROWDED = 12; // arcs, above which a report shows only those of one word
+const TRIED_PIECES = 12; // of the shortest arcs, to find one whose label nothing crosses
 const SIDES = ["premise", "hypothesis"];
 
 export function element(parent, tag, attributes = {}, text = null) {
@@ -152,31 +153,46 @@ function piecesOf(arc, view, width) {
   });
 }
 
-// A piece lies above every shorter one that it, or its label, overlaps. Returns the number of levels.
-function stack(pieces, width) {
-  pieces.sort((a, b) => a.to - a.from - (b.to - b.from));
-  pieces.forEach((piece, n) => {
-    piece.size = labelSize(piece.text);
-    piece.label = Math.max(0, Math.min(width - piece.size, (piece.from + piece.to - piece.size) / 2));
-    piece.left = Math.min(piece.from, piece.label);
-    piece.right = Math.max(piece.to, piece.label + piece.size);
-    const taken = pieces.slice(0, n).filter((other) => other.left < piece.right + 3 && piece.left < other.right + 3);
-    const under = taken.filter((other) => other.from < piece.to && piece.from < other.to);
-    piece.level = 1 + Math.max(0, ...under.map((other) => other.level));
-    while (taken.some((other) => other.level === piece.level)) piece.level += 1;
-  });
-  for (const piece of pieces) avoidUprights(piece, pieces);
-  return Math.max(0, ...pieces.map((piece) => piece.level));
+// Where a piece's label can stand clear of some uprights: in the gap that has most of the piece. Null if none will do.
+function labelPlace(piece, uprights, width) {
+  const cuts = [0, ...uprights, width];
+  let best = { inside: Math.min(piece.size, piece.to - piece.from) / 2, place: null };
+  for (let n = 1; n < cuts.length; n++) {
+    const [from, to] = [Math.max(cuts[n - 1], piece.from), Math.min(cuts[n], piece.to)];
+    if (cuts[n] - cuts[n - 1] < piece.size || to - from < best.inside) continue;
+    const centred = (from + to - piece.size) / 2;
+    best = { inside: to - from, place: Math.max(cuts[n - 1], Math.min(cuts[n] - piece.size, centred)) };
+  }
+  return best.place;
 }
 
-// Where higher arcs come down through a piece, its label takes the widest gap between them.
-function avoidUprights(piece, pieces) {
-  const uprights = pieces.filter((other) => other.level > piece.level).flatMap((other) => other.ends);
-  const crossing = uprights.map((end) => end.x).filter((x) => piece.from < x && x < piece.to);
-  const cuts = [piece.from, ...crossing.sort((a, b) => a - b), piece.to];
-  const gaps = cuts.slice(1).map((right, n) => ({ left: cuts[n], width: right - cuts[n] }));
-  const [widest] = gaps.sort((a, b) => b.width - a.width);
-  if (widest.width >= piece.size) piece.label = widest.left + (widest.width - piece.size) / 2;
+// The next piece to lay down, with its label placed. The others will lie higher, so their uprights may pass through it.
+function nextPiece(waiting, width) {
+  const ends = waiting.flatMap((piece) => piece.ends).sort((a, b) => a.x - b.x);
+  for (const piece of waiting.slice(0, TRIED_PIECES)) {
+    const uprights = ends.filter((end) => !piece.ends.includes(end)).map((end) => end.x);
+    piece.label = labelPlace(piece, uprights, width);
+    if (piece.label !== null) return piece;
+  }
+  waiting[0].label = labelPlace(waiting[0], [], width) ?? 0;
+  return waiting[0];
+}
+
+// Shorter pieces lie lower, but one whose label would be crossed waits, and so lies above what would cross it.
+// Returns the number of levels.
+function stack(pieces, width) {
+  pieces.sort((a, b) => a.to - a.from - (b.to - b.from));
+  for (const piece of pieces) piece.size = labelSize(piece.text);
+  const [waiting, laid] = [[...pieces], []];
+  while (waiting.length) {
+    const piece = nextPiece(waiting, width);
+    piece.left = Math.min(piece.from, piece.label);
+    piece.right = Math.max(piece.to, piece.label + piece.size);
+    const under = laid.filter((other) => other.left < piece.right + 3 && piece.left < other.right + 3);
+    piece.level = 1 + Math.max(0, ...under.map((other) => other.level));
+    laid.push(...waiting.splice(waiting.indexOf(piece), 1));
+  }
+  return Math.max(0, ...pieces.map((piece) => piece.level));
 }
 
 // The bars under one line's words, one for each phrase that it shares in. Shorter ones lie nearer the words.
@@ -204,8 +220,8 @@ function lineCanvas(box, view, width, height) {
 }
 
 function drawPieces(svg, pieces, base) {
-  // The uprights come last, so that no label hides one.
-  const [arcs, names, uprights] = [1, 2, 3].map(() => element(svg, "g"));
+  // The labels come last. On a line too crowded for all of them to stand clear, an upright passes behind one.
+  const [arcs, uprights, names] = [1, 2, 3].map(() => element(svg, "g"));
   for (const { arc, from, to, ends, level, text, label, size } of pieces) {
     const top = base - 6 - level * LEVEL + LEVEL / 2;
     const attributes = (kind) => ({ class: `${kind} ${arc.classes}`, "data-spans": JSON.stringify(arc.target.spans) });
