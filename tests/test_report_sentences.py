@@ -130,3 +130,13 @@ def test_a_model_keeps_its_colour_and_a_long_legend_stays_inside():
 def test_a_name_that_promises_another_format_is_refused(apart, tmp_path):
     assert "name it paper.html" in cli("report", apart[0], "-o", tmp_path / "paper.pdf", exit_code=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_the_series_of_a_chart_differ_without_their_colours():
+    series = [Series(f"{model}, {head}", model, head) for model in "abcdefgh" for head in ("linear", "mlp")]
+    palette = Palette()
+    palette.styles(series)
+    for shown in (series[::2][:3], [series[0], series[11]], series):
+        lines = draw_chart(Chart("c", "", "x", "y", [Point.of(one, 1, 50.0) for one in shown], curve=True), palette)
+        assert len({(line.get_marker(), line.get_fillstyle()) for line in lines.axes[0].lines}) == len(shown)
+    assert len({str(style["linestyle"]) for style in Palette().styles(series[:6]).values()}) == 6

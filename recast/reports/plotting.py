@@ -2,7 +2,7 @@
 
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,8 @@ WIDTH_INCHES = 5.0
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#7a3fb0", "#8a6400", "#cc79a7", "#56b4e9")
 _GREYS = ("#222222", "#777777")
 _MARKERS = "os^DvPX<>*h"
-_BASELINE_MARKERS = "x+d1p2"
-_DASHES = ("-", "--", "-.", ":")
+_FILLS = ("full", "none", "left", "top")  # Once the markers have run out, they come again with the next of these.
+_DASHES = ("-", "--", "-.", ":", (0, (7, 1.5)), (0, (4, 1, 1, 1, 1, 1)))
 _STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
@@ -40,29 +40,36 @@ _ROW_MARGIN = 0.08
 
 
 class Palette:
-    """The styles of a report's figures, in all of which a model has one colour and a head one marker."""
+    """The styles of a report's figures. A model keeps its colour in all of them, and a series its marker."""
 
     def __init__(self) -> None:
         self._models: dict[str, int] = {}
-        self._variants: dict[str, int] = {"": 0, "linear": 0, "mlp": 1}
-        self._baselines: dict[str, int] = {}
+        self._series: dict[Series, int] = {}
 
-    def style(self, series: Series) -> Json:
-        """Matplotlib's keywords for a series."""
+    def _colour(self, series: Series, number: int) -> str:
         if series.model is None:
-            number = self._baselines.setdefault(series.variant, len(self._baselines))
-            marker = _BASELINE_MARKERS[number % len(_BASELINE_MARKERS)]
-            return {"color": _GREYS[number % len(_GREYS)], "marker": marker, "linestyle": _DASHES[1 + number % 3]}
-        model = self._models.setdefault(series.model, len(self._models))
-        variant = self._variants.setdefault(series.variant, max(self._variants.values()) + 1)
-        # Once the colours have run out, they come again with hollow markers.
-        is_hollow = model // len(_COLOURS) % 2
-        return {
-            "color": _COLOURS[model % len(_COLOURS)],
-            "marker": _MARKERS[variant % len(_MARKERS)],
-            "linestyle": _DASHES[variant % len(_DASHES)],
-            **({"markerfacecolor": "white"} if is_hollow else {}),
-        }
+            return _GREYS[number % len(_GREYS)]
+        return _COLOURS[self._models.setdefault(series.model, len(self._models)) % len(_COLOURS)]
+
+    def styles(self, of_chart: Iterable[Series]) -> dict[Series, Json]:
+        """Matplotlib's keywords for each series of a chart. They differ even when they are printed without colour."""
+        styles = {}
+        taken: set[int] = set()
+        for series in of_chart:
+            number = self._series.setdefault(series, len(self._series)) % len(_MARKERS)
+            while number in taken:  # A report may have more series than there are markers.
+                number += 1
+            taken.add(number)
+            fill, marker = divmod(number, len(_MARKERS))
+            styles[series] = {
+                "color": self._colour(series, number),
+                "marker": _MARKERS[marker],
+                "fillstyle": _FILLS[fill % len(_FILLS)],
+                "linestyle": _DASHES[number % len(_DASHES)],
+                "markersize": 4.5,
+                "linewidth": 1.2,
+            }
+        return styles
 
 
 def _by_series(chart: Chart) -> dict[Series, list[Point]]:
@@ -139,7 +146,7 @@ def draw_chart(chart: Chart, palette: Palette) -> Any:
     """The chart as a matplotlib figure."""
     from matplotlib.figure import Figure
 
-    styles = {series: palette.style(series) | {"markersize": 4.5, "linewidth": 1.2} for series in _by_series(chart)}
+    styles = palette.styles(_by_series(chart))
     figure = Figure(figsize=(WIDTH_INCHES, _CURVE_HEIGHT), layout="constrained")
     draw = _draw_curves if chart.curve else _draw_rows
     handles = draw(figure.subplots(), chart, styles)
