@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from helpers import write_jsonl
 from small_models import SMALL, word_tokenizer
 
 import recast
 from recast.models.encoder import load_encoder
+from recast.models.precision import from_bytes, to_bytes
 
 WORDS = ["a", "dog", "cat", "ran", "sat", "fast"]
 TEXT = SMALL | {
@@ -90,3 +92,23 @@ def test_a_narrow_dtype_is_close_and_has_its_own_identity(tmp_path):
     first, second = (own.encode(["a dog"], [2])[0].vectors[0] for own in (wide, narrow))
     assert np.allclose(first, second, atol=0.1) and not np.array_equal(first, second)
     assert wide.identity() != narrow.identity()
+
+
+def test_activations_too_large_for_half_precision_reach_the_probe_whole(tmp_path):
+    encoder_of(tmp_path / "t5", "t5 encoder", T5)
+    model = transformers.T5EncoderModel.from_pretrained(tmp_path / "t5")
+    with torch.no_grad():
+        model.shared.weight[word_tokenizer(WORDS).convert_tokens_to_ids("cat"), :2] = torch.tensor([2e5, -3e5])
+    model.save_pretrained(tmp_path / "t5")
+    target = {"span1": [1, 2], "label": "noun"}
+    rows = [{"id": noun, "text": f"a {noun} ran", "targets": [target]} for noun in ("dog", "cat")]
+    files = [write_jsonl(tmp_path / f"{count}.jsonl", rows[:count]) for count in (1, 2)]
+    schema = recast.TaskSchema(name="nouns", kind="vertex", labels=["noun"])
+    datasets = [recast.Dataset(file, schema=schema) for file in files]
+    narrow, wide = (recast.features(one, tmp_path / "t5", layers=[0]).vectors[0][:, 0] for one in datasets)
+    assert wide[1, :2].tolist() == [2e5, -3e5] and np.array_equal(wide[0], narrow[0])
+
+
+@pytest.mark.parametrize("numbers", [[1.5, -2.0], [1.5, -2e5]])
+def test_cached_word_vectors_come_back_whatever_their_size(numbers):
+    assert from_bytes(to_bytes(np.array(numbers))).tolist() == numbers

@@ -13,6 +13,7 @@ from recast.core.identity import Stage, identity_of
 from recast.core.progress import Progress, silent
 from recast.learning.evidence import Evidence, tokens_of
 from recast.models.encoder import DeviceOptions, Encoder, load_encoder
+from recast.models.precision import from_bytes, to_bytes
 from recast.models.threads import one_thread
 from recast.models.word_vectors import word_vectors
 from recast.parsing.token_parser import TokenParser
@@ -75,14 +76,12 @@ class EvidenceReader:
         for start in range(0, len(missing), TEXTS_A_CHUNK):
             self.progress(f"Encoding with {self.encoder_name.partition('@')[0]}", start, len(missing))
             chunk = missing[start : start + TEXTS_A_CHUNK]
-            made = {
-                text: rows.astype(np.float16).tobytes() for text, rows in zip(chunk, self._encode(chunk, alone=alone))
-            }
+            made = {text: to_bytes(rows) for text, rows in zip(chunk, self._encode(chunk, alone=alone))}
             found |= made
             if store:
                 store.put(made)
                 note_use(folder)
-        return {text: np.frombuffer(entry, np.float16).reshape(len(text.split()), -1) for text, entry in found.items()}
+        return {text: from_bytes(entry).reshape(len(text.split()), -1) for text, entry in found.items()}
 
     def read(
         self, records: Sequence[Record], *, parsed: Sequence[Sequence[Sentence]] = (), to_learn: bool = False

@@ -2,4 +2,4 @@
 
 from recast.core.identity import Stage
 
-ENCODING = Stage("encoding", 1)
+ENCODING = Stage("encoding", 2)

@@ -10,13 +10,14 @@ from torch import Tensor, nn
 
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
-from recast.models.checkpoints import Checkpoint
+from recast.models.checkpoints import Checkpoint, quiet_transformers
 from recast.models.devices import place
 from recast.models.encoder import DeviceOptions
-from recast.models.stack import Stack, StopPass, block_input, longest_input, text_model, token_batches
+from recast.models.stack import Stack, StopPass, are_close, block_input, longest_input, text_model, token_batches
 
 # Gets what enters a block, as texts by subwords by width. It returns what should enter instead, or None.
 Hook = Callable[[Tensor], Tensor | None]
+_SAMPLE = "a dog ran"
 
 
 class Backbone:
@@ -82,11 +83,22 @@ class Backbone:
         """A decoder's classifier reads the last subword that is not padding, which only the config tells it."""
         return self.model.config.get_text_config().pad_token_id
 
-    @property
+    @cached_property
     def _can_pad(self) -> bool:
-        if self._is_classifier and self._classifier_padding != (self.tokenizer.pad_token_id or 0):
-            return False
-        return self.model.config.model_type != "fnet"  # It has no attention mask.
+        """Whether padding after a text leaves the model's answer as it is. That is tried, since models differ.
+
+        XLNet's classifier reads the last place, whatever stands there, and FNet has no attention mask.
+        """
+        ids = self.tokenizer(_SAMPLE)["input_ids"]
+
+        def logits(padding: int) -> Tensor:
+            padded = torch.tensor([ids + [self.tokenizer.pad_token_id or 0] * padding], device=self.device)
+            mask = torch.tensor([[1] * len(ids) + [0] * padding], device=self.device)
+            with torch.inference_mode(), quiet_transformers():
+                found = self.model(input_ids=padded, attention_mask=mask).logits
+            return found if self._is_classifier else found[:, : len(ids)]
+
+        return are_close(logits(0), logits(len(ids)))
 
     @contextmanager
     def hooked(self, hooks: Mapping[int, Hook]) -> Iterator[None]:

@@ -44,7 +44,8 @@ def block_input(arguments: tuple, keywords: Json) -> Tensor:
     return arguments[0] if arguments else keywords["hidden_states"]
 
 
-def _same(one: Tensor, other: Tensor) -> bool:
+def are_close(one: Tensor, other: Tensor) -> bool:
+    """Whether two outputs of a model differ by no more than rounding."""
     tolerance = 1e-4 if one.dtype == torch.float32 else 3e-2
     return one.shape == other.shape and bool((one - other.to(one)).float().norm() <= tolerance * one.float().norm())
 
@@ -65,7 +66,7 @@ class Stack:
         if any(state.shape[:2] != (1, _SAMPLE) for state in whole):
             raise InputError(f"{kind} is not supported: its layers do not keep a vector for each subword")
         self.blocks = self._find_blocks(sample, whole)
-        self.ignores_padding = _same(whole[-1][0], self._whole([sample[0], sample[0] * 2])[-1][0, :_SAMPLE])
+        self.ignores_padding = are_close(whole[-1][0], self._whole([sample[0], sample[0] * 2])[-1][0, :_SAMPLE])
 
     @torch.inference_mode()
     def _run(self, inputs: list[list[int]], **options: Any) -> Any:
@@ -100,7 +101,7 @@ class Stack:
             if isinstance(modules, nn.ModuleList) and len(modules) == len(whole) - 1:
                 with suppress(KeyError, AttributeError):
                     states = self._up_to(list(modules), sample)
-                    if len(states) == len(modules) and all(map(_same, states, whole)):
+                    if len(states) == len(modules) and all(map(are_close, states, whole)):
                         return list(modules)
         return []
 

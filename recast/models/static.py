@@ -13,6 +13,7 @@ from recast.core.errors import InputError, first_line
 from recast.core.identity import digest
 from recast.core.json_rows import Json
 from recast.models.encoder import Encoded, Encoder
+from recast.models.precision import narrowed
 from recast.models.spacy_models import DEFAULT_MODEL, model_folder
 from recast.models.vectors import vector_size, word_vector
 from recast.storage.hashes import file_hash, folder_hash
@@ -32,7 +33,7 @@ class StaticEncoder(Encoder):
         words = set(" ".join(texts).split())
         vectors = {word: self.vector(word) for word in words}
         rows = ([vectors[word] for word in text.split()] for text in texts)
-        return [Encoded([np.array(row, np.float16)], list(range(len(row) + 1))) for row in rows]
+        return [Encoded([narrowed(np.array(row))], list(range(len(row) + 1))) for row in rows]
 
 
 class RandomVectors(StaticEncoder):

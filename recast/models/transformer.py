@@ -17,10 +17,9 @@ from recast.core.json_rows import Json
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import Encoded, Encoder
+from recast.models.precision import narrowed
 from recast.models.stack import Stack, longest_input, token_batches
 from recast.models.subwords import align, windows
-
-_LARGEST = float(np.finfo(np.float16).max)
 
 
 class UntrainedBackbone(Backbone):
@@ -133,4 +132,4 @@ class TransformerEncoder(Encoder):
     def _stored(self, state: Tensor) -> np.ndarray:
         if not state.isfinite().all():
             raise InputError(f"{self.name} overflows in {self.placement.dtype}; use --dtype float32 or bfloat16")
-        return state.float().clamp(-_LARGEST, _LARGEST).half().cpu().numpy()
+        return narrowed(state.float().cpu().numpy())

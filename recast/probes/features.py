@@ -4,6 +4,7 @@ import json
 import uuid
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise, product
 from math import ceil
@@ -16,13 +17,13 @@ from recast.core.errors import InputError
 from recast.core.identity import identity_of
 from recast.core.progress import Progress, silent
 from recast.models.encoder import Encoded, Encoder
+from recast.models.precision import narrowed
 from recast.probes import FEATURE_FILES
 from recast.probes.table import Table
-from recast.storage.cache import CheckedStore, cache_entry
+from recast.storage.cache import CheckedStore, cache_entry, cache_folder
 from recast.storage.eviction import note_use
 
 TEXTS_A_CHUNK = 256
-_BYTES_A_NUMBER = 2  # float16
 
 
 @dataclass(frozen=True)
@@ -66,15 +67,21 @@ class Extraction:
     windowed_texts: int
 
 
+class _TooLarge(Exception):
+    """Some of an encoder's numbers do not fit into float16."""
+
+
 class _LayerCache:
-    """An append-only file of float16 rows, and an index from a text to its entry.
+    """An append-only file of rows, and an index from a text to its entry.
 
     An entry has the text's first `row`, a row's `width`, a `checksum`, and `starts` and `windowed` as in `Encoded`.
+    The rows are float16, or float32 if the cache is `wide`.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, wide: bool) -> None:
+        self._type = np.dtype(np.float32 if wide else np.float16)
         self._index = CheckedStore(folder / "index.sqlite")
-        self._file = folder / "vectors.f16"
+        self._file = folder / ("vectors.f32" if wide else "vectors.f16")
         # A folder that is deleted and made again has other rows. A random mark tells the two apart.
         self._mark_file = folder / "born"
         with FileLock(self._file.with_suffix(".lock")):
@@ -89,7 +96,7 @@ class _LayerCache:
         with self._file.open("a+b") as vectors:
 
             def intact(entry: dict) -> bool:
-                row_bytes = entry["width"] * _BYTES_A_NUMBER
+                row_bytes = entry["width"] * self._type.itemsize
                 rows = entry["starts"][-1]
                 vectors.seek(entry["row"] * row_bytes)
                 return zlib.crc32(vectors.read(rows * row_bytes)) == entry["checksum"]
@@ -101,9 +108,12 @@ class _LayerCache:
         entries = {}
         with FileLock(self._file.with_suffix(".lock")), self._file.open("ab") as vectors:
             for text, item in zip(texts, encoded):
-                data = np.asarray(item.vectors[position], np.float16).tobytes()
-                width = item.vectors[position].shape[1]
-                row_bytes = width * _BYTES_A_NUMBER
+                rows = narrowed(np.asarray(item.vectors[position]))
+                if rows.itemsize > self._type.itemsize:
+                    raise _TooLarge
+                data = rows.astype(self._type).tobytes()
+                width = rows.shape[1]
+                row_bytes = width * self._type.itemsize
                 vectors.write(bytes(-vectors.tell() % row_bytes))  # A killed writer may have left part of a row.
                 place = {"row": vectors.tell() // row_bytes, "width": width, "checksum": zlib.crc32(data)}
                 entries[text] = json.dumps(place | {"starts": item.starts, "windowed": item.windowed}).encode()
@@ -114,8 +124,8 @@ class _LayerCache:
         """All the stored rows, as a memory map."""
         if not self._mark_file.exists() or self._mark_file.read_bytes() != self._mark:
             raise InputError("the cache of features was cleared while it was being read; run the command again")
-        rows = self._file.stat().st_size // (width * _BYTES_A_NUMBER)
-        return np.memmap(self._file, np.float16, "r", shape=(rows, width))
+        rows = self._file.stat().st_size // (width * self._type.itemsize)
+        return np.memmap(self._file, self._type, "r", shape=(rows, width))
 
 
 def resolve_layers(encoder: Encoder, layers: str | Sequence[int]) -> list[int]:
@@ -152,6 +162,8 @@ def encoded_soundly(encoder: Encoder, texts: Sequence[str], layers: Sequence[int
             raise InputError(
                 f"{encoder.name} must give each layer a matrix, and each token a row of it; see {text[:60]!r}"
             )
+        if not all(np.isfinite(matrix).all() for matrix in item.vectors):
+            raise InputError(f"{encoder.name} gives values that are no numbers; see {text[:60]!r}")
     return encoded
 
 
@@ -165,7 +177,20 @@ def extract(encoder: Encoder, table: Table, layers: Sequence[int], progress: Pro
         progress: is told how many texts are encoded.
     """
     identity = identity_of(encoder.identity(), FEATURE_FILES)
-    caches = {layer: _LayerCache(cache_entry("features", f"{identity}/layer-{layer}")) for layer in layers}
+
+    def caches(*, wide: bool) -> dict[int, _LayerCache]:
+        ending = "-wide" if wide else ""
+        return {n: _LayerCache(cache_entry("features", f"{identity}/layer-{n}{ending}"), wide=wide) for n in layers}
+
+    # An encoder that has once been too large for float16 is not tried in it again.
+    if not any(cache_folder("features").glob(f"{identity}/layer-*-wide")):
+        with suppress(_TooLarge):
+            return _extract(encoder, table, caches(wide=False), progress)
+    return _extract(encoder, table, caches(wide=True), progress)
+
+
+def _extract(encoder: Encoder, table: Table, caches: dict[int, _LayerCache], progress: Progress) -> Extraction:
+    layers = list(caches)
     spans = {layer: np.empty_like(table.spans, np.int64) for layer in layers}
     widths = {}
     encoded_texts = 0

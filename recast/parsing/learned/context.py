@@ -10,6 +10,7 @@ from recast.core.config import StrictModel
 from recast.core.errors import InputError
 from recast.models.checkpoints import ModelUnavailable
 from recast.models.encoder import DeviceOptions, Encoder, load_encoder
+from recast.models.precision import narrowed
 from recast.models.word_vectors import word_vectors
 
 # The middle layers know most about syntax, and the later ones about meaning. The last quarter is never run.
@@ -32,7 +33,7 @@ class Context(StrictModel):
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             numbers = by_length[start : start + _TEXTS_AT_ONCE]
             for number, vectors in zip(numbers, word_vectors(encoder, [texts[n] for n in numbers], self.depths)):
-                found[number] = vectors.reshape(len(vectors), -1).astype(np.float16)
+                found[number] = narrowed(vectors.reshape(len(vectors), -1))
         return [found[number] for number in range(len(texts))]
 
 
