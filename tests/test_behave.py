@@ -11,12 +11,17 @@ import transformers
 from fake_cuda import fake_cuda
 from helpers import cli, write, write_jsonl
 from planted import CASES, NOUNS, OTHER, PLANTED, VERBS, model_using, pairs
-from small_models import SMALL, small_bert
+from small_models import NLI_LABELS, SMALL, small_bert, word_tokenizer
 
 import recast
+from recast.behaviour.baselines import Baselines
 from recast.behaviour.formulas import Region, chance_of, evaluate, read_formula
+from recast.behaviour.items import PairItem
 from recast.behaviour.probe_against_behaviour import probe_against_behaviour
 from recast.behaviour.settings import PROMPTS
+from recast.models.checkpoints import Checkpoint
+from recast.models.encoder import DeviceOptions
+from recast.models.nli import NliModel
 
 GPT2 = "distilbert/distilgpt2"
 BLIMP = [
@@ -151,14 +156,50 @@ def test_a_faulty_file_is_named_with_its_fault(tmp_path, content, message):
     assert "s.json" in result.stderr and message in result.stderr
 
 
-def test_each_prediction_of_a_suite_is_judged_by_itself(causal, tmp_path):
-    file = write(tmp_path / "s.json", json.dumps(suite("(3;%match%) > 0", "(3;%match%) < 0")))
-    figures = json.loads(cli("behave", file, "--model", causal, "--json").stdout)
-    assert {part["value"]: part["accuracy"][causal]["value"] for part in figures["slices"]} == {
-        "ours #1": 100,
-        "ours #2": 0,
-    }
-    assert (figures["accuracy"]["value"], figures["groups"]) == (50, 1) and "too few" in figures["warnings"][0]
+HOLDS, FAILS, EQUAL = "(3;%match%) > 0", "(3;%match%) < 0", "[(3;%match%) = 0] & [(2;%match%) = (2;%other%)]"
+
+
+@pytest.mark.parametrize(
+    ("predictions", "accuracy"), [((HOLDS, HOLDS), 100), ((HOLDS, FAILS), 0), ((HOLDS, EQUAL), 100), ((EQUAL,), 0)]
+)
+def test_an_item_has_one_result_in_which_equalities_have_no_part(causal, tmp_path, caplog, predictions, accuracy):
+    result = recast.behave(write(tmp_path / "s.json", json.dumps(suite(*predictions))), causal).result
+    assert (result.items, result.accuracy.value) == (1, accuracy)
+    assert ("are not scored" in caplog.text) == (predictions == (HOLDS, EQUAL))
+
+
+def test_a_baseline_is_not_fitted_to_a_slice():
+    labels = ["entailment"] * 20 + ["neutral"] * 10
+    items = [
+        PairItem(id="", group=str(n), premise="a", hypothesis="b", label=label, keys={"edit": "wider"})
+        for n, label in enumerate(labels)
+    ]
+    baselines = Baselines(items)
+    for label, accuracy in (("entailment", 100), ("neutral", 0)):
+        scores = baselines.on(np.array(labels) == label)
+        assert scores["commonest label"].value == scores["edit only"].value == accuracy
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "pads"),
+    [
+        ("xlnet", {"d_model": 16, "n_layer": 2, "n_head": 2, "d_inner": 16}, False),
+        ("convbert", SMALL | {"embedding_size": 16}, False),
+        ("bert", SMALL, True),
+    ],
+)
+def test_a_classifiers_answer_does_not_depend_on_its_batch(tmp_path, kind, settings, pads):
+    tokenizer = word_tokenizer(NOUNS)
+    torch.manual_seed(0)
+    own = {"vocab_size": len(tokenizer), "id2label": NLI_LABELS, "initializer_range": 0.5, "pad_token_id": 0}
+    config = transformers.AutoConfig.for_model(kind, **settings | own)
+    for part in (tokenizer, transformers.AutoModelForSequenceClassification.from_config(config)):
+        part.save_pretrained(tmp_path)
+    nli = NliModel(Checkpoint(str(tmp_path)), DeviceOptions())
+    encoded = nli.encode([[NOUNS[:length], NOUNS[:1]] for length in (1, 3, 6)])
+    alone = np.concatenate([nli.probabilities([pair]) for pair in encoded])
+    assert nli.probabilities(encoded) == pytest.approx(alone, abs=1e-4)
+    assert len(list(nli.batches(encoded))) == (1 if pads else 3)
 
 
 def test_the_real_files_are_read_as_they_come(corpora, causal):

@@ -34,26 +34,23 @@ def baseline_score(name: str, hits: np.ndarray, groups: np.ndarray) -> Interval:
 class Baselines:
     """The baselines of some items, and of any slice of them.
 
-    The commonest label and the table from the direction of the edit are fitted to the very items that they are
-    scored on, so no such rule could do better. The classifier of hypotheses is cross-validated once, on all items.
+    Each baseline answers every item once, as a model does, and a slice only chooses among those answers. The commonest
+    label and the table from the direction of the edit are fitted to all the items, so on those no such rule could do
+    better. The classifier of hypotheses is cross-validated.
     """
 
     def __init__(self, items: Sequence[Item]) -> None:
-        self._items = items
         self._groups = group_numbers(items)
-        self._labels = np.array([item.label for item in items if isinstance(item, PairItem)])
-        hypotheses = [item.hypothesis for item in items if isinstance(item, PairItem)]
-        self._from_hypothesis = None
-        if hypotheses:
-            self._from_hypothesis = guesses_from_words(hypotheses, self._labels.tolist(), self._groups.tolist())
+        self._hits = dict([simplest_baseline(items)])
+        pairs = [item for item in items if isinstance(item, PairItem)]
+        if not pairs:
+            return
+        labels = [pair.label for pair in pairs]
+        if guesses := guesses_from_words([pair.hypothesis for pair in pairs], labels, self._groups.tolist()):
+            self._hits["hypothesis only"] = np.array(labels) == guesses
+        if all("edit" in pair.keys for pair in pairs):
+            self._hits["edit only"] = np.array(labels) == best_lookup([pair.keys["edit"] for pair in pairs], labels)
 
     def on(self, chosen: np.ndarray) -> dict[str, Interval]:
         """Each baseline's accuracy on the items that the mask chooses."""
-        items = [item for item, is_chosen in zip(self._items, chosen) if is_chosen]
-        hits = dict([simplest_baseline(items)])
-        if self._from_hypothesis:
-            hits["hypothesis only"] = (self._labels == self._from_hypothesis)[chosen]
-        if len(self._labels) and all("edit" in item.keys for item in items):
-            labels = self._labels[chosen]
-            hits["edit only"] = labels == best_lookup([item.keys["edit"] for item in items], labels)
-        return {name: baseline_score(name, right, self._groups[chosen]) for name, right in hits.items()}
+        return {name: baseline_score(name, hits[chosen], self._groups[chosen]) for name, hits in self._hits.items()}

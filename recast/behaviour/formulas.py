@@ -55,6 +55,13 @@ def _is_claim(formula: Formula) -> bool:
     return isinstance(formula, Operation) and formula.sign not in _ARITHMETIC
 
 
+def is_equality(claim: Formula) -> bool:
+    """Whether all that a claim says is that some numbers are equal."""
+    if not isinstance(claim, Operation):
+        return False
+    return claim.sign == "=" or (claim.sign in _LOGIC and is_equality(claim.left) and is_equality(claim.right))
+
+
 @v_args(inline=True)
 class _Builder(Transformer):
     """Makes a formula of each rule of the grammar, as it is parsed."""

@@ -1,15 +1,19 @@
 """Other people's test items, as they come: BLiMP's minimal pairs and SyntaxGym's suites."""
 
+import logging
 from collections.abc import Iterator
+from functools import partial, reduce
 from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from recast.behaviour.formulas import read_formula
+from recast.behaviour.formulas import Formula, Operation, is_equality, read_formula
 from recast.behaviour.items import ContrastItem, Sentence
 from recast.core.errors import describe
 from recast.core.json_rows import Json
 from recast.core.text import letters
+
+logger = logging.getLogger(__name__)
 
 BLIMP_SENTENCES = {"good": "sentence_good", "bad": "sentence_bad"}
 _BLIMP_EFFECT = "(1;%bad%) - (1;%good%)"
@@ -64,25 +68,39 @@ class _Meta(BaseModel):
 
 class _Suite(BaseModel):
     meta: _Meta
-    predictions: list[_Prediction] = Field(min_length=1)
+    predictions: list[_Prediction] = Field(min_length=1, max_length=100)
     items: list[_Item] = Field(min_length=1)
 
 
+def _one_claim(suite: _Suite) -> Formula:
+    """All of a suite's predictions as one, since Hu et al. 2020 score one result for each item.
+
+    A prediction that only says that surprisals are equal hardly ever holds of real numbers, and they do not score it.
+    """
+    claims = [read_formula(prediction.formula, claim=True) for prediction in suite.predictions]
+    scored = [claim for claim in claims if not is_equality(claim)] or claims
+    if unscored := len(claims) - len(scored):
+        logger.warning(
+            "%s: %d prediction(s) of equality are not scored, as in Hu et al. 2020", suite.meta.name, unscored
+        )
+    return reduce(partial(Operation, "&"), scored)
+
+
 def syntaxgym_items(content: Json) -> Iterator[ContrastItem]:
-    """A suite's items. As in SyntaxGym, each prediction is judged by itself; several are numbered in `suite`."""
+    """A suite's items. One is right if all the suite's predictions hold of it."""
     try:
         suite = _Suite.model_validate(content)
     except ValidationError as error:
         raise ValueError(f"not a suite in SyntaxGym's format ({describe(error)[:200]})") from error
-    for number, prediction in enumerate(suite.predictions, 1):
-        name = f"{suite.meta.name} #{number}" if len(suite.predictions) > 1 else suite.meta.name
-        for item in suite.items:
-            yield ContrastItem(
-                id=f"{name}-{item.item_number}",
-                group=f"{suite.meta.name}-{item.item_number}",
-                keys={"suite": name},
-                conditions={condition.condition_name: condition.sentence() for condition in item.conditions},
-                prediction=read_formula(prediction.formula, claim=True),
-                credit="the format of SyntaxGym (Hu et al. 2020)",
-                metric=suite.meta.metric,
-            )
+    claim = _one_claim(suite)
+    for item in suite.items:
+        name = f"{suite.meta.name}-{item.item_number}"
+        yield ContrastItem(
+            id=name,
+            group=name,
+            keys={"suite": suite.meta.name},
+            conditions={condition.condition_name: condition.sentence() for condition in item.conditions},
+            prediction=claim,
+            credit="the format of SyntaxGym (Hu et al. 2020)",
+            metric=suite.meta.metric,
+        )
