@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,11 +14,11 @@ from planted import CASES, NOUNS, OTHER, PLANTED, VERBS, decoder_using, model_us
 from small_models import NLI_LABELS, SMALL, small_bert, word_tokenizer
 
 import recast
-from recast.behaviour.concept import Concept
+from recast.behaviour.concept import Concept, Probed
 from recast.behaviour.erasers import random_directions
 from recast.behaviour.erasure import ErasurePlan
 from recast.behaviour.judging import Yardstick, erased_minus, judge_use
-from recast.behaviour.layer_erasure import LinearChainCRF
+from recast.behaviour.layer_erasure import EraserChains
 from recast.behaviour.scorers import scorer_for
 from recast.core.progress import silent
 
@@ -52,10 +53,38 @@ def test_a_feature_that_is_carried_and_ignored_is_not(dataset, tmp_path):
     assert result.remainders[0].before.value > 99
 
 
-def test_pairs_that_are_in_the_dataset_too_are_warned_of(dataset, user):
-    rows = [row | {"hypothesis": f"{row['premise']} v0"} for row in pairs(CASES[590:620], PLANTED)]
+def test_no_eraser_is_fitted_to_a_sentence_that_an_item_contains(dataset, user):
+    trained = list(recast.Dataset(dataset).records("train"))
+    rows = pairs(CASES[600:630], PLANTED)
+    for row, record in zip(rows, trained[:10]):
+        row["premise"] = f"{' '.join(record.sides[1])}. {row['premise']}"
+    plan = ErasurePlan(dataset, rows, {"model": user, "layers": "middle"})
+    result = plan.run(save=False, progress=silent).result
+    assert (result.overlap, result.pairs) == (10, 30) and "left out of the fit" in result.warnings[0]
+    concept = Concept(plan.dataset, scorer_for(plan.checkpoint, plan.items, plan.options), plan.options, plan.items)
+    fitted = {concept.records[number].id for number in concept.train.record}
+    assert len(fitted) > 400 and fitted.isdisjoint(record.id for record in trained[:10])
+
+
+def test_on_the_datasets_own_source_only_the_pairs_outside_training_are_scored(dataset, user):
+    trained = len(list(recast.Dataset(dataset).records("train")))
+    rows = [row | {"hypothesis": f"{row['premise']} v0"} for row in pairs(CASES[:600], PLANTED)]
     result = recast.erase(dataset, model=user, on=rows, layers="middle", save=False).result
-    assert result.overlap == 10 and "10 of the 30 scored pairs" in result.warnings[0]
+    assert (result.overlap, result.pairs) == (trained, 600 - trained) and "not scored" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_left"), [(59, 60, True), (95, 80, True), (100, 66, False), (51, 52, False)]
+)
+def test_an_erasure_has_failed_if_a_probe_that_saves_no_bits_keeps_its_accuracy(before, after, is_left):
+    label = np.arange(200) % 2
+    concept = SimpleNamespace(test=SimpleNamespace(group=np.arange(200), label=label), prior_hits=label == 0)
+    chains = EraserChains(concept, [0], 0, silent)
+    chains.probed[0] = {
+        name: Probed(np.arange(200) < 2 * right, np.zeros(200))
+        for name, right in (("before", before), ("linear", after))
+    }
+    assert chains._is_left_over(0) == is_left
 
 
 def test_the_order_of_labels_is_never_guessed(dataset, tmp_path):
@@ -72,7 +101,7 @@ def test_an_edge_task_needs_a_stated_reduction(built, user):
 def test_each_control_is_fitted_to_what_its_own_chain_leaves(dataset, user):
     plan = ErasurePlan(dataset, pairs(CASES[:20], PLANTED), {"model": user, "max_records": 200})
     concept = Concept(plan.dataset, scorer_for(plan.checkpoint, plan.items, plan.options), plan.options)
-    chains = LinearChainCRF(concept, [0, 1], 0, silent)
+    chains = EraserChains(concept, [0, 1], 0, silent)
     chains.probe_intact(fit_alone=False)
     chains.fit_real()
     after_real = concept.part_vectors(concept.train, 1, {0: chains.real[0]}).mean(0)

@@ -2,6 +2,6 @@
 
 from recast.core.identity import Stage
 
-FINETUNING = Stage("finetuning", 2)
-BEHAVING = Stage("behaving", 3)
-ERASING = Stage("erasing", 5)
+FINETUNING = Stage("finetuning", 3)
+BEHAVING = Stage("behaving", 4)
+ERASING = Stage("erasing", 6)

@@ -1,7 +1,7 @@
 """A dataset's labels on a model's subwords: what is erased, and the probes that show whether it was."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from torch import Tensor
 
 from recast.annotation.records import Record
 from recast.behaviour import passes
+from recast.behaviour.items import Item
+from recast.behaviour.overlap import Overlap
 from recast.behaviour.passes import Edits, EncodedText
 from recast.behaviour.scorers.base import Scorer
 from recast.behaviour.settings import EraseOptions
@@ -70,11 +72,12 @@ class Concept:
 
     Attributes:
         records: the sample of the dataset, which `Subwords.record` counts in.
+        overlap: what its training part shared with the items that the model is to be scored on.
         too_long: how many records the model cannot take.
         conflicting_words: how many words have several labels, and so have none here.
     """
 
-    def __init__(self, dataset: Dataset, scorer: Scorer, options: EraseOptions) -> None:
+    def __init__(self, dataset: Dataset, scorer: Scorer, options: EraseOptions, items: Sequence[Item] = ()) -> None:
         self._scorer = scorer
         self._seed = options.seed
         self._span_number = 1 if options.reduce == "span2" else 0
@@ -84,7 +87,12 @@ class Concept:
         self.records: list[Record] = [by_id[name] for name in self._table.ids]
         self.too_long = 0
         self.conflicting_words = 0
-        self.train, self.val, self.test = map(self._subwords, self._table.parts(options.seed))
+        train, val, test = self._table.parts(options.seed)
+        self.overlap = Overlap.of(
+            items, {number: self.records[number] for number in self._table.record[train].tolist()}
+        )
+        train = train[~np.isin(self._table.record[train], list(self.overlap.records))]
+        self.train, self.val, self.test = map(self._subwords, (train, val, test))
         if len(set(self.train.label)) <= 1 or not len(self.val.label) or not len(self.test.label):
             needs = "training needs two labels, and val and test some words"
             raise DataError(f"too few words with one label each to erase: {needs}")

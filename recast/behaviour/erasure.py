@@ -12,7 +12,7 @@ from recast.behaviour import BEHAVING, ERASING
 from recast.behaviour.concept import Concept
 from recast.behaviour.items import Item, PairItem, sample_items, slices_by
 from recast.behaviour.judging import INCONCLUSIVE, Exam, Yardstick, erased_minus, judge_use
-from recast.behaviour.layer_erasure import REAL, LinearChainCRF
+from recast.behaviour.layer_erasure import REAL, EraserChains
 from recast.behaviour.passes import Edits
 from recast.behaviour.probe_against_behaviour import probe_against_behaviour
 from recast.behaviour.reading import read_items
@@ -28,12 +28,11 @@ from recast.behaviour.scorers import in_common_labels, scorer_for
 from recast.behaviour.settings import EraseOptions
 from recast.core.config import refuse_unknown, takes
 from recast.core.display import Drawn
-from recast.core.errors import InputError
+from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.core.split_names import TRAINABLE
-from recast.core.text import letters, listed_counts
+from recast.core.text import listed_counts
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.saved_results import save_result
 from recast.models.backbone import Backbone
@@ -146,10 +145,13 @@ class _Experiment:
         self.scorer = scorer_for(plan.checkpoint, plan.items, plan.options)
         self.layers = _layers(self.scorer.backbone, plan.options.layers)
         places, self.left_out = self.scorer.scorable(plan.items)
-        self.items = [plan.items[place] for place in places]
+        scorable = [plan.items[place] for place in places]
+        self.concept = Concept(plan.dataset, self.scorer, plan.options, scorable)
+        self.items = [item for place, item in enumerate(scorable) if place not in self.concept.overlap.items]
+        if not self.items:
+            raise DataError("every item has a sentence that the eraser would be fitted to; name others with --on")
         self.exam = Exam(self.items)
-        self.concept = Concept(plan.dataset, self.scorer, plan.options)
-        self.chains = LinearChainCRF(self.concept, self.layers, plan.options.seed, progress)
+        self.chains = EraserChains(self.concept, self.layers, plan.options.seed, progress)
         self.has_curve = plan.options.curve and len(self.layers) > 1
 
     def _hits(self, edits: Edits, items: Sequence[Item] | None = None) -> np.ndarray:
@@ -236,22 +238,10 @@ class _Experiment:
             self._hits({}, pairs), probe_right, np.array(groups), f"a linear probe of layer {layer}"
         )
 
-    def _overlap(self) -> int:
-        """How many items are pairs of the dataset, or have a sentence that it trains on."""
-        dataset = self.plan.dataset
-        known = set()
-        for split in dataset.files:
-            for record in dataset.records(split):
-                if record.boundary or split in TRAINABLE:
-                    known.add(tuple(letters("".join(side)) for side in record.sides))
-        keys = (tuple(map(letters, item.texts)) for item in self.items)
-        return sum(key in known or any((text,) in known for text in key) for key in keys)
-
-    def _warnings(self, overlap: int) -> Iterator[str]:
+    def _warnings(self) -> Iterator[str]:
         checkpoint = self.plan.checkpoint
-        if overlap:
-            scored = f"{len(self.items):,} scored {'pairs' if isinstance(self.items[0], PairItem) else 'items'}"
-            yield f"{overlap:,} of the {scored} are also in the dataset that the eraser was fitted to"
+        if self.concept.overlap.count:
+            yield self.concept.overlap.describe()
         yield from self.plan.warnings
         if self.left_out:
             yield f"{self.left_out.total():,} item(s) were left out: {listed_counts(self.left_out)}"
@@ -274,7 +264,6 @@ class _Experiment:
         goes_on = self.options.despite_gates or not obstacle
         if goes_on:
             hits |= self._erased_hits()
-        overlap = self._overlap()
         return Erasure(
             **_finding(self.exam, hits, obstacle),
             task=self.plan.dataset.schema.name,
@@ -287,7 +276,7 @@ class _Experiment:
             draws=self.options.draws,
             reduction=self.options.reduce,
             pairs=len(self.items),
-            overlap=overlap,
+            overlap=self.concept.overlap.count,
             measure=self.exam.yardstick.name,
             probe_measure=self.chains.probe_measure,
             baseline=self.exam.baseline,
@@ -296,7 +285,7 @@ class _Experiment:
             curve=self._curve(hits) if goes_on else [],
             remainders=self.chains.remainders(),
             crossing=self._crossing(),
-            warnings=list(self._warnings(overlap)),
+            warnings=list(self._warnings()),
         )
 
 

@@ -15,12 +15,15 @@ from recast.behaviour.judging import Yardstick
 from recast.behaviour.results import ERASURE_CONTROLS, Remainder
 from recast.core.progress import Progress
 
-LEFT_OVER = 0.2  # of the bits that a linear probe saves before erasure, above which erasure has failed
+# Erasure has failed if a linear probe keeps more than these shares of its saved bits, or of its lead in accuracy.
+BITS_LEFT = 0.2
+LEAD_LEFT = 0.5
+NOTABLE_LEAD = 5.0  # points
 Chain = dict[int, Eraser]  # by layer
 REAL = "erased"
 
 
-class LinearChainCRF:
+class EraserChains:
     """The erasers of one concept. Call `probe_intact`, then `fit_real`, and then `control` for each draw.
 
     Attributes:
@@ -80,17 +83,19 @@ class LinearChainCRF:
         return f"a linear probe still finds the labels at layer {failed[0]}; fit on more records" if failed else None
 
     def _is_left_over(self, layer: int) -> bool:
-        """Whether a linear probe still finds the labels at a layer after erasure.
+        """Whether a linear probe still finds the labels at a layer after erasure, by its bits or by its accuracy.
 
-        This is judged in bits, because LEACE guarantees nothing about accuracy. The words of one label may lie close
-        together, right at the mean of all the others. A threshold then gets many of them right, and is too
-        unsure to save any bits.
+        LEACE guarantees only the bits, so some accuracy may stay. The words of one label may lie close together, right
+        at the mean of all the others. A threshold then gets many of them right, and is too unsure to save any bits.
         """
-        before, after = (
-            self._yardstick.measure(self.probed[layer][probe].told).estimate().interval()
-            for probe in ("before", "linear")
-        )
-        return after.low > 0 and after.value > LEFT_OVER * before.value
+        probes = [self.probed[layer][name] for name in ("before", "linear")]
+        before, after = (self._yardstick.measure(probe.told).estimate().interval() for probe in probes)
+        if after.low > 0 and after.value > BITS_LEFT * before.value:
+            return True
+        before, after = (self._yardstick.gap(probe.hits, self._concept.prior_hits) for probe in probes)
+        # At a layer that never held the labels, both leads are noise.
+        is_more_than_noise = before.low > 0 or after.low > 0 or after.value >= NOTABLE_LEAD
+        return is_more_than_noise and after.value > LEAD_LEFT * before.value
 
     def control(self, kind: str, draw: int) -> Chain:
         """One draw of a control, as a chain of its own."""

@@ -149,6 +149,7 @@ class Erasure(Results):
 
     Attributes:
         pairs: the number of scored items, whatever their kind.
+        overlap: how many items had a sentence of the training part. They, or those records, were left out.
         measure: what `majority`, `accuracy`, `erased_minus` and `curve` are in; `probe_measure` is for `remainders`.
         majority: the score of `baseline`, which is the commonest label or chance.
         accuracy: of the model `intact`, `erased`, under the `random` and `shuffled` controls, and under both
