@@ -212,6 +212,13 @@ def test_plain_text_gets_the_parsers_labels_and_says_so(tmp_path, caplog):
         built(tmp_path, "coref", source)
 
 
+def test_two_kinds_of_tag_are_never_mixed(tmp_path):
+    sources = [write(tmp_path / "a.gold_conll", ONTONOTES), write(tmp_path / "b.conllu", conllu("Go VERB VB 0 root"))]
+    with pytest.raises(recast.InputError, match="--tags xpos"):
+        recast.build("pos", sources, tmp_path / "out")
+    assert "VB" in recast.build("pos", sources, tmp_path / "out", tags="xpos").counts["labels"]
+
+
 def test_ontonotes_gives_every_layer(tmp_path):
     source = write(tmp_path / "a.gold_conll", ONTONOTES)
     assert spans(built(tmp_path, "pos", source)[0]) == [("Ada", "NNP"), ("Reed", "NNP"), ("left", "VBD"), (".", ".")]

@@ -121,3 +121,9 @@ def test_a_recipe_compares_before_and_after_and_erases(base, tmp_path):
     assert "marks,test,after,before,linear" in (tmp_path / "out/report-tables/differences.csv").read_text()
     assert (tmp_path / "out/report-figures/change-marks.svg").exists()
     assert recast.run(recipe, tmp_path / "out").ran == []
+
+
+@pytest.mark.parametrize(("most", "cut"), [(None, 0), (256, 1)])
+def test_a_pair_that_the_model_can_take_is_cut_only_on_request(base, tmp_path, most, cut):
+    rows = [*PAIRS[:60], PAIRS[0] | {"premise": "w1 " * 300}]
+    assert recast.finetune(base, rows, tmp_path / "out", epochs=0.1, max_subwords=most).truncated_pairs == cut

@@ -204,6 +204,17 @@ def test_a_built_in_task_keeps_its_schema_and_its_details_and_its_encoder_is_war
     assert any("helped to make these labels" in warning for warning in warnings)
 
 
+def test_it_refuses_to_run_without_a_file_that_its_rule_had(tmp_path):
+    entry = '{ kind = "determiner", words = ["scant"], restrictor = "down", scope = "down" }'
+    operators = write(tmp_path / "scant.toml", f"operators = [{entry}]")
+    data = build("monotonicity", SEEN[:30], tmp_path / "data", operators=operators)
+    recast.merge_corrections(data, recast.sample(data, tmp_path / "sample.jsonl", size=20).path)
+    model = recast.learn(data, tmp_path / "marks.safetensors", encoder="spacy").path
+    assert recast.annotate(model, "Dogs bark.", operators=operators).targets
+    with pytest.raises(recast.InputError, match=r"--operators scant\.toml"):
+        recast.annotate(model, "Dogs bark.")
+
+
 def test_a_pair_keeps_its_sides_and_the_labels_that_require_each_other(tmp_path):
     source, options = FIXTURES / "contradictions.tsv", {"nli_model": "none", "split": "none", "jobs": 1, "limit": 80}
     data = recast.build("contrasig", source, tmp_path / "data", **options).path

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas
 import pytest
-from helpers import edges, examples, records, write, write_jsonl
+from helpers import edges, examples, records, splits_of, write, write_jsonl
 
 import recast
 
@@ -98,12 +98,11 @@ def test_columns_inside_an_object_can_be_named():
         ([{"text": "A dog ran.", "reply": "It did not run far."}], "not the text in 'reply'"),
         ([PAIR | {"context": "It was late."}], "'context' is no part of the pairs"),
         ([PAIR | {"split": "train"}, PAIR | {"split": "test"}], "--column split=split"),
-        ([PAIR | {"doc_id": "a"}] * 2, "--column group=doc_id"),
         ([PAIR | {"gold_label": "neutral"}], "'gold_label' differs"),
         ([{"text": "The <e1>cook</e1> left."}], "read as words"),
         ([PAIR | {"genre": "travel guides", "split": "train"}], None),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_column_that_matters_is_not_dropped_in_silence(rows, warning, caplog):
     examples(rows)
@@ -159,3 +158,11 @@ def test_gap_and_other_tables_give_the_pronouns_offset(tmp_path):
     rows = [{"text": TEXT, "pronoun": "he", "answer": "judge", "at": at} for at in (f"{place:E}", 4, "#REF!", -1)]
     (record,), rejections = aligned(tmp_path, rows, columns={"pronoun_offset": "at"})
     assert record.targets[0].span1 == (10, 11) and rejections == {"bad-offset": 3}
+
+
+@pytest.mark.parametrize(("options", "splits"), [({}, 1), ({"documents": False}, 3)])
+def test_the_rows_of_a_document_stay_in_one_split(tmp_path, options, splits):
+    rows = [{"text": f"Dog {n} ran.", "Doc ID": n % 5} for n in range(100)]
+    built = recast.build("monotonicity", rows, tmp_path / "out", split="34/33/33", **options)
+    split_of = splits_of(built.path)
+    assert len({split_of[f"Dog {n} ran ."] for n in range(0, 100, 5)}) == splits

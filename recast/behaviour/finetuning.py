@@ -37,7 +37,6 @@ FINETUNE_VERSION = 1
 RECORD_FILE = "recast-finetune.json"
 HELD_OUT_SHARE = 0.05
 WARM_UP_SHARE = 0.06
-MAX_SUBWORDS = 256
 KEPT_CHECKPOINTS = 2  # so that a damaged one has another before it
 _TRAINED_SPLITS = (None, "train", UNSPLIT)
 _USUAL_ORDER = (ENTAILMENT, NEUTRAL, CONTRADICTION, NOT_ENTAILED)
@@ -225,7 +224,8 @@ class FinetunePlan:
             )
         resumed = last_checkpoint(checkpoints)
         trainer = self._trainer(checkpoints, resumed, progress)
-        longest = min(MAX_SUBWORDS, longest_input(trainer.model))
+        longest = longest_input(trainer.model)
+        longest = min(longest, self.options.max_subwords or longest)
         training_rows = self._tokenised(self.training, longest)
         held_rows = self._tokenised(self.held, longest)
         truncated = sum(len(row["input_ids"]) == longest for row in (*training_rows, *held_rows))

@@ -41,6 +41,9 @@ class FinetuneOptions(DeviceOptions):
     )
     all_splits: bool = Field(default=False, description="Train on the sources' validation and test parts too.")
     max_pairs: int | None = Field(default=None, ge=1, description="Train on a sample of this many pairs.")
+    max_subwords: int | None = Field(
+        default=None, ge=8, description="Cut longer pairs, to save memory. By default only the model's own limit does."
+    )
     save_steps: Annotated[int, Usage(incidental=True)] = Field(
         default=500, ge=1, description="Steps between the checkpoints from which an interrupted run resumes."
     )

@@ -72,10 +72,20 @@ class _Annotating:
     file_name: str
     file_hash: str
 
+    def _require_same_files(self, options: TaskOptions) -> None:
+        """Without a file that its rule had, such as one of operators, the model would read other labels."""
+        note = self.model.about.rule
+        for name, value in note.options.items() if note else ():
+            is_file = isinstance(value, dict) and "sha256" in value and hasattr(options, name)
+            if is_file and getattr(getattr(options, name), "sha256", None) != value["sha256"]:
+                made_with = f"--{name} {value.get('name')}"
+                raise InputError(f"{self.file_name} learned from labels made with {made_with}; give that file again")
+
     def batch(self, items: list[Item]) -> Sequence[Annotation]:
         rule = self.rule
         about = self.model.about
         options = items[0].options
+        self._require_same_files(options)
         results = list(rule.annotator.annotate_all(items))
         # A row that the rule rejects stays rejected: no reviewer has seen such a row.
         kept = {number: result for number, result in enumerate(results) if isinstance(result, Record)}
@@ -124,11 +134,6 @@ def _checked_rule(note: RuleNote, rule: Task | None, path: Path, *, named_by_use
             advice = "build and learn again, or name its file with --rule to use it all the same"
             raise InputError(f"{path} learned from an earlier version of {note.name}; {advice}")
         logger.warning("%s learned from another version of %s, so its figures may no longer hold", path, note.name)
-    for name, value in note.options.items():
-        if isinstance(value, dict) and "sha256" in value:
-            logger.warning(
-                "%s learned from labels made with --%s %s; give that file again", path, name, value.get("name")
-            )
     return rule
 
 

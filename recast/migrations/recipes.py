@@ -17,5 +17,6 @@ def upgrade_recipe(stored: Json) -> Json:
         return stored
     with suppress(TypeError, AttributeError):  # Whoever reads the result reports a damaged recipe.
         datasets = [_FORMER_TASK_DEFAULTS.get(step.get("task"), {}) | step for step in stored.get("datasets", ())]
-        return stored | {"datasets": datasets}
+        finetune = [{"max_subwords": 256} | step for step in stored.get("finetune", ())]
+        return stored | {"datasets": datasets, "finetune": finetune}
     return stored

@@ -2,4 +2,4 @@
 
 from recast.core.identity import Stage
 
-READING = Stage("reading", 3)
+READING = Stage("reading", 4)

@@ -1,6 +1,7 @@
 """The rows of a table as examples."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -8,6 +9,7 @@ from itertools import chain, islice
 from recast.annotation.examples import NEUTRAL, Example
 from recast.annotation.given import Layer
 from recast.annotation.records import Rejection
+from recast.core.identity import digest
 from recast.core.json_rows import Json, Row
 from recast.core.text import is_text
 from recast.formats.common.cells import cell_text, is_scalar
@@ -28,8 +30,10 @@ from recast.sources.unread import table_cautions
 logger = logging.getLogger(__name__)
 
 LOOK_AHEAD = 500  # rows, for what a label's letter means and for columns that nothing reads
+_LONGEST_DOCUMENT_NAME = 200
 _TEXT_ROLES = ("text", "premise", "hypothesis")
 _LIST_ROLES = ("tokens", "ner_tags", "pos_tags")
+_DOCUMENT_COLUMN = re.compile(r"doc(ument)?(id|key|name)?")
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class TableReader:
         fields = {key: value.strip() for key, value in (others | cells).items() if value}
         if not is_text("".join([name, group, label or "", *texts, *fields.values()])):
             return Example(ordinal, ("",), source, rejection=Rejection("not-text", "holds half of a surrogate pair"))
-        example = Example(name, texts or ("",), source, label, fields, (f"group:{group}",) if group else ())
+        example = Example(name, texts or ("",), source, label, fields, self._shares(group, fields, layout))
         if not all(is_scalar(values.get(role)) for role in _TEXT_ROLES):
             example.rejection = Rejection("not-text", "the text is a list, an object or binary data, not a string")
         elif "tokens" in values:
@@ -93,6 +97,14 @@ class TableReader:
         elif len(texts) == 1:
             example.fields = pronoun_fields(texts[0], fields, layout.columns) | fields
         return example
+
+    def _shares(self, group: str, fields: dict[str, str], layout: Layout) -> tuple[str, ...]:
+        """What keeps a row in one split with others: its group, or in a table without groups, its document."""
+        if "group" not in layout.columns and self.options.documents:
+            group = next((value for name, value in fields.items() if _DOCUMENT_COLUMN.fullmatch(name)), "")
+            if len(group) > _LONGEST_DOCUMENT_NAME:  # The column has the document itself.
+                group = digest(group).hex()
+        return (f"group:{group}",) if group else ()
 
     def _add_tokens(self, example: Example, values: Json) -> None:
         """Give the example the row's tokens and tags.

@@ -13,7 +13,6 @@ _TEXT_NAME = re.compile(
     r"(premise|hypothesis|sentence|sent|text|question|claim|evidence|context|query|passage|s)(pair|[0-9ab])?"
 )
 _SPLIT_NAMES = ("split", "partition", "subset", "set")
-_DOCUMENT_NAME = re.compile(r"(doc|document)(id|key|name)|document|doc")
 _LABEL_NAMES = ("label", "gold", "goldlabel")
 _SENTENCE = re.compile(r"\w\S*( \S+){2,}[.?!][\"'”]?")
 
@@ -49,10 +48,6 @@ def _column_caution(column: str, rows: Sequence[Json], layout: Layout, mapped: C
         )
     if name in _SPLIT_NAMES and "split" not in read and len(set(map(split_in, cells)) - {None}) > 1:
         return f"the column {column!r} names splits, which are not kept; to keep them, pass --column split={column}"
-    if _DOCUMENT_NAME.fullmatch(name) and "group" not in read and len(set(cells)) < len(cells):
-        return (
-            f"rows of one {column!r} may land in different splits; to keep them together, pass --column group={column}"
-        )
     if name in _LABEL_NAMES and "label" not in mapped and _disagree(cells, _cells(rows, read.get("label", ""))):
         return f"the labels are read from {read['label']!r}, and {column!r} differs; choose with --column label=NAME"
     return None
