@@ -5,6 +5,7 @@ RECAST_HISTORIES=SEED runs other and longer histories than the few seeded ones.
 
 import logging
 import os
+import re
 import shutil
 import tempfile
 from contextlib import closing, suppress
@@ -95,12 +96,12 @@ class Histories(RuleBasedStateMachine):
     def run_build(self, task, **options):
         try:
             recast.build(task, self.source, self.data, force=True, jobs=1, **options)
-        except recast.DataError as error:  # Balancing a single label leaves nothing.
-            assert "no record was kept" in str(error)
-            options["balance"] = "none"
+        except recast.RecastError as error:  # Balancing a single label leaves nothing, and a model may lose a word.
+            assert re.search("no record was kept|value of N.lemma|none can be spared", str(error))
+            options |= {"balance": "none", "holdout": None}
             recast.build(task, self.source, self.data, force=True, jobs=1, **options)
         self.selection = options
-        self.is_whole = options["balance"] == "none" and not options["limit"]
+        self.is_whole = options["balance"] == "none" and not options["limit"] and not options.get("holdout")
         present = {stored.automatic.id for stored in recast.Dataset(self.data).stored()}
         assert present >= {name for name in self.annotation if self.reference.made(self.layer, name, "person")}
 
@@ -132,6 +133,14 @@ class Histories(RuleBasedStateMachine):
         self.names["nsubj"] = new
         self.reference.rename(old, new)
         self.build(self.layer, self.rule, **self.selection)
+
+    @precondition(lambda self: self.layer == "nouns" and not self.taught)
+    @rule(
+        balance=st.sampled_from(["none", "V.lemma", "word-1", ("N.form", "V.lemma")]),
+        holdout=st.sampled_from([None, "N.lemma=hen", "N.lemma=hen", "N.lemma=40%"]),
+    )
+    def select_by_a_named_word(self, **options):
+        self.build(self.layer, self.rule, **self.selection | options)
 
     @rule(size=st.sampled_from([1, 4, 13]), queue=st.sampled_from(["random", "random", "all"]))
     def sample(self, size, queue):
@@ -257,6 +266,15 @@ class Histories(RuleBasedStateMachine):
                 assert not (self.is_whole and unknown)
             else:
                 assert not (self.is_whole and expected)
+
+    @invariant()
+    def a_held_out_word_is_never_trained_on(self):
+        dataset = recast.Dataset(self.data)
+        for held_split, values in (dataset.about.held_out or {}).items():
+            for stored in dataset.stored():
+                name = stored.automatic.id
+                lemmas = {words_of(name)[word][0] for word in self.annotation[name].keys() & self.ruled(name).keys()}
+                assert (stored.split == held_split) == bool(lemmas.intersection(values["N.lemma"]))
 
     @invariant()
     def the_score_and_the_card_are_the_references(self):

@@ -2,5 +2,5 @@
 
 from recast.core.identity import Stage
 
-BUILDING = Stage("building", 3)  # From annotated rows to split files.
+BUILDING = Stage("building", 4)  # From annotated rows to split files.
 VALIDATING = Stage("validating", 1)

@@ -12,6 +12,7 @@ from recast.core.errors import InputError
 from recast.core.identity import digest
 from recast.tasks.abilities import Balance
 from recast.tasks.likeness import Likeness, Tags, require_keys
+from recast.tasks.named_words import Naming
 from recast.tasks.task import Task
 
 NO_BALANCE = "none"
@@ -21,7 +22,7 @@ def balance_keys(task: Task, asked: Sequence[str]) -> tuple[str, ...]:
     """What a build balances by: the user's keys, or else the task's own."""
     ability = task.ability(Balance)
     keys = tuple(key for key in asked if key != NO_BALANCE) if asked or not ability else ability.keys
-    require_keys(keys, task.schema.kind)
+    require_keys(keys, task.schema.kind, task.ability(Naming))
     if keys and task.needs_every_target:
         raise InputError(f"{task.schema.name} cannot be balanced, because its own checks or files need every target")
     return keys

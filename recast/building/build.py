@@ -19,6 +19,7 @@ from recast.building.balancing import balance_keys
 from recast.building.crashes import watch_crashes
 from recast.building.executors import Workers, is_recasts_own, start_workers
 from recast.building.forecast import Forecast
+from recast.building.holding_out import word_holdouts
 from recast.building.items import in_known_languages, texts_to_parse
 from recast.building.outcomes import Outcome, Parses, annotate_chunk, parse_chunk
 from recast.building.parses import ParseSupply
@@ -83,7 +84,8 @@ class BuildOptions(ParserChoice, Work, Selection):
     limit: int | None = Field(default=None, ge=1, description="Keep a sample of at most this many records.")
     balance: Annotated[Names, Usage(metavar="KEY,...", commas=True)] = Field(
         default=(),
-        description="Leave out targets until the labels are balanced within each word, upos, position or distance.",
+        description="Leave out targets until the labels are balanced within each word, upos, position, distance, "
+        "nearby word (word-1, word+2) or word that a pattern names (V.lemma).",
     )
     scheduler: Annotated[str | None, Usage(metavar="ADDRESS", incidental=True)] = Field(
         default=None, description="Run on this Dask scheduler's workers."
@@ -114,7 +116,11 @@ class Build:
         self._named = task
         self.task = load_task(task)
         self.options = BuildOptions.pick(options)
-        self.reading = BuildReadOptions.pick(options)
+        self._asked_reading = BuildReadOptions.pick(options)
+        # The source's reader holds rows out by their columns. Only the selection can hold them out by a named word.
+        self._held_words = word_holdouts(self.task, self._asked_reading.holdout)
+        of_columns = tuple(request for request in self._asked_reading.holdout if request not in self._held_words)
+        self.reading = self._asked_reading.model_copy(update={"holdout": of_columns})
         self.parser = _parser_for(self.task, options)
         self.splitter = load_splitter(self.options.split, **options)
         refuse_unknown(options, *BUILD_CONFIGS, self.task.options, self.parser.Options, self.splitter.Options)
@@ -124,7 +130,7 @@ class Build:
 
     def recorded(self) -> Json:
         """Every option that can change the result, as the manifest holds them."""
-        configs = (self.options, self.reading, self.annotating, self.parser.options, self.splitter.options)
+        configs = (self.options, self._asked_reading, self.annotating, self.parser.options, self.splitter.options)
         return {name: value for config in configs for name, value in config.recorded().items()}
 
     def identity(self, *, parsed: bool) -> str:
@@ -225,7 +231,8 @@ class Build:
             chunks = self.chunks(placed(reader, self.reading, own_splits=splitter.follows_source), parses, workers)
             outcomes = self._outcomes(chunks, workers, Forecast(reader, sources), progress)
             outcomes = watch_crashes(outcomes, self.options.max_crashes)
-            writer.write(outcomes, splitter, limit=self.options.limit, filters=Selection.pick(recorded))
+            filters = Selection.pick(recorded)
+            writer.write(outcomes, splitter, limit=self.options.limit, filters=filters, held_words=self._held_words)
             made_with = {"models": parses.models | writer.models, "balance": list(self._balance)}
             result = writer.finish(
                 sources=reader.described,
@@ -287,7 +294,7 @@ def with_leaks(result: BuildResult) -> BuildResult:
     by_split = Counter(Path(leak.file).stem for leak in leaks)
     if by_split:
         logger.warning(
-            "the source's splits leak: records that share text with another split: %s; `recast validate` lists them",
+            "the given splits leak: records that share text with another split: %s; `recast validate` lists them",
             listed_counts(by_split),
         )
     return result

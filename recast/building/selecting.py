@@ -13,6 +13,7 @@ from recast.annotation.records import SILENT, Record, Rejection
 from recast.annotation.spans import Spans
 from recast.annotation.unknown import Unknown
 from recast.building.balancing import Balancer
+from recast.building.holding_out import Holdout
 from recast.building.outcomes import Outcome
 from recast.core.json_rows import Json, json_line
 from recast.dataset.repeats import Repeats, SentenceOwners, sentences_of
@@ -24,6 +25,8 @@ BY_REVIEWER = Rejection("reviewer", "a reviewer rejected the record")
 BY_MODEL = Rejection("rejected-by-model", "a model rejected the record")
 UNMATCHED = Rejection("unmatched", "balancing left it no target, since too few with another label are like its own")
 REPEATED = Rejection("repeated", "the targets of its sentences stand in other records")
+NOT_HELD_OUT = Rejection("not-held-out", "it has a held-out word, and no target of that word is left")
+SEEN_NOTE = "targets were left out of held-out records, because their own word is not held out"
 UNBALANCED_NOTE = "targets were left out to balance the labels"
 REPEATED_NOTE = "targets were left out, because their sentence stands in an earlier pair too"
 
@@ -37,6 +40,7 @@ class Selected:
         line: the same as a line.
         annotation: a line for the file of the annotation, unless the split's file has just what the annotator said.
         notes: how many of its targets were left out, by the reason.
+        held_out: the split that it stands in for one of its words, whatever its group's is.
     """
 
     row: Json
@@ -44,6 +48,7 @@ class Selected:
     annotation: str = ""
     rejection: Rejection | None = None
     notes: Counter[str] | None = None
+    held_out: str | None = None
 
 
 class Selector:
@@ -53,14 +58,23 @@ class Selector:
         corrections: the dataset's decisions.
         filters: which records are too doubtful.
         balancer: if the labels are to be balanced.
+        holdout: if records are to be held out by a word.
         spool: where the records wait meanwhile.
     """
 
-    def __init__(self, corrections: Corrections, filters: Selection, balancer: Balancer | None, spool: IO[str]) -> None:
+    def __init__(
+        self,
+        corrections: Corrections,
+        filters: Selection,
+        balancer: Balancer | None,
+        holdout: Holdout | None,
+        spool: IO[str],
+    ) -> None:
         self._corrections = corrections
         self._filters = filters
         self._has_filters = filters != Selection()
         self._balancer = balancer
+        self._holdout = holdout
         self._spool = spool
         self._owners = SentenceOwners()
         self._repeats = Repeats(self._owners)
@@ -87,6 +101,7 @@ class Selector:
         self.has_pairs |= bool(outcome.sentences)
         if (
             self._balancer
+            or self._holdout
             or self._has_filters
             or outcome.left_out
             or outcome.is_silent
@@ -122,6 +137,8 @@ class Selector:
 
     def _add_record(self, outcome: Outcome) -> None:
         automatic = outcome.record()
+        if self._holdout:
+            self._holdout.add(automatic)
         decided = self._corrections.apply(automatic)
         refusal = self._refusal(decided, outcome.key)
         left_out = outcome.left_out
@@ -145,26 +162,33 @@ class Selector:
         self._spool.seek(0)
         for line, keeps in zip(self._spool, self._balancer.kept() if self._balancer else repeat(())):
             row = from_json(line)
-            yield _result(next(self._spool), row[0], keeps) if isinstance(row, list) else Selected(row, line)
+            if isinstance(row, list):
+                yield _result(next(self._spool), row[0], keeps, self._holdout)
+            else:
+                yield Selected(row, line)
 
 
-def _result(line: str, entry: Json, keeps: Sequence[bool]) -> Selected:
+def _result(line: str, entry: Json, keeps: Sequence[bool], holdout: Holdout | None) -> Selected:
     automatic = from_json(line)
+    held_out = holdout.split(Record.from_json(automatic)) if holdout else None
     if entry["refusal"]:
         rejection = Rejection(*entry["refusal"])
-        return Selected(automatic, annotation=annotation_line(automatic, rejection.reason), rejection=rejection)
+        annotation = annotation_line(automatic, rejection.reason)
+        return Selected(automatic, annotation=annotation, rejection=rejection, held_out=held_out)
     unbalanced = [spans for spans, is_kept in zip(entry["spans"], keeps) if not is_kept]
     left_out = Unknown.from_json(entry["left_out"]) | Unknown.from_json({"targets": unbalanced})
-    if not left_out and not entry["decided"]:
+    if not left_out and not entry["decided"] and not held_out:
         return Selected(automatic, line)
     decided = Record.from_json(entry["decided"] or automatic)
-    record = selected(decided, left_out)
-    hidden = len(decided.targets) - len(record.targets if record else ())
+    balanced = decided.with_unknown(left_out)
+    seen = holdout.seen_targets(held_out, balanced) if holdout and held_out else Unknown()
     for_balance = sum(target.spans in left_out.targets for target in decided.targets) if left_out.targets else 0
-    notes = +Counter({UNBALANCED_NOTE: for_balance, REPEATED_NOTE: hidden - for_balance})
+    repeated = len(decided.targets) - len(balanced.targets) - for_balance
+    notes = +Counter({UNBALANCED_NOTE: for_balance, REPEATED_NOTE: repeated, SEEN_NOTE: len(seen.targets)})
+    record = selected(decided, left_out | seen)
     if record is None:
-        rejection = UNMATCHED if left_out.targets else REPEATED
-        annotation = annotation_line(automatic, rejection.reason, left_out)
-        return Selected(automatic, annotation=annotation, rejection=rejection, notes=notes)
+        rejection = NOT_HELD_OUT if seen else UNMATCHED if left_out.targets else REPEATED
+        annotation = annotation_line(automatic, rejection.reason, left_out | seen)
+        return Selected(automatic, annotation=annotation, rejection=rejection, notes=notes, held_out=held_out)
     row = record.to_json()
-    return Selected(row, json_line(row), line, notes=notes)
+    return Selected(row, json_line(row), line if row != automatic else "", notes=notes, held_out=held_out)

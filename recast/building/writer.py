@@ -14,6 +14,7 @@ from pydantic_core import from_json
 
 from recast.annotation.records import Record, Rejection
 from recast.building.balancing import Balancer
+from recast.building.holding_out import HeldOut, Holdout
 from recast.building.occurrences import Occurrences, with_silent_texts
 from recast.building.outcomes import Outcome, with_labels
 from recast.building.selecting import Selected, Selector
@@ -168,6 +169,7 @@ class DatasetWriter:
         self._stack = ExitStack()
         self._details: dict[str, str] = {}
         self._has_pairs = False
+        self._held_out: HeldOut | None = None
 
     def inherit(self, dataset: Dataset) -> None:
         """Apply the decisions of the dataset whose records are being copied. Writing them is left to the caller."""
@@ -267,6 +269,7 @@ class DatasetWriter:
         *,
         limit: int | None = None,
         filters: Selection | None = None,
+        held_words: Sequence[str] = (),
     ) -> None:
         """Write the splits.
 
@@ -275,17 +278,22 @@ class DatasetWriter:
             splitter: assigns the groups of the others.
             limit: the most records to keep.
             filters: leave out flagged or unsure records.
+            held_words: the requests of `--holdout` that are about a named word.
         """
         placement = Placement(splitter, limit, EarlierSplits(self._earlier, splitter))
         balance = self._labelling.balance
         balancer = Balancer(balance, splitter.options.seed) if balance else None
+        holdout = Holdout(held_words, splitter.options.seed) if held_words else None
         with self._stack:
             self._file(REJECTS_FILE)
-            selector = Selector(self._corrections, filters or Selection(), balancer, self._spool())
+            selector = Selector(self._corrections, filters or Selection(), balancer, holdout, self._spool())
             self._gather(outcomes, selector, placement)
             self._has_pairs = selector.has_pairs
+            for split in holdout.settle([*splitter.splits, *self._given]) if holdout else ():
+                self._note_given(split)
             names = file_names(dict.fromkeys([*(splitter.splits if placement.deals_any else ()), *self._given]))
             self._given = {split: names[split] for split in self._given}
+            self._held_out = holdout.described(names) if holdout else None
             for name in names.values():
                 self._tallies.counts["splits"][name] += 0
                 for prefix in ("", *(f"{sidecar}/" for sidecar in self._sidecars)):
@@ -294,7 +302,7 @@ class DatasetWriter:
                 if isinstance(place, Rejection):
                     self._reject_record(selected.row, selected.rejection or place)
                 else:
-                    self._write_record(selected, names[place])
+                    self._write_record(selected, names[selected.held_out or place])
         if not self._tallies.counts["splits"].total():
             reasons = [
                 f"{n} {reason} ({self._details[reason]})".removesuffix(" ()")
@@ -323,6 +331,7 @@ class DatasetWriter:
             "recast_version": version("recast"),
             "task": self._schema.name,
             "given_splits": list(self._given.values()) if own_splits else [],
+            "held_out": self._held_out,
             "counts": self._tallies.totals(origins.default),
             "schema": self._stored_schema().to_json(),
             "origins": origins,

@@ -89,6 +89,7 @@ class Manifest(Results):
     """What `manifest.json` holds.
 
     given_splits: those that recast did not draw, because the source or --holdout made them.
+    held_out: for each split that is held out by a named word, that word's key and its values there.
     all_automatic: whether the annotator's labels are known to be automatic, even if `origins` does not say how.
     languages: of the texts, as in ["de"]. "und" is one that is not English, and that nobody named.
     items: what a generator wrote beside its records, for `behave`.
@@ -121,6 +122,7 @@ class Manifest(Results):
     seed: int = 0
     options: Json = {}
     given_splits: list[str] = []
+    held_out: dict[str, dict[str, list[str]]] | None = None
     counts: Counts = Counts()
     task_schema: Json | None = Field(default=None, alias="schema")
 
@@ -143,7 +145,7 @@ class Manifest(Results):
 
     def to_json(self) -> Json:
         """As it is stored."""
-        optional = ("annotator", "imported", "generated", "items", "agreement", "layer", "older_decisions")
+        optional = ("annotator", "imported", "generated", "items", "agreement", "layer", "older_decisions", "held_out")
         absent = {name for name in optional if getattr(self, name) is None}
         return self.model_dump(mode="json", by_alias=True, exclude=absent)
 

@@ -69,6 +69,8 @@ class Overlay:
         for own in self._at.get(target.spans, ()):
             if own.parts == target.parts and say_the_same(own, target):
                 return own
+        if target.spans in self._at:  # Under any label it is balanced and held out by the words that the rule named.
+            target = target.but(named=self._earlier(target).named)
         if self._decision.by == "model":
             return target.but(rule=self._decision.reviewer, origin="model")
         return target.but(rule=REVIEWER_RULE)

@@ -66,6 +66,7 @@ def copy_dataset(
             **{name: getattr(about, name) for name in kept},
             own_splits=bool(about.given_splits),
             languages=[language_code(language)] if language else about.languages,
+            held_out=None if split else about.held_out,
             copied=True,
             seed=seed if split else about.seed,
             options=about.options | ({"split": split} if split else {}),

@@ -93,7 +93,7 @@ def _new_target(spans: Spans, label: str, evidence: Evidence) -> Target:
         start, end = evidence.phrase_of(spans[1][0], avoiding=spans[0])
         target = target.but(phrase=(start, max(end, spans[1][1])))
     same_place = next((one for one in evidence.ruled if one.spans == spans), None)
-    return Target.on(spans, label, target.info | same_place.details) if same_place else target
+    return Target.on(spans, label, target.info | same_place.details, named=same_place.named) if same_place else target
 
 
 def whole_targets(found: Iterable[Labelled], evidence: Evidence, schema: TaskSchema) -> list[Target]:

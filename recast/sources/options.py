@@ -60,7 +60,9 @@ class BuildReadOptions(ReadOptions):
     """The options with which a build reads its sources."""
 
     holdout: Annotated[tuple[str, ...], BeforeValidator(_as_pairs), Usage(metavar="COLUMN=VALUE")] = Field(
-        default=(), description="Matching rows form the split VALUE, which is only ever tested on."
+        default=(),
+        description="Matching rows form the split VALUE, which is only ever tested on. A word that a pattern names may "
+        "stand for the column: V.lemma=want, V.lemma=want,try or, for a share of its values, V.lemma=20%.",
     )
     keep: Annotated[Names, Usage(metavar="COLUMN")] = Field(
         default=(), description="Carry a source column into info.fields."

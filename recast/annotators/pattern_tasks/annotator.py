@@ -194,8 +194,11 @@ class RuleAnnotator:
             taken = [kept, *(other[free_end] for other in labels.rules if other[kept_end] == kept)]
             others = [span for span in self._other_ends(found, free_end) if not _overlaps(span, taken)]
             pairs = [(kept, other) if kept_end == 0 else (other, kept) for other in others]
+            # A negative has the match's other words, so that it is balanced and held out with its positive.
+            named = found.named_words()
+            named.pop(found.target.spans[free_end].names[-1], None)
             for first, second in negatives.all(filter(self._is_allowed, pairs)):
-                targets.append(Target(first, wanted.label, second, rule=NEGATIVE_RULE))
+                targets.append(Target(first, wanted.label, second, rule=NEGATIVE_RULE, named=named))
         return targets
 
     def _other_ends(self, found: _Found, end: int) -> Iterator[Span]:

@@ -25,6 +25,7 @@ from recast.storage.reading import read_settings
 from recast.tasks.abilities import Balance, Definition, Drawing, Layered, Origins, Surveying
 from recast.tasks.blank import blank_task
 from recast.tasks.likeness import require_keys
+from recast.tasks.named_words import Naming
 from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotator, Task
 
@@ -101,7 +102,8 @@ def _abilities(settings: Json, annotator: RuleAnnotator) -> list[object]:
     keys = definition.balance
     if keys is None:
         keys = MATCHED_BY_DEFAULT if definition.negatives else ()
-    require_keys(keys, annotator.schema.kind)
+    naming = Naming(tuple(dict.fromkeys(name for pattern in annotator.patterns for name in pattern.word_names)))
+    require_keys(keys, annotator.schema.kind, naming)
     unmarked = [definition.otherwise, definition.negatives and definition.negatives.label, *Drawing().background]
     background = definition.background
     if background is None:
@@ -110,6 +112,7 @@ def _abilities(settings: Json, annotator: RuleAnnotator) -> list[object]:
         Definition(settings),
         Origins("rule"),
         Balance(keys),
+        naming,
         Layered(partial(_layer, definition)),
         Drawing(background=background),
         Surveying(partial(_advice, annotator)),
