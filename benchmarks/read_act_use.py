@@ -18,7 +18,7 @@ import recast
 from recast.evaluation.intervals import Interval
 from recast.evaluation.scores import grouped_accuracy
 from recast.models.encoder import DEFAULT_ENCODER, load_encoder
-from recast.probes.lookups import lookup_probabilities
+from recast.probes.lookups import Cues, LookupTables
 from recast.probes.table import Table, load_table
 
 
@@ -78,7 +78,8 @@ def reading(dataset: Path, model: str, layers: list[int]) -> list[str]:
     assert predictions.id.tolist() == [table.ids[record] for record in table.record[targets]]
     probe = by_depth(table, targets, (predictions.label == predictions.predicted).to_numpy(), whole_records=is_gaps)
     # The labels' shares change with depth, so always giving one label may beat every lookup there.
-    guesses = [probabilities.argmax(1) for probabilities in lookup_probabilities(table, train, targets).values()]
+    lookups = LookupTables(Cues(table), train).probabilities(targets)
+    guesses = [probabilities.argmax(1) for probabilities in lookups.values()]
     guesses += [np.full(len(targets), label) for label in range(table.classes)]
     baselines = [by_depth(table, targets, guess == table.label[targets], whole_records=is_gaps) for guess in guesses]
     return [f"{shown(probe[depth])} / {max(scores[depth].value for scores in baselines):.0f}" for depth in DEPTHS]

@@ -11,7 +11,7 @@ from helpers import ROOT, cli, labelled, read_jsonl, records, words, write
 import recast
 from recast.annotators.monotonicity.generation.dataset import redraw
 from recast.annotators.monotonicity.generation.prover import Prover
-from recast.probes.lookups import lookup_probabilities
+from recast.probes.lookups import Cues, LookupTables
 from recast.probes.table import load_table
 from recast.sources.nli_pairs import read_nli_pairs
 from recast.sources.options import ReadOptions
@@ -82,7 +82,7 @@ def test_a_mark_that_has_a_direction_is_the_parity_of_its_reversals(generated):
 def test_no_word_and_no_position_predicts_a_mark(generated):
     table = load_table(generated)
     held = table.in_split("val", "test", "deeper", "unseen-pairs")
-    probabilities = lookup_probabilities(table, table.in_split("train"), held)
+    probabilities = LookupTables(Cues(table), table.in_split("train")).probabilities(held)
     accuracy = {name: (own.argmax(1) == table.label[held]).mean() for name, own in probabilities.items()}
     assert max(accuracy["words"], accuracy["position"]) < accuracy["prior"] + 0.05
     assert "downward words" in accuracy
@@ -167,9 +167,9 @@ def test_marks_that_follow_from_meaning(text, word, mark):
     assert word in labelled(recast.annotate("monotonicity", text), mark).split()
 
 
-def test_check_warns_where_counting_downward_words_does_as_well_as_the_probe(generated):
+def test_a_probe_that_loses_to_counting_downward_words_has_found_a_shortcut(generated):
     result = recast.check(generated, encoder="random", save=False).result
-    assert any("own lookup, downward words" in warning for warning in result.warnings)
+    assert result.verdict == "shortcut" and result.probe_gain_over["downward words"].value < 0
 
 
 def pairs_of(dataset, *splits):

@@ -14,7 +14,7 @@ from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions
 from recast.models.nli import NliModel
 from recast.models.speed_ups import sped_up
-from recast.probes.lookups import lookup_probabilities
+from recast.probes.lookups import Cues, LookupTables
 from recast.probes.table import load_table
 from recast.recipes.recipe import load_recipe
 
@@ -146,7 +146,7 @@ def test_a_controlled_design_defeats_position_and_marks_what_it_made_up(task, tm
     table = load_table(dataset)
     hits = Counter()
     for train, _, test in table.folds(5, 0, "test"):
-        for name, probabilities in lookup_probabilities(table, train, test).items():
+        for name, probabilities in LookupTables(Cues(table), train).probabilities(test).items():
             hits[name] += (probabilities.argmax(1) == table.label[test]).sum() / len(table.label)
     assert hits["position"] < hits["prior"] + 0.08
     split_of = {record.id: split for split in dataset.files for record in dataset.records(split)}

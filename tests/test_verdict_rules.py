@@ -12,7 +12,7 @@ from recast.dataset.probe_results import Evidence
 from recast.evaluation.intervals import Interval
 from recast.evaluation.scores import mean_of
 from recast.probes.breakdown import Pairing, paired_differences
-from recast.probes.verdict import _folds, _own_lookup_cautions, _shortfall, judge, weigh
+from recast.probes.verdict import _folds, _shortfall, judge, weigh
 
 
 def interval(value, low, high):
@@ -40,13 +40,13 @@ STRONG = (18, 14, 22)
 @pytest.mark.parametrize(
     ("given", "verdict", "reason"),
     [
-        ({}, "learnable", "gets 0% of its gain"),
+        ({}, "learnable", "none gets 1% of its gain"),
         ({"words": STRONG, "lead": (2, 0.1, 3.9), "share": 89.9}, "learnable", "gets 89% of its gain"),
         ({"words": STRONG, "lead": (2, 0.1, 3.9), "share": 90}, "shortcut", "words gets 90% of the probe's gain"),
         ({"words": STRONG, "lead": (2, 0, 3.9)}, "shortcut", "words cannot be told from the probe"),
         ({"words": STRONG, "lead": (0.1, -3, 3.9)}, "shortcut", "words cannot be told from the probe"),
         ({"words": STRONG, "lead": (2, 0, 4)}, "inconclusive", "too wide"),
-        ({"words": STRONG, "lead": (0, -3, 3.9)}, "shortcut", "words does as well as the probe"),
+        ({"words": STRONG, "lead": (0, -3, 3.9)}, "shortcut", "words does at least as well as the probe"),
         ({"words": STRONG, "lead": (0, -4, 4)}, "inconclusive", "too wide"),
         # A lookup that does not itself surely beat the prior is no shortcut.
         ({"words": (18, 0, 36), "lead": NOTHING, "share": 95}, "inconclusive", "too wide"),
@@ -121,9 +121,10 @@ def test_a_group_is_blamed_if_it_has_most_of_enough_records(sizes, is_blamed):
 
 @pytest.mark.parametrize(("targets", "groups", "is_enough"), [(500, 30, True), (499, 30, False), (500, 29, False)])
 def test_held_out_splits_are_tested_on_only_if_they_are_large_enough(targets, groups, is_enough):
-    held_out = np.arange(targets)
+    # Ten targets are for training. Twenty more are held out, but share their groups, and so do not count.
+    held_out = np.arange(10, 30 + targets)
     stand_in = SimpleNamespace(
-        group=held_out % groups,
+        group=np.concatenate([np.arange(30) % 10, 10 + np.arange(targets) % groups]),
         in_split=lambda *names: held_out if "test" in names else np.arange(10),
         divide=lambda train, shares, seed: np.split(train, 2),
         folds=lambda count, *_: [None] * count,
@@ -131,10 +132,10 @@ def test_held_out_splits_are_tested_on_only_if_they_are_large_enough(targets, gr
     assert len(_folds(stand_in, 0)) == (1 if is_enough else 5)
 
 
-def test_a_tasks_own_lookup_is_warned_of_once_it_reaches_the_probes_interval():
-    scores = {"probe": (80, 75, 85), "words": (90, 85, 95), "near": (75, 70, 80), "far": (74, 70, 80)}
-    (caution,) = _own_lookup_cautions({name: interval(*score) for name, score in scores.items()})
-    assert "near, gets 75.0" in caution
+def test_a_tasks_own_lookup_decides_like_any_other():
+    assert judge(weighed(prior=60, probe=160, words=85, position=60, near=100))[0] == "learnable"
+    verdict, reason = judge(weighed(prior=60, probe=160, words=85, position=60, near=175))
+    assert verdict == "shortcut" and "own cue (near) does at least as well as the probe" in reason
 
 
 def test_the_p_of_a_difference_is_corrected_for_every_test_of_the_study():

@@ -40,6 +40,7 @@ class CheckResult(Results):
     """The result of `check`: its verdict, and the figures behind it.
 
     `accuracy`, the two gains and `margin` are in accuracy; `judged` repeats them in the measure that decided.
+    `lookup_tables` has, for each lookup that chooses its table, the keys of those that it chose in any fold.
     """
 
     verdict: str
@@ -60,6 +61,7 @@ class CheckResult(Results):
     macro_f1: dict[str, Interval] | None = None
     cross_entropy_bits: dict[str, Interval] | None = None
     judged: Evidence | None = None
+    lookup_tables: dict[str, list[str]] = {}
     interval_method: IntervalMethod = "jackknife"
     records_needed: int | None = None
     selection: Selection = Selection()
@@ -193,7 +195,10 @@ class AgainstPeople(Results):
 
 
 class StudyResult(Results):
-    """The result of `probe`: every encoder and head on one dataset, with the lookups and the differences."""
+    """The result of `probe`: every encoder and head on one dataset, with the lookups and the differences.
+
+    `lookup_tables` has, for each lookup that chooses its table, the keys of the one that it chose.
+    """
 
     task: str
     settings: Json
@@ -205,6 +210,7 @@ class StudyResult(Results):
     label_names: list[str]
     label_entropy_bits: float
     lookups: dict[str, Interval]
+    lookup_tables: dict[str, str] = {}
     results: list[ProbeResult]
     differences: list[Difference]
     against_people: AgainstPeople | None = None

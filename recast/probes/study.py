@@ -33,7 +33,7 @@ from recast.probes.cautions import encoder_cautions, label_set_cautions, split_c
 from recast.probes.defaults import refuse_english_vectors, with_language_defaults
 from recast.probes.features import extract, resolve_layers
 from recast.probes.kept import keep_answers
-from recast.probes.lookups import lookup_probabilities
+from recast.probes.lookups import Cues, LookupTables
 from recast.probes.people import AutomaticLabels, PeopleEstimates
 from recast.probes.predictions import check_prediction_file, prediction_frame, write_predictions
 from recast.probes.saved import Probe, ProbeDescription
@@ -116,10 +116,10 @@ class _Trials:
     warnings: list[str] = field(default_factory=list)
 
 
-def _lookup_systems(table: Table, train: np.ndarray, tested: Mapping[str, np.ndarray]) -> Systems:
+def _lookup_systems(table: Table, lookups: LookupTables, tested: Mapping[str, np.ndarray]) -> Systems:
     systems: Systems = defaultdict(dict)
     for split, targets in tested.items():
-        for name, probabilities in lookup_probabilities(table, train, targets).items():
+        for name, probabilities in lookups.probabilities(targets).items():
             systems[name, "lookup"][split] = Answers.of_lookup(table, targets, probabilities)
     return systems
 
@@ -244,7 +244,8 @@ class StudyPlan:
         table, parts, people = self._table()
         done = self._run_trials(table, parts, progress)
         tested = table.tested(parts.test)
-        systems = _lookup_systems(table, parts.train, tested)
+        lookup_tables = LookupTables(Cues(table), parts.train)
+        systems = _lookup_systems(table, lookup_tables, tested)
         lookups = {name: answers["test"].scores.accuracy for (name, _), answers in systems.items()}
         systems |= {key: trial.answers for key, trial in done.trials.items()}
         if people:  # The automatic labels serve only its estimates, and are no split to report on.
@@ -259,6 +260,7 @@ class StudyPlan:
             label_names=table.output_names,
             label_entropy_bits=systems["prior", "lookup"]["test"].entropy_bits,
             lookups=lookups,
+            lookup_tables=lookup_tables.described(),
             results=done.results,
             differences=differences(systems, tested, self._compared(), options.heads),
             splits=split_parts(table, tested, systems),

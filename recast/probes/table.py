@@ -21,6 +21,7 @@ from recast.dataset.folder import Dataset
 from recast.dataset.groups import Groups, sharing_keys
 from recast.evaluation.folds import group_folds, group_parts
 from recast.probes.slices import Slicer
+from recast.probes.surroundings import Surroundings, SurroundingsReader
 from recast.storage.first_seen import FirstSeen
 from recast.tasks.abilities import Lookups
 from recast.tasks.registry import task_of
@@ -60,6 +61,7 @@ class Table:
         last_words: the same for the span's last word.
         sides: targets by spans; 0 in a premise or a lone sentence, and 1 in a hypothesis.
         places: targets by spans; the span's start, counted within its side.
+        surroundings: the words around each span, and those that a rule named.
         cues: for each of the task's own lookups, a number that stands for what it sees of each target.
         slices: for each key of `--by` and each of its values, the targets that have it.
     """
@@ -81,6 +83,7 @@ class Table:
     last_words: np.ndarray
     sides: np.ndarray
     places: np.ndarray
+    surroundings: Surroundings
     cues: dict[str, np.ndarray]
     slices: dict[str, dict[str, np.ndarray]]
 
@@ -188,6 +191,7 @@ class _Rows:
         self._cue_readers = cues
         self._numbers: dict[str, int] = {}
         self.slicer = Slicer(by)
+        self.around = SurroundingsReader()
         self.texts: list[str] = []
         self.ids: list[str] = []
         self.shared: list[bool] = []
@@ -225,6 +229,7 @@ class _Rows:
                 self._add_span(span, tokens, record.boundary)
             for name, read in self._cue_readers.items():
                 self.cues[name].append(self._number(read(record, targets[0])))
+        self.around.add(record, [targets[0] for targets in by_spans.values()])
         self.texts.append(record.text)
         self.ids.append(record.id)
         self.shared.append(shared)
@@ -359,6 +364,7 @@ def load_table(
         texts=rows.texts,
         ids=rows.ids,
         shared=np.array(rows.shared),
+        surroundings=rows.around.surroundings(),
         cues={name: np.array(numbers) for name, numbers in rows.cues.items()},
         slices=rows.slicer.slices(),
         **arrays,

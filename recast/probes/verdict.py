@@ -1,7 +1,7 @@
 """`check`: can the dataset be learned, and is there a shortcut?"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -21,14 +21,14 @@ from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.probe_results import CheckResult, Evidence, Scores, Tested, passes
 from recast.dataset.saved_results import save_result
 from recast.dataset.selection import Selection
-from recast.evaluation.intervals import MIN_GROUPS, Interval, Measure
+from recast.evaluation.intervals import MIN_GROUPS, Measure
 from recast.models.encoder import EncoderOptions, load_encoder
 from recast.probes import PROBING
 from recast.probes.answers import Answers
-from recast.probes.cautions import encoder_cautions, label_set_cautions, split_cautions
+from recast.probes.cautions import encoder_cautions, label_set_cautions
 from recast.probes.defaults import default_encoder
 from recast.probes.features import Features, extract, middle_layer
-from recast.probes.lookups import LOOKUPS, lookup_probabilities
+from recast.probes.lookups import Cues, LookupTables, what_it_knows
 from recast.probes.settings import CheckOptions, Settings
 from recast.probes.shortcut_advice import shortcut_advice
 from recast.probes.table import Parts, Table, load_table
@@ -84,7 +84,7 @@ def _shortcuts(evidence: Evidence) -> dict[str, str]:
         if name not in _learners(evidence):
             continue
         if lead.value <= 0 and lead.high < evidence.margin:
-            found[name] = "does as well as the probe"
+            found[name] = "does at least as well as the probe"
         elif share >= SHORTCUT_SHARE:
             found[name] = f"gets {share:.0f}% of the probe's gain over the prior"
         elif lead.low <= 0 and lead.high < evidence.margin:
@@ -99,12 +99,13 @@ def judge(evidence: Evidence) -> tuple[str, str]:
     """
     if shortcuts := _shortcuts(evidence):
         best = next(iter(shortcuts))
-        return "shortcut", f"a lookup that knows only a target's {best} {shortcuts[best]}"
+        return "shortcut", f"a lookup that knows only {what_it_knows(best)} {shortcuts[best]}"
     learners = _learners(evidence)
     if "probe" in learners and all(lead.low > 0 for lead in evidence.probe_gain_over.values()):
-        share = int(max([0.0, *evidence.lookup_share.values()]))
-        reason = f"the probe beats the prior, words and position; the best lookup of those gets {share}% of its gain"
-        return "learnable", reason
+        best = max(evidence.lookup_share, key=evidence.lookup_share.__getitem__)
+        share = int(evidence.lookup_share[best])
+        rival = f"the best of those ({best}) gets {share}% of its gain" if share > 0 else "none gets 1% of its gain"
+        return "learnable", f"the probe beats the prior and every lookup; {rival}"
     if not learners and all(gain.high < evidence.margin for gain in evidence.gain_over_prior.values()):
         return "not-learnable", "nothing beats the prior"
     return "inconclusive", "the intervals are too wide to tell"
@@ -112,21 +113,22 @@ def judge(evidence: Evidence) -> tuple[str, str]:
 
 def weigh(measure: str, scores: Mapping[str, Measure]) -> Evidence:
     """Compare the scores of the probe, the lookups and the prior, in the named measure."""
-    rivals = ("probe", *LOOKUPS)
+    lookups = [name for name in scores if name not in ("probe", "prior")]
+    rivals = ("probe", *lookups)
     prior = scores["prior"]
     prior_errors = 100 - float(prior.whole.mean())
     # In a group that differs unseen, a rival may mend all of the prior's usual errors, and one target at least.
     scale = max(prior_errors, 100 / prior.group_size)
-    # Any one of the three that beats the prior changes the verdict, so their intervals must hold together.
+    # Any one of them that beats the prior changes the verdict, so their intervals must hold together.
     gains = {name: (scores[name] - prior).estimate(scale).interval(comparisons=len(rivals)) for name in rivals}
     probe_gain = gains["probe"].value
     return Evidence(
         measure=measure,
         scores={name: score.share() for name, score in scores.items()},
         gain_over_prior=gains,
-        probe_gain_over={name: (scores["probe"] - scores[name]).estimate().interval() for name in LOOKUPS},
+        probe_gain_over={name: (scores["probe"] - scores[name]).estimate().interval() for name in lookups},
         margin=max(LEAST_MARGIN, prior_errors / 10),
-        lookup_share={name: 100 * gains[name].value / probe_gain for name in LOOKUPS if probe_gain > 0},
+        lookup_share={name: 100 * gains[name].value / probe_gain for name in lookups if probe_gain > 0},
     )
 
 
@@ -134,6 +136,7 @@ def _folds(table: Table, seed: int) -> list[Parts]:
     """The parts to test with: the held-out splits if they are large enough, and else a cross-validation."""
     train = table.in_split("train")
     held = table.in_split("val", "test")
+    held = held[~np.isin(table.group[held], table.group[train])]  # A source's own splits may share sentences.
     if len(train) and len(held) >= ENOUGH_HELD_OUT_TARGETS and len(set(table.group[held])) >= ENOUGH_HELD_OUT_GROUPS:
         train, stop = table.divide(train, _STOPPING_SHARES, seed)
         if len(train) and len(stop):
@@ -151,21 +154,34 @@ def _tested(folds: list[Parts]) -> np.ndarray:
     return np.concatenate([fold.test for fold in folds])
 
 
-def _answers(table: Table, folds: list[Parts], features: Features, seed: int, progress: Progress) -> dict[str, Answers]:
-    """The answers of the probe and of each lookup, on the test parts of all the folds together."""
-    of_probe = []
-    of_lookups = defaultdict(list)
+def _is_skewed(table: Table) -> bool:
+    return bool(table.classes > 1 and np.bincount(table.label).max() >= SKEWED * len(table.label))
+
+
+def _probe_answers(table: Table, folds: list[Parts], features: Features, seed: int, progress: Progress) -> Answers:
+    """The probe's answers on the test parts of all the folds together."""
+    by_fold = []
     for done, (train, stop, test) in enumerate(folds):
         progress("Training probes", done, len(folds))
         probe = fit(features, table.wanted(table.label), table.outputs, train, stop, Settings(head="match"), seed)
-        of_probe.append(probe.probabilities(features, test))
-        for name, probabilities in lookup_probabilities(table, np.concatenate([train, stop]), test).items():
-            of_lookups[name].append(probabilities)
+        by_fold.append(probe.probabilities(features, test))
+    return Answers.of(table, _tested(folds), np.concatenate(by_fold))
+
+
+def _lookup_answers(cues: Cues, folds: list[Parts]) -> tuple[dict[str, Answers], dict[str, list[str]]]:
+    """The same for the prior and each lookup, and the tables that the lookups chose in any fold."""
+    table = cues.table
+    by_fold = defaultdict(list)
+    chosen: dict[str, list[str]] = defaultdict(list)
+    for train, stop, test in folds:
+        lookups = LookupTables(cues, np.union1d(train, stop), balanced=_is_skewed(table))
+        for name, probabilities in lookups.probabilities(test).items():
+            by_fold[name].append(probabilities)
+        for name, described in lookups.described().items():
+            if described not in chosen[name]:
+                chosen[name].append(described)
     tested = _tested(folds)
-    answers = {"probe": Answers.of(table, tested, np.concatenate(of_probe))}
-    for name, by_fold in of_lookups.items():
-        answers[name] = Answers.of_lookup(table, tested, np.concatenate(by_fold))
-    return answers
+    return {name: Answers.of_lookup(table, tested, np.concatenate(found)) for name, found in by_fold.items()}, chosen
 
 
 def _compare(table: Table, folds: list[Parts], answers: Mapping[str, Answers]) -> tuple[Evidence, Json]:
@@ -180,20 +196,8 @@ def _compare(table: Table, folds: list[Parts], answers: Mapping[str, Answers]) -
     )
     for measure in Scores.model_fields:
         figures[measure] = {name: getattr(system.scores, measure) for name, system in answers.items()}
-    skewed = table.classes > 1 and np.bincount(table.label).max() >= SKEWED * len(table.label)
-    evidence = _balanced(table, answers) if skewed else by_accuracy
+    evidence = _balanced(table, answers) if _is_skewed(table) else by_accuracy
     return evidence, figures
-
-
-def _own_lookup_cautions(accuracy: Mapping[str, Interval]) -> Iterator[str]:
-    """Yield a warning for each of the task's own lookups that rivals the probe.
-
-    Such a lookup knows something of the task, so it decides no verdict.
-    """
-    probe = accuracy["probe"]
-    for name, lookup in accuracy.items():
-        if name not in ("probe", "prior", *LOOKUPS) and lookup.value >= probe.low:
-            yield f"the task's own lookup, {name}, gets {lookup.value:.1f} against the probe's {probe.text()}"
 
 
 def _shortfall(table: Table, evidence: Evidence | None) -> tuple[str, int | None]:
@@ -207,9 +211,8 @@ def _shortfall(table: Table, evidence: Evidence | None) -> tuple[str, int | None
             "or one value of the group column; more such records would not help, but dropping what links them would"
         )
         return advice, None
-    if (
-        evidence and evidence.scores["probe"].ends
-    ):  # An interval narrower than the margin always decides; widths fall as 1/sqrt(n).
+    if evidence and evidence.scores["probe"].ends:
+        # An interval narrower than the margin always decides, and widths fall as 1/sqrt(n).
         gains = [*evidence.gain_over_prior.values(), *evidence.probe_gain_over.values()]
         widest = max(gain.high - gain.low for gain in gains)
         needed = ceil(used * max(_LEAST_GROWTH, (widest / evidence.margin) ** 2))
@@ -236,17 +239,17 @@ class CheckPlan:
         """
         return identity_of(self.options.recorded(), encoded and self._model.identity(), PROBING, version("torch"))
 
-    def _measure(self, table: Table, folds: list[Parts], progress: Progress) -> tuple[Evidence, Json, list[str]]:
+    def _measure(self, cues: Cues, folds: list[Parts], progress: Progress) -> tuple[Evidence, Json, list[str]]:
         """Train and test the probe and the lookups. Returns the evidence, the result's figures and its warnings."""
+        table = cues.table
         layer = middle_layer(self._model)
         extraction = extract(self._model, table, [layer], progress)
-        answers = _answers(table, folds, extraction.by_layer[layer], self.options.seed, progress)
-        evidence, figures = _compare(table, folds, answers)
-        figures |= {"layer": layer, "windowed_texts": extraction.windowed_texts}
+        of_probe = _probe_answers(table, folds, extraction.by_layer[layer], self.options.seed, progress)
+        of_lookups, chosen = _lookup_answers(cues, folds)
+        evidence, figures = _compare(table, folds, {"probe": of_probe, **of_lookups})
+        figures |= {"layer": layer, "lookup_tables": chosen, "windowed_texts": extraction.windowed_texts}
         warnings = [
             *encoder_cautions(self._model, self.dataset, table, extraction),
-            *split_cautions(table, {"tested": _tested(folds)}),
-            *_own_lookup_cautions(figures["accuracy"]),
             *label_set_cautions(table),
         ]
         return evidence, figures, warnings
@@ -267,11 +270,12 @@ class CheckPlan:
             verdict = "inconclusive"
             reason = f"the records form only {groups} independent group(s)"
         else:
-            evidence, figures, cautions = self._measure(table, folds, progress)
+            cues = Cues(table)
+            evidence, figures, cautions = self._measure(cues, folds, progress)
             warnings += cautions
             verdict, reason = judge(evidence)
             if verdict == "shortcut":
-                reason += f"; {shortcut_advice(dataset, table, folds, _shortcuts(evidence))}"
+                reason += f"; {shortcut_advice(dataset, cues, folds[0].train, list(_shortcuts(evidence)))}"
         if verdict == "inconclusive":
             advice, figures["records_needed"] = _shortfall(table, evidence)
             reason += f"; {advice}"
@@ -298,8 +302,8 @@ class CheckPlan:
 def check(dataset: str | Path | Dataset, *, save: bool = True, progress: Progress = silent, **options: Any) -> Check:
     """Test whether a dataset's labels can be learned, and whether a shortcut gives them away.
 
-    A small probe is compared with the prior, which is the commonest label, and with two lookups. One lookup knows only
-    a target's words, and the other only its position.
+    A small probe is compared with the prior, which is the commonest label, and with lookups. Each lookup knows only
+    one thing of a target: its words, its position, the words around it, those that its rule named, or a task's own cue.
 
     Args:
         dataset: a dataset folder, or a file of records.

@@ -68,11 +68,13 @@ def _check_sentences(gathered: Sequence[Gathered], names: ModelNames) -> Iterato
     for one in gathered:
         for check in one.checks:
             if check.method:  # One that found too little to train on has none.
-                whose[f"layer {check.layer} of {names[check.encoder]} ({check.method})"].append(one.name)
-    for how, datasets in whose.items():
+                lookups = [name for name in check.accuracy or () if name not in ("probe", "prior")]
+                how = f"layer {check.layer} of {names[check.encoder]} ({check.method})"
+                whose[how, ", ".join(lookups)].append(one.name)
+    for (how, listed), datasets in whose.items():
         yield (
             f"The verdict on {', '.join(dict.fromkeys(datasets))} compares one probe of {how} with the label prior "
-            "and with lookups of a target's words and of its position."
+            f"and with these lookups: {listed}."
         )
 
 

@@ -14,25 +14,26 @@ from recast.reports.settings import column_settings, settings_sentence
 from recast.reports.table import BIT_DIGITS, Number, ResultTable, Second, with_rows
 
 LOOKUP = "lookup"  # stands in the place of a head
-_SYSTEMS = ("probe", "prior", "words", "position")
 _MEASURES = {"accuracy": "accuracy", "macro_f1": "macro F1", "cross_entropy_bits": "bits"}
 
 
-def _verdict_row(dataset: str, check: CheckResult, names: ModelNames) -> list[Any]:
+def _verdict_row(dataset: str, check: CheckResult, systems: Sequence[str], names: ModelNames) -> list[Any]:
     scores = check.judged.scores if check.judged else {}
     measure = check.judged.measure if check.judged else "accuracy"
-    figures = [Number.of(scores.get(system)) for system in _SYSTEMS]
+    figures = [Number.of(scores.get(system)) for system in systems]
     return [dataset, check.verdict, *figures, measure, names.get(check.encoder, check.encoder)]
 
 
 def verdict_table(checks: Mapping[str, Sequence[CheckResult]], names: ModelNames) -> ResultTable:
     """The table of verdicts, with a row for each check of each dataset."""
-    header = ["dataset", "verdict", *_SYSTEMS, "measure", "encoder"]
+    scored = (check.judged.scores for results in checks.values() for check in results if check.judged)
+    systems = list(dict.fromkeys(chain(("probe", "prior"), *scored)))
+    header = ["dataset", "verdict", *systems, "measure", "encoder"]
     rows = []
     for dataset, results in checks.items():
         unchecked = [dataset, "not checked", *("" for _ in header[2:])]
-        rows += [_verdict_row(dataset, check, names) for check in results] or [unchecked]
-    caption = "Verdicts. A small probe against three lookups, in percent with 95% intervals."
+        rows += [_verdict_row(dataset, check, systems, names) for check in results] or [unchecked]
+    caption = "Verdicts. A small probe against the prior and the lookups, in percent with 95% intervals."
     return ResultTable("verdicts", caption, header, rows)
 
 
@@ -201,6 +202,12 @@ def breakdown_tables(column: Column, names: ModelNames) -> list[ResultTable]:
     return with_rows(tables)
 
 
+def _chosen_tables(keys_by_lookup: Mapping[str, str]) -> list[str]:
+    """A remark on the table that each lookup chose, if any had a choice."""
+    choices = [f"{name} reads {keys}" for name, keys in keys_by_lookup.items()]
+    return [f"As chosen on the training part, {'; '.join(choices)}."] if choices else []
+
+
 def _study_table(column: Column, names: ModelNames) -> ResultTable:
     (study,) = column.studies
     header = ["encoder", "head", "layer", *_MEASURES.values(), "unseen", "selectivity", "gain, bits", "MDL, kbit"]
@@ -216,6 +223,7 @@ def _study_table(column: Column, names: ModelNames) -> ResultTable:
     sizes = f"{study.records_used:,} of {study.records:,} records; {study.test_groups:,} test groups"
     blocks = code_blocks(column)
     remarks = [f"The online code has {blocks}."] if blocks else []
+    remarks += _chosen_tables(study.lookup_tables)
     table = ResultTable("study", f"{sizes}; {column_settings(column, names)}", header, rows, keys=2, remarks=remarks)
     return table.without_empty_columns()
 
@@ -248,4 +256,5 @@ def check_table(check: CheckResult) -> ResultTable | None:
         f"{check.encoder}, layer {check.layer}; {check.records_used:,} of {check.records:,} records; {check.method}: "
         f"{check.tested.targets:,} targets in {check.tested.groups:,} groups; gains in {judged.measure}; 95% intervals"
     )
-    return ResultTable("check", caption, header, rows)
+    remarks = _chosen_tables({name: " or ".join(keys) for name, keys in check.lookup_tables.items()})
+    return ResultTable("check", caption, header, rows, remarks=remarks)

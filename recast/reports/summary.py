@@ -12,7 +12,8 @@ from recast.reports.pairing import comparisons
 from recast.reports.table import p_text
 
 _ADVICE = {
-    "learnable": "May be used for probing, since a probe beats the prior and the lookups of words and position",
+    "learnable": "May be used for probing, since a probe beats the prior and every lookup",
+    "outdated": "Checked without the lookups that see context, so run recast check again before you use them",
     "shortcut": (
         "Use with care, since a lookup does nearly as well as a probe, so a high score says little of an encoder"
     ),
@@ -32,7 +33,9 @@ class Standing(NamedTuple):
 
 
 def _overall_verdict(one: Gathered) -> str:
-    verdicts = {check.verdict for check in one.checks} or {"not checked"}
+    # A probe that never met the lookup of context has not been shown to beat it.
+    valid = [check for check in one.checks if check.verdict != "learnable" or "context" in (check.accuracy or ())]
+    verdicts = {check.verdict for check in valid} or {"outdated" if one.checks else "not checked"}
     return verdicts.pop() if len(verdicts) == 1 else "disputed"
 
 
