@@ -3,7 +3,7 @@
 from hypothesis import given, settings, strategies as st
 
 import recast
-from recast.annotators.monotonicity import annotate
+from recast.annotators.monotonicity import MonotonicityOptions, annotate
 
 UP, DOWN, NONE = 1, -1, 0
 LABELS = {UP: "monotone", DOWN: "antitone", NONE: "none"}
@@ -70,5 +70,6 @@ def test_marks_compose_to_any_depth(data):
     generator = Generator(data.draw)
     generator.clause(UP, depth=5)
     sentence = recast.Sentence([recast.Word(index, *row) for index, row in enumerate(generator.rows)])
-    record = annotate(recast.Item(recast.Example("1", (" ".join(sentence.tokens),)), [sentence]))
+    example = recast.Example("1", (" ".join(sentence.tokens),))
+    record = annotate(recast.Item(example, [sentence], MonotonicityOptions()))
     assert {index: record.targets[index].label for index in generator.expected} == generator.expected, record.text
