@@ -160,3 +160,17 @@ def test_holms_correction_is_for_all_measures_and_splits_together():
 def test_the_online_code_can_take_the_blocks_of_voita_and_titov():
     ends = np.cumsum(list(map(len, code_blocks(np.arange(2000), 0, "voita-titov"))))
     assert ends.tolist() == [2, 4, 8, 16, 32, 64, 125, 250, 500, 1000, 2000]
+
+
+@pytest.mark.parametrize("held", [["test"], ["val"], ["val", "test"]])
+def test_a_test_record_that_was_trained_on_is_scored_apart(tmp_path, held):
+    def rows(numbers):
+        return [{"tokens": [f"w{n}", "ran"], "ner_tags": [("B-PER", "B-LOC")[n % 2], "O"]} for n in numbers]
+
+    sources = {"train": rows(range(60)), "val": rows(range(100, 110))} if len(held) > 1 else {"train": rows(range(60))}
+    sources[held[-1]] = rows(range(48, 80))
+    built = recast.build("ner", sources, tmp_path / "names", split="source")
+    study = recast.probe(built.path, "random", heads="linear", **QUICK)
+    assert [(part.split, part.records) for part in study.result.splits] == [("test", 20), ("test (shared)", 12)]
+    assert study.result.lookups["words"].value == 50 and "12 test record(s) share text" in study.result.warnings[0]
+    assert "test (shared)" in recast.report(built.path, tmp_path / "report.html").read_text()

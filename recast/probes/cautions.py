@@ -10,7 +10,7 @@ from recast.evaluation.intervals import MIN_GROUPS
 from recast.models.encoder import Encoder
 from recast.probes.defaults import language_cautions
 from recast.probes.features import Extraction
-from recast.probes.table import Table
+from recast.probes.table import SHARED_TEST, Table
 
 
 def made_labels(dataset: Dataset, name: str, revision: object) -> bool:
@@ -80,10 +80,13 @@ def label_set_cautions(table: Table, results: Sequence[ProbeResult] = ()) -> Ite
 def split_cautions(table: Table, tested: Mapping[str, np.ndarray]) -> Iterator[str]:
     """Yield a warning for each tested split that is too small, shares text with training, or has unknown labels."""
     for name, targets in tested.items():
+        records = np.unique(table.record[targets])
+        if name == SHARED_TEST:
+            yield f"{len(records):,} test record(s) share text with training, and are scored apart, as {name!r}"
+            continue
         groups = len(np.unique(table.group[targets]))
         if groups < MIN_GROUPS:
             yield f"the {name} part has {groups} independent group(s), too few for an interval"
-        records = np.unique(table.record[targets])
         if shared := int(table.shared[records].sum()):
             yield (
                 f"{shared:,} of the {len(records):,} records of {name} share text with train or val; "

@@ -30,6 +30,7 @@ from recast.tasks.registry import task_of
 _HARMLESS_TO_PROBES = ("label-requires", "inverse-missing", "self-edge")
 _STOPPING_SHARES = (0.85, 0.15)  # train and val
 _THREE_SHARES = (0.7, 0.1, 0.2)  # train, val and test
+SHARED_TEST = "test (shared)"  # No split's file can have this name.
 
 
 class Parts(NamedTuple):
@@ -152,7 +153,10 @@ class Table:
         return Parts(self.in_split(*training), self.in_split("val"), self.in_split("test"))
 
     def parts(self, seed: int) -> Parts:
-        """The parts of a study: the dataset's own splits. Any that it lacks are cut from its training part."""
+        """The parts of a study: the dataset's own splits. Any that it lacks are cut from its training part.
+
+        A corpus's own splits may share text. Such records are no part of the test, unless it has no others.
+        """
         train, val, test = self._given_parts()
         if not len(val) and not len(test):
             train, val, test = self.divide(train, _THREE_SHARES, seed)
@@ -161,11 +165,14 @@ class Table:
             train, val = self.divide(train, _STOPPING_SHARES, seed)
         if not all(map(len, (train, val, test))):
             raise DataError("too few independent groups of records to make a training, a validation and a test part")
-        return Parts(train, val, test)
+        unseen = test[~self.shared[self.record[test]]]
+        return Parts(train, val, unseen if len(unseen) else test)
 
     def tested(self, test: np.ndarray) -> dict[str, np.ndarray]:
-        """The targets of each split that is tested on: the main part `test`, and every further split."""
-        further = {name: self.in_split(name) for name in self.splits if name not in (*self.trainable, "test")}
+        """The targets of each split that is tested on: the main part `test`, its shared rest, and any further."""
+        given = self.in_split("val", "test")
+        further = {SHARED_TEST: np.setdiff1d(given[self.shared[self.record[given]]], test)}
+        further |= {name: self.in_split(name) for name in self.splits if name not in (*self.trainable, "test")}
         return {"test": test} | {name: targets for name, targets in further.items() if len(targets)}
 
     def folds(self, count: int, seed: int, *further: str) -> list[Parts]:
@@ -307,6 +314,14 @@ class _Loader:
         return any(self._trained_on.get(key) is not None for key in sharing_keys(record))
 
 
+def _trained_on(dataset: Dataset, splits: Sequence[str]) -> Sequence[str]:
+    """The splits that a study trains on or stops by. Where there is no test split, val takes its place."""
+    if len(splits) == 1:
+        return splits
+    has_test = "test" in splits and next(dataset.records("test"), None) is not None
+    return [name for name in TRAINABLE if has_test or name != "val"]
+
+
 def _arrays(rows: _Rows, arity: int) -> dict[str, np.ndarray]:
     shapes = {"spans": (-1, arity, 2), **dict.fromkeys(("words", "last_words", "sides", "places"), (-1, arity))}
     return {name: np.array(values).reshape(shapes.get(name, -1)) for name, values in rows.columns.items()}
@@ -341,7 +356,7 @@ def load_table(
     test_names = _test_names(dataset, tests)
     require_valid(dataset, tolerate=_HARMLESS_TO_PROBES)
     numbers = {name: number for number, name in enumerate(splits)}
-    total = loader.add(dataset, numbers, trainable=splits if len(splits) == 1 else TRAINABLE)
+    total = loader.add(dataset, numbers, trainable=_trained_on(dataset, splits))
     classes = len(rows.labels)
     if not classes:
         after_filters = " after the filters" if dataset.left_out() else ""
