@@ -18,6 +18,7 @@ import recast
 KEY = "a-made-up-key-123"
 TEXTS = [f"Ann{n} slept" for n in range(12)]
 SOON = {"retry-after-ms": 1}
+HANG = 300  # seconds. Only a test that has failed already waits so long.
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +47,7 @@ def ask(data, server, **options):
 
 def test_requests_run_side_by_side_and_each_text_is_paid_for_once(tmp_path):
     data = bare(tmp_path, NAMES, *TEXTS[:9], TEXTS[0])
-    together = threading.Barrier(4, timeout=30)
+    together = threading.Barrier(4, timeout=HANG)
 
     def answer(body):
         if len(server.bodies) > 1:
@@ -61,18 +62,18 @@ def test_requests_run_side_by_side_and_each_text_is_paid_for_once(tmp_path):
     assert [labelled(record, "PER") for record in records(data)] == [f"Ann{n}" for n in (*range(9), 0)]
 
 
-def test_it_waits_when_the_server_says_so(data):
-    times = []
+def test_it_waits_when_the_server_says_so(data, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
 
     def answer(body):
-        times.append(time.monotonic())
-        if len(times) == 1:
-            return 429, {"error": {"message": "Slow down."}}, {"Retry-After": 1}
-        return (429, {}, SOON) if len(times) < 6 else first_word(body)
+        if len(server.bodies) == 1:
+            return 429, {"error": {"message": "Slow down."}}, {"Retry-After": 7}
+        return (429, {}, SOON) if len(server.bodies) < 6 else first_word(body)
 
     with serving(answer) as server:
         assert ask(data, server, size=1).decided == 1
-    assert times[1] - times[0] >= 1
+    assert 7 in waits
 
 
 def test_a_faulty_answer_is_asked_once_more_and_then_left(data):
@@ -147,7 +148,17 @@ def test_no_text_goes_to_an_address_that_the_user_did_not_name(data, monkeypatch
 def test_a_server_without_json_schema_is_asked_in_words(data):
     with serving(lambda body: (400, {}, {}) if "response_format" in body else first_word(body)) as server:
         assert ask(data, server).decided == 12
-    assert ["response_format" in body for body in server.bodies] == [True] + [False] * 12
+    assert ["response_format" in body for body in server.bodies] == [True] * 2 + [False] * 13
+
+
+def test_a_text_that_fits_only_without_the_schema_takes_it_from_no_other(data):
+    def answer(body):
+        is_too_long = text_in(body) == TEXTS[0] and "response_format" in body
+        return (400, {"error": "Too long."}, {}) if is_too_long else first_word(body)
+
+    with serving(answer) as server:
+        assert ask(data, server, queue="all").decided == 11
+    assert all("response_format" in body for body in server.bodies)
 
 
 def test_texts_that_the_server_refuses_stop_no_other(data):
@@ -157,7 +168,7 @@ def test_texts_that_the_server_refuses_stop_no_other(data):
     with serving(answer) as server:
         result = ask(data, server, queue="all")
     assert (result.decided, result.undecided) == (1, {"the request failed": 11})
-    assert "response_format" in server.bodies[-1] and "Too long." in result.faults[0]
+    assert all("response_format" in body for body in server.bodies) and "Too long." in result.faults[0]
 
 
 def test_a_budget_stops_the_run(data):
@@ -183,7 +194,7 @@ def test_a_stop_loses_no_answer(data, stop):
 
     def answer(body):
         if text_in(body) not in TEXTS[:5]:
-            released.wait(60)
+            released.wait(HANG)
         return first_word(body)
 
     with serving(answer) as server:
@@ -191,7 +202,7 @@ def test_a_stop_loses_no_answer(data, stop):
         # A shell's background job ignores Ctrl-C, and its children inherit that.
         hear = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear) as process:
-            wait_until(lambda: len(server.bodies) == 7)
+            wait_until(lambda: len(server.bodies) == 7, HANG)
             with pytest.raises(recast.InputError, match="another recast is asking"):
                 ask(data, server)
             process.send_signal(stop)
@@ -219,7 +230,7 @@ def test_against_transformers_serve(tmp_path):
 
     with subprocess.Popen([*serve, "--device", "cpu", "--dtype", "float32"]) as process:
         try:
-            wait_until(listens, 600)
+            wait_until(listens, HANG)
             url = f"http://127.0.0.1:{port}/v1"
             forecast = recast.ask(data, model=model, dry_run=True)
             result = recast.ask(data, model=model, url=url, settings={"max_tokens": 24, "temperature": 0})

@@ -47,7 +47,7 @@ class _Refused(Exception):
 
 
 class Server:
-    """A language model's server. Several threads may ask it at once.
+    """A language model's server. Once it has answered, several threads may ask it at once.
 
     Attributes:
         has_answered: whether any request has worked.
@@ -68,7 +68,7 @@ class Server:
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
         self.has_answered = False
-        self._takes_schemas: bool | None = None
+        self._takes_schemas = True
         self._failures = 0
 
     def close(self) -> None:
@@ -116,35 +116,31 @@ class Server:
         self._failures = 0
         return reply
 
-    def _with_a_schema_if_taken(self, body: Json) -> Reply:
-        plain = {key: value for key, value in body.items() if key != "response_format"}
-        if self._takes_schemas is False or len(plain) == len(body):
-            return self._completion(plain)
+    def _probe(self, body: Json) -> bool:
+        """Whether the server answers this request about a harmless text."""
         try:
-            reply = self._completion(body)
-        except _Refused as refusal:
-            if self._takes_schemas:
-                raise
-            reply = self._completion(plain)
-            logger.warning("the server takes no JSON Schema (%s), so the form is only asked for in words", refusal)
-            self._takes_schemas = False
-        else:
-            self._takes_schemas = True
-        return reply
+            self._completion(body | {"messages": [*body["messages"][:-1], _PROBE]})
+        except _Refused:
+            return False
+        return True
 
     def reply(self, body: Json) -> Reply:
         """The reply to a request. Raises InputError if no request can work, as with a wrong key or model."""
+        plain = {key: value for key, value in body.items() if key != "response_format"}
+        sent = body if self._takes_schemas else plain
         try:
-            return self._with_a_schema_if_taken(body)
+            return self._completion(sent)
         except _Refused as refusal:
             reason = str(refusal)
         self._failures += 1
-        if not self.has_answered or self._failures >= _FAILURES_IN_A_ROW:
-            # A text that is too long, or that a filter stops, must not end the run. A harmless one tells the two apart.
-            probe = {key: value for key, value in body.items() if key != "response_format"}
-            try:
-                self._completion(probe | {"messages": [*body["messages"][:-1], _PROBE]})
-            except _Refused:
-                advice = f"check the address, the model's name ({body['model']}) and the settings"
-                raise InputError(f"{self._url} answered {reason}; {advice}") from None
-        return Reply(problem=reason, failed=True)
+        # A text that is too long, or that a filter stops, must not end the run. A harmless one tells the two apart.
+        if (self.has_answered and self._failures < _FAILURES_IN_A_ROW) or self._probe(sent):
+            return Reply(problem=reason, failed=True)
+        # Only the first request can show that schemas are refused, so no text and no order of threads can.
+        if not self.has_answered and sent != plain:
+            self._takes_schemas = False
+            if self._probe(plain):
+                logger.warning("the server takes no JSON Schema (%s), so the form is only asked for in words", reason)
+                return self.reply(plain)
+        advice = f"check the address, the model's name ({body['model']}) and the settings"
+        raise InputError(f"{self._url} answered {reason}; {advice}")
