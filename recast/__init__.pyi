@@ -11,6 +11,7 @@ from .behaviour.behaving import Behaved as Behaved, behave as behave
 from .behaviour.erasure import Erased as Erased, erase as erase
 from .behaviour.finetuning import Finetuned as Finetuned, finetune as finetune
 from .building.build import annotate as annotate, build as build
+from .building.drafting import draft as draft
 from .building.generate import generate as generate
 from .building.schema_checks import SchemaDiff as SchemaDiff, check_schema as check_schema, diff_schemas as diff_schemas
 from .building.search import SearchResult as SearchResult, search as search
@@ -45,6 +46,8 @@ from .reviewing.ask import AskResult as AskResult, ask as ask
 from .reviewing.merge import merge_corrections as merge_corrections
 from .reviewing.samples import Sample as Sample, sample as sample
 from .reviewing.server import review as review
+from .rewriting.draft import Draft as Draft
+from .rewriting.pairs import Pair as Pair
 from .schemas.task_schema import TaskSchema as TaskSchema, load_schema as load_schema
 from .scoring.compare import Comparison as Comparison, compare as compare
 from .scoring.score import Score as Score, score as score
@@ -68,4 +71,5 @@ from .tasks.library import copy_task as copy_task
 from .tasks.negatives import Negatives as Negatives
 from .tasks.options import TaskOptions as TaskOptions
 from .tasks.registry import load_task as load_task, task_names as task_names
+from .tasks.rewriting import Rewriting as Rewriting
 from .tasks.task import Annotator as Annotator, Item as Item, Task as Task, token_targets as token_targets

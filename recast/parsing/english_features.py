@@ -30,6 +30,11 @@ def _tables() -> dict[str, tuple[Features, dict[str, Features]]]:
     return tables
 
 
+def words_with_tag(tag: str) -> dict[str, Features]:
+    """The words of a Penn tag that have features of their own, such as the pronouns of PRP."""
+    return _tables()[tag][1]
+
+
 def _clause_head(word: Word, sentence: Sentence) -> Word:
     return sentence[word.head] if word.relation in ("aux", "cop") and word.head != ROOT else word
 

@@ -19,6 +19,7 @@ from recast.storage.cache import cache_folder
 from recast.storage.files import write_text
 from recast.tasks.abilities import Checks, Definition, Drawing
 from recast.tasks.library import library_files, library_task
+from recast.tasks.rewriting import Rewriting
 from recast.tasks.task import Annotator, Task
 from recast.tasks.task_files import defined_task, learned_task, task_in_settings
 
@@ -171,7 +172,7 @@ def _run_file(path: Path) -> ModuleType:
 
 
 def _task_in_file(path: Path) -> Task:
-    """The file's `TASK`, or its function `annotate` with the schema file of the same name."""
+    """The file's `TASK`, or its function `annotate`, and any `rewrite`, with the schema file of the same name."""
     module = _run_file(path)
     if isinstance(getattr(module, "TASK", None), Task):
         return module.TASK
@@ -180,4 +181,5 @@ def _task_in_file(path: Path) -> Task:
         raise InputError(
             f"{path}: define annotate(item), with a schema in {path.stem}.toml, or TASK = recast.Task.of(...)"
         )
-    return Task.of(load_schema(schemas[0]), Annotator(annotate=module.annotate))
+    abilities = [Rewriting(module.rewrite)] if callable(getattr(module, "rewrite", None)) else []
+    return Task.of(load_schema(schemas[0]), Annotator(annotate=module.annotate), *abilities)
