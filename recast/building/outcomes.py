@@ -3,6 +3,7 @@
 import re
 import threading
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -27,6 +28,7 @@ from recast.schemas.rules import encoding_problem, record_problems, shape_proble
 from recast.schemas.task_schema import TaskSchema
 from recast.tasks.likeness import Tags, tags_of
 from recast.tasks.options import TaskOptions
+from recast.tasks.rewriting import Made
 from recast.tasks.task import Item, Task
 
 _PLAIN_LABEL = Label()
@@ -56,6 +58,7 @@ class Crash:
 
 
 Parses = dict[str, str | Crash]
+Rewrite = Callable[[Item, Record], Made]
 
 
 @dataclass(slots=True)
@@ -69,6 +72,7 @@ class Outcome:
         tags: those of its tokens, in a build that balances by them.
         left_out: targets that an earlier selection left out.
         example: the row, if it gave no record.
+        pairs: those that were made of it, in a build that asks for them.
     """
 
     line: str
@@ -86,6 +90,7 @@ class Outcome:
     left_out: Unknown = NOTHING
     is_silent: bool = False
     example: Example | None = None
+    pairs: Made | None = None
 
     @classmethod
     def kept(cls, record: Record, split: str | None = None, line: str | None = None) -> "Outcome":
@@ -214,8 +219,14 @@ def _failure(example: Example, result: object, crash_reason: str = "annotator-er
     return outcome
 
 
-def _outcome(task: Task, item: Item, result: object, balance: Sequence[str]) -> Outcome:
+def _outcome(task: Task, item: Item, result: object, balance: Sequence[str], rewrite: Rewrite | None) -> Outcome:
     outcome = _record_outcome(task, item, result) if isinstance(result, Record) else _failure(item.example, result)
+    if rewrite and isinstance(result, Record) and not outcome.rejection:
+        (made,) = _each_or_crash(lambda records: [rewrite(item, *records)], [result])
+        # The record stays as it would be without pairs.
+        outcome.pairs = (
+            Made(skipped=Counter([f"the rewrite raised {made.summary}"])) if isinstance(made, Crash) else made
+        )
     outcome.models = item.models
     outcome.notes = item.notes
     outcome.noted_examples = item.noted_examples
@@ -233,6 +244,7 @@ def annotate_chunk(
     *,
     balance: Sequence[str] = (),
     is_default_parser: bool = False,
+    rewrite: Rewrite | None = None,
 ) -> list[Outcome]:
     """An outcome for each row.
 
@@ -242,6 +254,7 @@ def annotate_chunk(
         chunk: the rows, and the parses of their texts.
         balance: the keys by which the build will balance the labels.
         is_default_parser: whether the default parser made the parses.
+        rewrite: makes the pairs of a record.
     """
     examples, parses = chunk
     with ONE_CHUNK_AT_A_TIME:
@@ -254,7 +267,7 @@ def annotate_chunk(
         else:
             results = (_each_or_crash(task.annotator.annotate_all, [item])[0] for item in items)
         return [
-            _outcome(task, item, next(results), balance)
+            _outcome(task, item, next(results), balance, rewrite)
             if isinstance(item, Item)
             else _failure(example, item, "parser-error")
             for example, item in zip(examples, prepared)

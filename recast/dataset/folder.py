@@ -83,6 +83,11 @@ class Dataset:
         self.older = OlderForms(self.folder, self.manifest, self.files, self.about.annotator_hash)
         self._owners = (0, SentenceOwners())
 
+    @property
+    def has_pairs(self) -> bool:
+        """Whether `build --pairs` made it. A generator's test items do not count."""
+        return "kind" in (self.about.items or {})
+
     def selected(self, selection: Selection) -> "Dataset":
         """The same dataset, whose `records` pass over those that the selection refuses."""
         view = copy.copy(self)
@@ -222,6 +227,10 @@ class Dataset:
         """Changes whenever a record or a correction does, so that stale results can be told from fresh ones."""
         files = [*self.files.values(), *([self.folder / CORRECTIONS_FILE] if corrections else [])]
         files += [self.folder / ANNOTATION_FOLDER / file.name for file in self.files.values()]
+        if self.has_pairs:
+            files += sorted(
+                [*self.folder.glob("pairs/*.jsonl"), *self.folder.glob(f"{ANNOTATION_FOLDER}/pairs/*.jsonl")]
+            )
         return digest(*(f"{file.name}:{file_hash(file)}" for file in files if file.exists())).hex()
 
 

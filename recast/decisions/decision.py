@@ -22,6 +22,7 @@ CORRECTIONS_VERSION = 3
 OVERLAP = 50  # records that every reviewer decides blind, by default
 MAX_NOTE_LENGTH = 2000
 RANDOM_QUEUE = "random"
+PAIRS_LAYER = {"judging": "pairs"}  # Its decisions say whether a pair is sound, and nothing of any record's labels.
 SHORT_HASH = 12  # characters
 
 Action = Literal["accept", "edit", "reject", "undo"]
@@ -105,15 +106,25 @@ class Sight(StrictModel):
     @property
     def layer_name(self) -> str:
         """Its task and layer, in words."""
+        if self.layer == PAIRS_LAYER:
+            return f"the pairs of the task {self.task!r}"
         options = ", ".join(f"{name} {value}" for name, value in (self.layer or {}).items() if value)
         return f"the task {self.task!r}" + (f" with {options}" if options else "")
 
+    def advice_on_merging(self, layer: Json | None) -> str:
+        """What to do with its answer, if that came to a dataset of another `layer`."""
+        if PAIRS_LAYER in (self.layer, layer):
+            return "merge pairs into DATASET/pairs, and records into DATASET"
+        return "build the dataset for that again, and merge"
+
     def in_layer(self, layer: Json | None) -> Self:
         """The same, with this layer if it has not recorded one."""
-        return self if self.layer or not layer else self.model_copy(update={"layer": layer})
+        return self if self.layer or layer in (None, {}, PAIRS_LAYER) else self.model_copy(update={"layer": layer})
 
     def is_about(self, task: str, layer: Json | None) -> bool:
         """Whether it belongs to this layer of this task. A layer that is None was not recorded, and so is any."""
+        if PAIRS_LAYER in (self.layer, layer):
+            return self.task == task and self.layer == layer
         return self.task == task and (self.layer is None or layer is None or self.layer == layer)
 
 

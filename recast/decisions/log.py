@@ -10,7 +10,7 @@ from recast.annotation.offsets import Misfit
 from recast.annotation.records import Record
 from recast.core.findings import Finding
 from recast.core.json_rows import Json
-from recast.decisions.decision import SHORT_HASH, AuthorKind, Decision, comparable
+from recast.decisions.decision import PAIRS_LAYER, SHORT_HASH, AuthorKind, Decision, comparable
 from recast.decisions.log_file import CUT_SHORT, Upgrade, append_lines, cut_line, locked, read_decisions
 from recast.decisions.overlay import Overlay
 from recast.decisions.renames import RenameEvidence
@@ -69,6 +69,10 @@ class Corrections:
         self._unfit: dict[str, str] = {}
         self._size = 0
         self.refresh()
+
+    def of_pairs(self, schema: TaskSchema) -> "Corrections":
+        """The same log, as it applies to the dataset's pairs, which have this schema."""
+        return Corrections(self.path, schema, PAIRS_LAYER, (), self.upgrade)
 
     @property
     def negatives(self) -> Collection[str]:
@@ -238,7 +242,7 @@ class Corrections:
         if self.path.exists() and (cut := cut_line(self.path)):
             yield Finding("correction-damaged", str(self.path), cut[0], CUT_SHORT)
         elsewhere = (one for one in self.decisions.values() if not one.is_about(self.schema.name, self.layer))
-        for decision in {(one.layer_name, one.key): one for one in elsewhere}.values():
+        for decision in {(one.layer_name, one.key): one for one in elsewhere if one.layer != PAIRS_LAYER}.values():
             yield self._finding("correction-unfit", decision, f"it was made for {decision.layer_name}")
         for key in self._by_key:
             yield from self._findings_on(key)
