@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
+from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -20,6 +21,7 @@ from recast.formats.common.replies import Reply
 MAX_TARGETS = 5_000
 _REASONS_GIVEN = 5
 _LONGEST_REASON = 300  # characters
+Form = TypeVar("Form", bound=BaseModel)
 SIDES = ("premise", "hypothesis")
 
 
@@ -127,8 +129,8 @@ def answer_of(question: Question, record: Record) -> Json:
     return {"targets": rows}
 
 
-def _parsed(reply: Reply) -> _Answer:
-    """The JSON in a reply, which may follow the model's reasoning, and stand in a fence or in prose."""
+def read_answer(reply: Reply, form: type[Form]) -> tuple[Form, str]:
+    """The JSON in a reply, which may follow the model's reasoning and stand in a fence, and any prose around it."""
     if reply.problem:
         raise Faulty("the request failed" if reply.failed else reply.problem, reply.problem)
     content = reply.content.strip()
@@ -138,12 +140,16 @@ def _parsed(reply: Reply) -> _Answer:
         raise Faulty("the answer was empty")
     start, end = content.find("{"), content.rfind("}") + 1
     try:
-        answer = _Answer.model_validate(json.loads(content[start:end]))
+        answer = form.model_validate(json.loads(content[start:end]))
     except ValidationError as error:
         raise Faulty("the answer had another form", describe(error)) from error
     except (ValueError, RecursionError) as error:
         raise Faulty("the answer was not JSON") from error
-    prose = (content[:start] + content[end:]).replace("```json", "").replace("```", "").strip()
+    return answer, (content[:start] + content[end:]).replace("```json", "").replace("```", "").strip()
+
+
+def _parsed(reply: Reply) -> _Answer:
+    answer, prose = read_answer(reply, _Answer)
     if prose and not answer.targets:  # It may be a refusal, which must never be read as "no targets".
         raise Faulty("the answer had another form", "an empty list must stand alone, with no other words")
     return answer

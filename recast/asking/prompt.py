@@ -180,14 +180,22 @@ class Prompt:
         self.instructions = instructions(question)
         self.opening = [{"role": "system", "content": self.instructions}]
         for automatic, gold in examples:
-            self.opening.append({"role": "user", "content": record_message(question, automatic)})
-            self.opening.append({"role": "assistant", "content": _as_json(answer_of(question, gold))})
+            self.opening.append({"role": "user", "content": self.message(automatic)})
+            self.opening.append({"role": "assistant", "content": self.answer(gold)})
         self._formats: dict[bool, Json] = {}
 
     @cached_property
     def identity(self) -> str:
         """A short hash of the instructions and the examples."""
         return identity_of(self.opening)[:SHORT_HASH]
+
+    def message(self, automatic: Record) -> str:
+        """What is said of one record."""
+        return record_message(self._question, automatic)
+
+    def answer(self, labelled: Record) -> str:
+        """The answer that would give a record its labels."""
+        return _as_json(answer_of(self._question, labelled))
 
     def messages(self, message: str, faulty: Reply | None = None, reason: str = "") -> list[Json]:
         """The messages of a request. After a `faulty` reply, they give the reason, and then the text once more."""

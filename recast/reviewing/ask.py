@@ -1,6 +1,5 @@
 """`ask`: a language model labels records, through its server."""
 
-import json
 import logging
 import threading
 from collections import deque
@@ -13,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from recast.asking.answers import Faulty, answer_of
+from recast.asking.answers import Faulty
 from recast.asking.client import Server, checked_address
 from recast.asking.options import RequestOptions
 from recast.asking.prompt import estimated_tokens
@@ -22,7 +21,8 @@ from recast.core.errors import InputError
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.dataset.folder import Dataset, open_dataset
+from recast.dataset.folder import Dataset
+from recast.dataset.pairs import open_layer
 from recast.decisions.decision import RANDOM_QUEUE, Decision
 from recast.decisions.log import Corrections
 from recast.formats.common.replies import Reply
@@ -96,8 +96,8 @@ def _grouped(due: Sequence[Request]) -> list[list[Request]]:
 def _forecast(requests: Requests, due: Sequence[Request]) -> Json:
     """The answers are taken to be as long as the annotator's labels would make them."""
     sent = [group[0] for group in _grouped(due)]
-    answers = [answer_of(requests.question, one.automatic) for one in sent[:_FORECAST_RECORDS]]
-    answer_tokens = estimated_tokens(*(json.dumps(answer, ensure_ascii=False) for answer in answers))
+    answers = [requests.prompt.answer(one.automatic) for one in sent[:_FORECAST_RECORDS]]
+    answer_tokens = estimated_tokens(*answers)
     return {
         "requests": len(sent),
         "tokens_in": sum(_tokens_in(requests.body(request)) for request in sent),
@@ -252,7 +252,7 @@ def ask(
     is read from OPENAI_API_KEY. A wrong key, model or address raises InputError.
 
     Args:
-        dataset: a dataset folder.
+        dataset: a dataset folder, or its folder `pairs`, to judge those.
         model: its name, as the server knows it.
         url: of a server of OpenAI's chat protocol, such as "http://localhost:8000/v1". There is no default.
         size: the most records to ask about. By default all.
@@ -273,7 +273,7 @@ def ask(
         >>> recast.ask(built.path, model="my-model", dry_run=True).requests
         20
     """
-    dataset = open_dataset(dataset)
+    dataset = open_layer(dataset)
     settings = RequestOptions.of(**options)
     choice = Choice.of(dataset, size, queue, split, encoder, progress)
     if not (model.strip() and model.isprintable()):

@@ -67,7 +67,7 @@ class BatchReplies:
     def _decide(self, outing: HandedOut, reply: Reply) -> Decision:
         session = self._session
         if not outing.is_about(session.dataset.schema.name, session.dataset.about.layer):
-            advice = "build the dataset for that again, and merge"
+            advice = outing.advice_on_merging(session.dataset.about.layer)
             raise DataError(f"record {outing.record_id} was asked for {outing.layer_name}; {advice}")
         if reply.failed:
             raise Faulty("the request failed", reply.problem)

@@ -9,8 +9,9 @@ from pathlib import Path
 from recast.core.errors import InputError
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.dataset.folder import Dataset, open_dataset
-from recast.decisions.decision import Author, Decision
+from recast.dataset.folder import Dataset
+from recast.dataset.pairs import open_layer
+from recast.decisions.decision import PAIRS_LAYER, Author, Decision
 from recast.decisions.log_file import read_decisions
 from recast.formats import formats_for, recognised, record_format
 from recast.formats.common.format import Use
@@ -114,7 +115,7 @@ def merge_corrections(
     """Add to a dataset the decisions that it lacks. If any file is faulty, nothing is added.
 
     Args:
-        dataset: a dataset folder.
+        dataset: a dataset folder, or its folder `pairs`, to judge those.
         files: other reviewers' `corrections.jsonl`, or samples that someone has labelled: files of records, or an
             annotation tool's files or folders. Or a language model's answers to a batch of requests; a faulty one
             among those leaves only its own record undecided.
@@ -130,7 +131,7 @@ def merge_corrections(
     """
     if model and reviewer:
         raise InputError("the labels are a reviewer's or a model's, so name only one of the two")
-    dataset = open_dataset(dataset)
+    dataset = open_layer(dataset)
     paths = [Path(files)] if isinstance(files, str | Path) else list(map(Path, files))
     decisions: list[Decision] = []
     rows: list[Returned] = []
@@ -157,7 +158,8 @@ def merge_corrections(
         decisions += answered.decisions
         keys = session.index.number_of
     new = {decision.id: decision for decision in decisions if decision.id not in dataset.corrections.decisions}
-    foreign = {decision.key for decision in new.values()} - keys.keys()
+    of_this_kind = (one for one in new.values() if (one.layer == PAIRS_LAYER) == (dataset.about.layer == PAIRS_LAYER))
+    foreign = {decision.key for decision in of_this_kind} - keys.keys()
     if foreign:
         logger.warning(
             "%d decided record(s) are not in this dataset; their decisions are kept for a build that has them",

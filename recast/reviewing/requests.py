@@ -7,17 +7,19 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from recast.annotation.offsets import Misfit
-from recast.annotation.records import Record
+from recast.annotation.records import PAIR, Record
 from recast.asking.answers import Faulty, placed_targets
 from recast.asking.completing import Completion
 from recast.asking.journal import Journal
+from recast.asking.judging import GUIDELINES, JudgingPrompt, judgement_in
 from recast.asking.options import RequestOptions
-from recast.asking.prompt import Prompt, record_message
+from recast.asking.prompt import Prompt
 from recast.asking.question import Question, question_of
 from recast.core.errors import DataError
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.core.text import printable
+from recast.dataset.pairs import PairLayer
 from recast.decisions.decision import SHORT_HASH, Action, Asked, Author, Decision, Sight
 from recast.formats.common.replies import Reply
 from recast.parsing.token_parser import TokenParser
@@ -96,8 +98,13 @@ class Answers:
             reply: what came back.
             **fields: further fields of the decision, such as its id.
         """
-        listed = placed_targets(self._question, automatic, reply)
-        labelled = Completion(self._question, automatic, self._task, self.parser).record(listed)
+        if isinstance(self._session.dataset, PairLayer):
+            judgement = judgement_in(reply)
+            labelled = automatic if judgement.sound else None
+            fields["note"] = judgement.note
+        else:
+            listed = placed_targets(self._question, automatic, reply)
+            labelled = Completion(self._question, automatic, self._task, self.parser).record(listed)
         asked = asked if reply.model == model else asked.model_copy(update={"served": reply.model})
         action: Action = "accept" if labelled else "reject"
         sight = model_sight(self._session, automatic, asked)
@@ -111,7 +118,8 @@ def model_sight(session: Session, automatic: Record, asked: Asked) -> Sight:
 
 
 def _can_be_shown(record: Reviewed) -> bool:
-    return bool(record.gold and not record.gold.unknown and record.is_read)
+    is_pair = PAIR in record.automatic.info  # A rejected pair is as good an example as an accepted one.
+    return bool((is_pair or (record.gold and not record.gold.unknown)) and record.is_read)
 
 
 def choose_examples(session: Session, count: int) -> tuple[list[Reviewed], tuple[str, ...]]:
@@ -161,7 +169,12 @@ class Requests:
         self._options = options
         self.question = question_of(session.dataset, options.guidelines)
         examples, withheld = choose_examples(session, options.examples) if options.examples else ([], ())
-        self.prompt = Prompt(self.question, [(one.automatic, one.gold) for one in examples if one.gold])
+        self.prompt: Prompt
+        if isinstance(session.dataset, PairLayer):
+            guidelines = options.guidelines or GUIDELINES[session.dataset.kind]
+            self.prompt = JudgingPrompt(guidelines, [(one.automatic, one.gold) for one in examples])
+        else:
+            self.prompt = Prompt(self.question, [(one.automatic, one.gold) for one in examples if one.gold])
         self.asked = Asked(
             guidelines=self.prompt.identity,
             settings=options.telling_settings,
@@ -178,7 +191,7 @@ class Requests:
 
     def _request(self, number: int) -> Request:
         automatic = self._session.automatic(number)
-        message = record_message(self.question, automatic)
+        message = self.prompt.message(automatic)
         # An answer still holds once the text is divided into other tokens.
         name = identity_of(self.asked.version, message.replace(" ", ""))[: 2 * SHORT_HASH]
         return Request(automatic, self.asked.model_copy(update={"request": name}), message)

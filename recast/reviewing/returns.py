@@ -123,7 +123,8 @@ class Returns:
         """The annotator's record now; or as it went out, if a rebuild has left it out since."""
         dataset = self._session.dataset
         if not outing.is_about(dataset.schema.name, dataset.about.layer):
-            raise DataError(f"it was handed out for {outing.layer_name}; build the dataset for that again, and merge")
+            advice = outing.advice_on_merging(dataset.about.layer)
+            raise DataError(f"it was handed out for {outing.layer_name}; {advice}")
         number = self._session.index.find(outing.key, outing.record_id)
         return outing.seen if number is None else self._session.automatic(number)
 

@@ -13,7 +13,8 @@ from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.dataset.folder import Dataset, open_dataset
+from recast.dataset.folder import Dataset
+from recast.dataset.pairs import PairLayer, open_layer
 from recast.decisions.decision import RANDOM_QUEUE
 from recast.decisions.ledger import HandedOut
 from recast.formats import load_format
@@ -23,6 +24,7 @@ from recast.migrations.exports import upgrade_sample
 from recast.reviewing.batches import write_batch
 from recast.reviewing.choosing import Choice
 from recast.reviewing.deciding import sight_of
+from recast.reviewing.queues import USEFUL_QUEUE
 from recast.reviewing.requests import Requests
 from recast.reviewing.session import Session
 from recast.storage.files import refuse_other_kind, whole_folder, write_json
@@ -63,7 +65,7 @@ def sample(
     `to="openai-batch"` they go out as requests to a language model, and the options below say how it is asked.
 
     Args:
-        dataset: a dataset folder.
+        dataset: a dataset folder, or its folder `pairs`, to judge those.
         out: the file to write, or for a tool, the folder.
         size: the most records to write. A batch of requests has by default all that are due.
         queue: "random" for an estimate of accuracy, "useful" for the records that would teach a learner most,
@@ -78,7 +80,7 @@ def sample(
     Returns:
         The path, and the records as they went out.
     """
-    dataset = open_dataset(dataset)
+    dataset = open_layer(dataset)
     out = Path(out)
     its_format = load_format(to, Use.SAMPLE)
     is_batch = its_format.serves(Use.BATCH)
@@ -88,6 +90,8 @@ def sample(
         )
     if not is_batch and size is None:
         raise InputError("say how many records the sample should have, with -n")
+    if isinstance(dataset, PairLayer) and (queue == USEFUL_QUEUE or not (is_batch or to == RECORDS)):
+        raise InputError(f"pairs have no labels to correct or to learn, so they go out as {RECORDS} or as a batch")
     choice = Choice.of(dataset, size, queue, split, encoder, progress)
     with _destination(out, its_format, dataset, force=force) as place, closing(Session(dataset, "", {})) as session:
         if is_batch:

@@ -15,7 +15,8 @@ from recast.annotation.records import WAITING
 from recast.core.errors import InputError, RecastError, describe
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
-from recast.dataset.folder import Dataset, open_dataset
+from recast.dataset.folder import Dataset
+from recast.dataset.pairs import PairLayer, open_layer
 from recast.decisions.decision import OVERLAP
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.reports.views import ASSETS
@@ -100,7 +101,7 @@ def review(
     """Serve the review page on this machine until interrupted.
 
     Args:
-        dataset: a dataset folder.
+        dataset: a dataset folder, or its folder `pairs`, to judge those.
         reviewer: your name, stored with each decision. By default, your login name.
         port: 0 takes a free one.
         overlap: how many records every reviewer decides blind.
@@ -109,9 +110,10 @@ def review(
         on_ready: gets the page's address.
         progress: is told how far the preparation of the queues has come.
     """
-    dataset = open_dataset(dataset)
+    dataset = open_layer(dataset)
     doubts = {}
-    if encoder and WAITING not in dataset.left_out():  # Records without labels have nothing to doubt.
+    # Pairs, and records without labels, have nothing to doubt.
+    if encoder and not isinstance(dataset, PairLayer) and WAITING not in dataset.left_out():
         from recast.probes.defaults import default_encoder
         from recast.probes.label_errors import disagreements
 
@@ -127,5 +129,6 @@ def review(
             "127.0.0.1", port, create_app(session), True, request_handler=_QuietHandler, fd=listener.fileno()
         )
         if on_ready:
-            on_ready(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+            start = "?queue=random" if isinstance(dataset, PairLayer) else ""
+            on_ready(f"http://127.0.0.1:{listener.getsockname()[1]}/{start}")
         server.serve_forever()

@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from recast.annotation.records import SILENT, UNKNOWN, WAITING, Record
+from recast.annotation.records import PAIR, SILENT, UNKNOWN, WAITING, Record
 from recast.annotation.spans import Parts, words_in
 from recast.annotation.targets import Target, in_order
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
+from recast.dataset.pairs import PairLayer
 from recast.decisions.decision import OVERLAP, RANDOM_QUEUE, Action, Author, Decision, target_rows
 from recast.reports.views import record_view
 from recast.reviewing.deciding import new_decision, sight_of
@@ -19,7 +21,7 @@ from recast.reviewing.index import Doubted, Filter, Index
 from recast.reviewing.proposing import Proposing
 from recast.reviewing.queues import BLIND_QUEUE, STATUS_OF_ACTION, USEFUL_QUEUE, Queues
 from recast.reviewing.tally import Tally
-from recast.tasks.abilities import Revising
+from recast.tasks.abilities import Drawing, Revising
 from recast.tasks.registry import drawing_of, task_of
 from recast.tasks.task import token_targets
 
@@ -54,6 +56,15 @@ def _details(record: Record) -> list[Json]:
     ]
 
 
+def _marked_differences(first: list[str], second: list[str]) -> list[list[tuple[str, bool]]]:
+    """Each sentence of a pair as runs of words, each with whether the other sentence has something else there."""
+    runs = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
+    return [
+        [(" ".join(first[start:end]), kind != "equal") for kind, start, end, _, _ in runs],
+        [(" ".join(second[start:end]), kind != "equal") for kind, _, _, start, end in runs],
+    ]
+
+
 class Session:
     """The state behind the review page.
 
@@ -70,8 +81,9 @@ class Session:
         self.index = Index(dataset, doubts)
         self.queues = Queues(self.index, self.corrections, reviewer, overlap)
         self.tally = Tally(self.index, dataset)
-        self.task = task_of(dataset)
-        self._drawing = drawing_of(dataset)
+        has_labels = not isinstance(dataset, PairLayer)
+        self.task = task_of(dataset) if has_labels else None
+        self._drawing = drawing_of(dataset) if has_labels else Drawing()
         self._labels = self._labels_for_keys()
         self.proposing = Proposing(
             self.index, self.queues, self.tally, self.automatic, partial(_learner, dataset, learn_with)
@@ -151,6 +163,8 @@ class Session:
         view = record_view(drawn, self.dataset.schema, self._drawing)
         if self.dataset.schema.has_guidelines:
             view["targets"] = [shown | details for shown, details in zip(view["targets"], _details(drawn))]
+        if PAIR in drawn.info:
+            view["pair"] = drawn.info[PAIR] | {"sentences": _marked_differences(*drawn.sides)}
         return view | {
             "rejected": record is None,
             "by_token": is_by_token(drawn, self.dataset.schema),
@@ -294,6 +308,8 @@ class Session:
 
     def edited(self, record: Record, edits: Sequence[Edit], *, final: bool) -> Record:
         """The record after the edits. If it is `final`, it must be whole, even if it has only now got its labels."""
+        if edits and PAIR in record.info:
+            raise Refused("task", "a pair cannot be edited; accept it or reject it")
         revising = self.task and self.task.ability(Revising)
         if final:
             record = record.without_info(WAITING, SILENT, *([UNKNOWN] if record.is_unfinished else []))

@@ -1,6 +1,7 @@
 // Shows the state. Nothing here changes it.
 import { colourOf, drawRecord, element, isBackground, sameSpans } from "/assets/draw.js";
 import { renderLearner } from "./learner.js";
+import { drawPair } from "./pair.js";
 import { byId, chosenTarget, filters, isRejected, listedTargets, queryWith, showFilters, state } from "./state.js";
 
 const NUMBERED = 9;
@@ -88,9 +89,10 @@ function renderVersions(view) {
     const has = (other, { spans, label }) =>
       other.rejected || other.targets.some((own) => own.label === label && sameSpans(own.spans, spans));
     const differs = (target) => !view.versions.every((other) => has(other, target));
-    drawRecord(element(box, "div", { class: `drawing ${version.rejected ? "rejected" : ""}` }), version, { differs });
+    const draw = version.pair ? drawPair : drawRecord;
+    draw(element(box, "div", { class: `drawing ${version.rejected ? "rejected" : ""}` }), version, { differs });
   });
-  element(box, "p", { class: "faint" }, "Dashed outlines mark where the versions differ.");
+  if (!view.pair) element(box, "p", { class: "faint" }, "Dashed outlines mark where the versions differ.");
 }
 
 // Whatever the new drawing adds above it, the word that was clicked last stays where it is on the screen.
@@ -122,6 +124,7 @@ function targetWords(view, target) {
 
 export function renderDrawing() {
   const { view, choice, negatives } = state;
+  if (view.pair) return drawPair(byId("record"), view);
   const only = view.kind === "edge" && choice.length === 1 ? choice[0][0] : null;
   keepingPlace(() => drawRecord(byId("record"), view, { focus: choice, negatives, only }));
   const target = chosenTarget();
