@@ -188,7 +188,8 @@ def without_examples(source):
 
 def test_no_package_outside_the_annotators_names_a_task():
     with_gap_commands = {"cli/models.py", "cli/headings.py"}
-    terms = {"pos", "morph", "dep", "ner", "constituent", "coref"}  # Readers use these words for a corpus's columns.
+    # Readers use these words for a corpus's columns, and scoring speaks of agreement between annotators.
+    terms = {"pos", "morph", "dep", "ner", "constituent", "coref", "agreement"}
     names = re.compile(rf"\b({'|'.join(name.replace('-', '[-_]') for name in set(recast.task_names()) - terms)})\b")
     found = {
         (name, task)

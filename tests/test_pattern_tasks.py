@@ -214,6 +214,7 @@ LIBRARY = {
     "pp-attachment": ("She bought a box of pencils.", ("of", "noun")),
     "subject-or-object": ("Dogs chase cats.", ("cats", "obj")),
     "clause-type": ("She left because it rained.", ("rained", "advcl")),
+    "veridicality": ("She did not manage to leave.", ("leave", "false")),
 }
 
 

@@ -15,11 +15,13 @@ from recast.annotators.monotonicity.generation.pairs import pair_rows, summarise
 from recast.annotators.monotonicity.label_check import label_check
 from recast.annotators.monotonicity.operators import OperatorTable, operator_table, read_operators
 from recast.annotators.monotonicity.polarity import MARKS, Effect, compose, operator_chains
+from recast.annotators.monotonicity.rewrites import rewrite
 from recast.schemas.definition import Constraints
 from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import Drawing, Generator, Lookups, Origins, Spelling
 from recast.tasks.generation import GeneratedItems, GenerationOptions
 from recast.tasks.options import FileOption, FileText, TaskOptions
+from recast.tasks.rewriting import Rewriting
 from recast.tasks.task import Annotator, Item, Task, raised
 
 _NAMED_OPERATORS = 8
@@ -120,6 +122,7 @@ TASK = Task.of(
     Lookups({"downward words": _downward_to_the_left}),
     Generator(generate_records, GenerationOptions, _PROVED_SCHEMA, explain, version=2),
     GeneratedItems("pairs", pair_rows, summarise_pairs),
+    Rewriting(rewrite),
     Drawing(("monotone",), {"monotone": "↑", "antitone": "↓", "none": "="}, notes=("label_check",)),
     Spelling(lambda label: _SIGNS.get(label, label)),
     origin="Chen & Gao 2022",

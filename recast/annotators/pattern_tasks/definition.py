@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from recast.annotators.pattern_tasks.rewrites import PairRule
 from recast.core.config import Names, StrictModel
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
@@ -77,11 +78,12 @@ class TargetRule(StrictModel):
 
 
 class Rule(StrictModel):
-    """A request, and the targets that each of its matches gives."""
+    """A request, and the targets and the pairs that each of its matches gives."""
 
     name: str = ""
     match: str
     targets: tuple[TargetRule, ...] = Field(min_length=1, max_length=20)
+    pairs: tuple[PairRule, ...] = Field(default=(), max_length=20)
 
 
 class NegativeRule(StrictModel):
@@ -101,6 +103,7 @@ class Rules(StrictModel):
     balance: Names | None = None
     language: Annotated[str, AfterValidator(language_code)] | None = None
     background: Names | None = None
+    pair_conditions: str = ""
 
 
 def _list_file(name: str, folder: Path) -> Path:

@@ -4,11 +4,13 @@ from recast.annotation.records import Rejection
 from recast.annotation.sentence import Role
 from recast.annotation.targets import Target
 from recast.annotators.role_options import RoleOptions, item_roles
+from recast.annotators.srl.rewrites import rewrite
 from recast.core.json_rows import Json
 from recast.parsing.roles import labeller_identity
 from recast.parsing.roles.lexicon import role_name
 from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import Drawing, Origins
+from recast.tasks.rewriting import Rewriting
 from recast.tasks.task import Annotation, Annotator, Item, Task
 
 
@@ -56,5 +58,6 @@ TASK = Task.of(
         version=3,
     ),
     Origins("rule", {"propbank": "source", "learned": "model"}),
+    Rewriting(rewrite),
     Drawing(gloss=_gloss),
 )

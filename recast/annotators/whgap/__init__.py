@@ -10,10 +10,12 @@ from recast.annotators.whgap.generation.forms import explain, form_rows, summari
 from recast.annotators.whgap.models import GAP_MODELS, MODEL_KINDS, train_gap_model
 from recast.annotators.whgap.paths import path_trees, paths
 from recast.annotators.whgap.revising import REVISING, check_records
+from recast.annotators.whgap.rewrites import rewrite
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import Checks, Drawing, Generator, NegativeEdges, Origins, Sidecars, Trainer
 from recast.tasks.generation import GeneratedItems, GenerationOptions
+from recast.tasks.rewriting import Rewriting
 from recast.tasks.task import Annotation, Annotator, Item, Task
 
 
@@ -50,6 +52,7 @@ TASK = Task.of(
     Checks(check_records, _FINDINGS),
     REVISING,
     NegativeEdges(could_host),
+    Rewriting(rewrite),
     Drawing(background=("not-host",), trees=path_trees),
     Generator(generate_records, GenerationOptions, explain=explain),
     GeneratedItems("forms", form_rows, summarise_forms),
