@@ -23,6 +23,7 @@ from recast.building.holding_out import word_holdouts
 from recast.building.items import in_known_languages, texts_to_parse
 from recast.building.outcomes import Outcome, Parses, annotate_chunk, parse_chunk
 from recast.building.parses import ParseSupply
+from recast.building.scouting import Scout, Scouted, can_be_read_again
 from recast.building.validate import iter_findings
 from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.config import Config, Name, Names, Usage, refuse_unknown, takes
@@ -109,6 +110,12 @@ def _is_default(parser: Parser) -> bool:
     return parser.name == DEFAULT_MODEL and parser.options.correct_trees and not parser.options.accurate
 
 
+def _in_chunks(examples: Iterable[Example]) -> Iterator[list[Example]]:
+    stream = iter(examples)
+    sizes = chain(FIRST_CHUNKS, repeat(CHUNK_ROWS))
+    return takewhile(bool, (list(islice(stream, size)) for size in sizes))
+
+
 class Build:
     """A task, a parser, a splitter and their options, ready to run."""
 
@@ -155,17 +162,17 @@ class Build:
         pairs = task.schema.constraints.pair
         return SourceReader(sources, self.reading, pairs, wanted=task.annotator.takes, any_relations=any_relations)
 
+    def _prepared(self, examples: Iterable[Example]) -> Iterable[Example]:
+        """The examples as the task takes them, with any that it makes."""
+        task = self.task
+        stream = in_known_languages(examples, task, ENGLISH if is_recasts_own(self.parser) else None)
+        return task.annotator.prepare(stream, self.annotating) if task.annotator.prepare else stream
+
     def chunks(
         self, examples: Iterable[Example], parses: ParseSupply, workers: Workers
     ) -> Iterator[tuple[list[Example], Parses]]:
         """The examples a few hundred at a time, each time with the parses that the task needs."""
-        task = self.task
-        stream = in_known_languages(examples, task, ENGLISH if is_recasts_own(self.parser) else None)
-        if task.annotator.prepare:
-            stream = iter(task.annotator.prepare(stream, self.annotating))
-        sizes = chain(FIRST_CHUNKS, repeat(CHUNK_ROWS))
-        chunks = takewhile(bool, (list(islice(stream, size)) for size in sizes))
-        return parses.attach(task, chunks, workers)
+        return parses.attach(self.task, _in_chunks(self._prepared(examples)), workers)
 
     def _keeps_splits(self, reader: SourceReader) -> bool:
         """Whether the sources are a corpus's own splits, which the task keeps unless the user says otherwise."""
@@ -181,25 +188,31 @@ class Build:
         return not unnamed and (len(splits) > 1 or "several" in splits)
 
     def _outcomes(
-        self, chunks: Iterable[tuple[list[Example], Parses]], workers: Workers, forecast: Forecast, progress: Progress
+        self, rows: Iterable[Example], parses: ParseSupply, workers: Workers, forecast: Forecast, progress: Progress
     ) -> Iterator[Outcome]:
         task = self.task
+        chunks = parses.attach(task, _in_chunks(rows), workers)
         is_built_in = is_recasts_own(task.annotator.annotate, task.annotator.annotate_batch, task.options)
         annotators = workers if is_built_in else workers.for_users_code()
         work = partial(
             annotate_chunk, task, self.annotating, balance=self._balance, is_default_parser=_is_default(self.parser)
         )
-        seen: dict[str, set[str]] = defaultdict(set)
         for examples, outcomes in annotators.in_order(work, ((chunk[0], chunk) for chunk in chunks)):
             for example, outcome in zip(examples, outcomes):
                 outcome.example = example if outcome.rejection else None
-                for name, values in outcome.seen.items():
-                    seen[name] |= values
             forecast.advance(len(outcomes))
             workers.expect(forecast.seconds_left())
             progress("Annotating rows", forecast.done, forecast.total)
             yield from outcomes
-        surveying = task.ability(Surveying)
+
+    def _surveyed(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+        """Pass on the outcomes of a whole corpus, and then give the task's advice on what it saw there."""
+        seen: dict[str, set[str]] = defaultdict(set)
+        for outcome in outcomes:
+            for name, values in outcome.seen.items():
+                seen[name] |= values
+            yield outcome
+        surveying = self.task.ability(Surveying)
         for advice in surveying.advice(seen) if surveying else ():
             logger.warning("%s", advice)
 
@@ -228,10 +241,21 @@ class Build:
                 parse_folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=writer.folder)))
             parses = ParseSupply(self.parser, parse_folder, progress)
             workers = stack.enter_context(start_workers(self.jobs(), self.options.scheduler))
-            chunks = self.chunks(placed(reader, self.reading, own_splits=splitter.follows_source), parses, workers)
-            outcomes = self._outcomes(chunks, workers, Forecast(reader, sources), progress)
-            outcomes = watch_crashes(outcomes, self.options.max_crashes)
             filters = Selection.pick(recorded)
+
+            def examples(reader: SourceReader) -> Iterable[Example]:
+                return self._prepared(placed(reader, self.reading, own_splits=splitter.follows_source))
+
+            def annotated(rows: Iterable[Example]) -> Iterator[Outcome]:
+                return self._outcomes(rows, parses, workers, Forecast(reader, sources), progress)
+
+            scouted = Scouted(task)
+            needs_every_row = self._balance or self._held_words
+            if self.options.limit and not needs_every_row and can_be_read_again(sources, reader):
+                scout = Scout(task, writer, splitter, lambda: examples(self.reader(sources)), annotated)
+                scouted = scout.explore(self.options.limit, filters)
+            outcomes = watch_crashes(scouted.completed(examples(reader), annotated), self.options.max_crashes)
+            outcomes = outcomes if scouted.is_settled else self._surveyed(outcomes)
             writer.write(outcomes, splitter, limit=self.options.limit, filters=filters, held_words=self._held_words)
             made_with = {"models": parses.models | writer.models, "balance": list(self._balance)}
             result = writer.finish(

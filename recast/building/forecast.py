@@ -14,8 +14,8 @@ _COUNTING_SHARE = 0.05  # of the build's time
 
 
 @contextmanager
-def _without_warnings() -> Iterator[None]:
-    """The build's own reading gives them."""
+def without_warnings() -> Iterator[None]:
+    """For a further reading of the sources. The build's own reading gives its warnings."""
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
@@ -66,7 +66,7 @@ class Forecast:
     def _count(self, ahead: Iterator[object], seconds: float) -> None:
         start = time.monotonic()
         try:
-            with _without_warnings():
+            with without_warnings():
                 while time.monotonic() - start < seconds:
                     next(ahead)
                     self._counted += 1

@@ -19,9 +19,10 @@ from recast.storage.first_seen import FirstSeen
 from recast.tasks.task import Item
 
 
-def _source_tokens(sight: Sight) -> list[str]:
-    tokens = sight.text.split()
-    del tokens[slice(*(sight.added or (0, 0)))]
+def source_tokens(record: Record) -> list[str]:
+    """A record's tokens, without those that its annotator added."""
+    tokens = record.tokens
+    del tokens[slice(*record.added)]
     return tokens
 
 
@@ -41,7 +42,7 @@ def with_silent_texts(outcomes: Iterable[Outcome], sights: Sequence[Sight]) -> I
 
     So a narrowed rule loses recall, and the dataset does not lose the reviewed labels.
     """
-    tokens_of = {"".join(tokens): tokens for tokens in map(_source_tokens, sights)}
+    tokens_of = {"".join(tokens): tokens for tokens in (source_tokens(sight.seen) for sight in sights)}
     seen = {text_key_in(sight.key) for sight in sights}
     for outcome in outcomes:
         example = outcome.example

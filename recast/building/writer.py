@@ -244,12 +244,30 @@ class DatasetWriter:
     def _decided_labels(self) -> set[str]:
         return {label for decision in self._corrections.in_layer() for label in decision.labels}
 
+    @property
+    def sights(self) -> list[Sight]:
+        """The records that have been decided or handed out."""
+        return [*(one for one in self._corrections.in_layer() if one.action != "undo"), *self._handed_out]
+
+    def earlier_splits(self, splitter: Splitter) -> EarlierSplits:
+        """Where the records of the dataset that is being replaced stand."""
+        return EarlierSplits(self._earlier, splitter)
+
+    def last_turn(self, outcomes: Iterable[Outcome], placement: Placement, filters: Selection) -> float:
+        """That of the sample which `write` would take of these outcomes. No dataset is written."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            trial = DatasetWriter(Path(folder), self._final, self._labelling)
+            with trial._stack:
+                selector = Selector(trial._corrections, filters, None, None, trial._spool())
+                trial._gather(outcomes, selector, placement)
+                return placement.last_turn(selector.counted())
+
     def _gather(self, outcomes: Iterable[Outcome], selector: Selector, placement: Placement) -> None:
         """Give every record to the selector and to the placement.
 
         Those that will be left out are placed like the others, so that no group falls apart.
         """
-        sights = [*(one for one in self._corrections.in_layer() if one.action != "undo"), *self._handed_out]
+        sights = self.sights
         occurrences = Occurrences(sights, self._seen_in)
         records = occurrences.numbered(self._records(with_silent_texts(outcomes, sights)), self._spool())
         for number, outcome in enumerate(records):
@@ -280,7 +298,7 @@ class DatasetWriter:
             filters: leave out flagged or unsure records.
             held_words: the requests of `--holdout` that are about a named word.
         """
-        placement = Placement(splitter, limit, EarlierSplits(self._earlier, splitter))
+        placement = Placement(splitter, limit, self.earlier_splits(splitter))
         balance = self._labelling.balance
         balancer = Balancer(balance, splitter.options.seed) if balance else None
         holdout = Holdout(held_words, splitter.options.seed) if held_words else None

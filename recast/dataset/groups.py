@@ -14,6 +14,11 @@ def sharing_keys(record: Record) -> list[str]:
     return [*(letters("".join(side)) for side in record.sides), *record.info.get("shares", ())]
 
 
+def key_hash(key: str) -> int:
+    """A sharing key as a number."""
+    return int.from_bytes(digest(key)[:7])
+
+
 class Groups:
     """Union-find over items numbered in the order added. A group is named by its first item."""
 
@@ -26,7 +31,7 @@ class Groups:
         """Add an item, which joins every earlier item that has one of these keys."""
         item = len(self._parents)
         self._parents.append(item)
-        self._contents.append(min((int.from_bytes(digest(key)[:7]) for key in keys), default=0))
+        self._contents.append(min(map(key_hash, keys), default=0))
         for key in keys:
             owner = self._owners.add(key, item)
             if owner is not None:

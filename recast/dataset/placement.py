@@ -1,6 +1,7 @@
 """Where each record of a build goes: the sample, the splitter's choice, and where it stood before."""
 
 import logging
+import math
 import sys
 from array import array
 from collections import Counter, defaultdict
@@ -26,18 +27,29 @@ NOT_SAMPLED = Rejection("not-sampled", "past the limit")
 JOINS_SPLITS = Rejection("joins-splits", "it shares text with records in two splits; to split anew, change --seed")
 
 
+def turn_of(content_key: int, seed: int) -> float:
+    """When a group is offered to a sample, from 0 up to 1. If the earlier dataset had the group, it is 1 less."""
+    return fraction(seed, "sample", content_key)
+
+
 class EarlierSplits:
     """The split of each record of the dataset that a build replaces, by the record's text."""
 
     def __init__(self, earlier: Dataset | None, splitter: Splitter) -> None:
+        self._earlier = earlier
         self._names = _dealt_splits(earlier, splitter) if earlier else []
         self._places = FirstSeen()
         self.count = 0
+        for number, record in self.records():
+            self._places.add(record.text_key, number)
+            self.count += 1
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        """Each record, without its targets, after the number of its split."""
         for number, name in enumerate(self._names):
-            for row in _rows_of(earlier, name) if earlier else ():
+            for row in _rows_of(self._earlier, name) if self._earlier else ():
                 with suppress(*NOT_A_RECORD):
-                    self._places.add(Record.from_json(row | {"targets": []}).text_key, number)
-                    self.count += 1
+                    yield number, Record.from_json(row | {"targets": []})
 
     def of(self, key: str) -> str | None:
         """The split in which the text of the record with this key stood, if it was there."""
@@ -94,6 +106,7 @@ class Placement:
         self._given: list[str | None] = []
         self._before: list[str | None] = []
         self._reviewed: set[int] = set()
+        self._last_turn = math.inf
 
     def add(self, key: str, shares: Sequence[str], given: str | None, *, reviewed: bool) -> None:
         """Note the next record.
@@ -117,6 +130,11 @@ class Placement:
     def deals_any(self) -> bool:
         """Whether the splitter has to choose for any record."""
         return None in self._given
+
+    def last_turn(self, selected: Sequence[bool]) -> float:
+        """The turn after which no further group would change the sample. It is infinite while there is room."""
+        self._sample(self._groups.of_items(), selected)
+        return self._last_turn
 
     def _sample(self, groups: Sequence[int], selected: Sequence[bool]) -> set[int] | None:
         """The records to keep. Each given split has its own share of the limit, and so have the other records."""
@@ -147,14 +165,21 @@ class Placement:
         room = quota - sum(sizes[group] for group in kept)
         giant = max(quota / 2, sizes.total() / 10)  # It would crowd out all the others.
 
-        def turn(group: int) -> tuple[bool, float]:
-            return group not in before, fraction(self._splitter.options.seed, "sample", self._groups.content_key(group))
+        def turn(group: int) -> float:
+            return turn_of(self._groups.content_key(group), self._splitter.options.seed) - (group in before)
 
         waiting = sorted(sizes.keys() - kept, key=turn)
+        last_turn = -math.inf
         for group in waiting:
-            if room > 0 and sizes[group] <= min(room, giant):
-                kept.add(group)
-                room -= sizes[group]
+            if room <= 0 or sizes[group] > room:
+                continue
+            if sizes[group] > giant:
+                last_turn = math.inf  # Among more records it might be no giant.
+                continue
+            kept.add(group)
+            room -= sizes[group]
+            last_turn = max(last_turn, turn(group))
+        self._last_turn = last_turn if room <= 0 else math.inf
         if any(sizes[group] for group in kept):
             return [item for item in items if groups[item] in kept]
         # No group fits whole, so each gives its first records.
