@@ -25,7 +25,7 @@ from recast.storage.reading import read_settings
 
 logger = logging.getLogger(__name__)
 
-EXPORTING = Stage("exporting", 5)
+EXPORTING = Stage("exporting", 6)
 
 
 def _earlier_entries(out: Path) -> list[str]:
