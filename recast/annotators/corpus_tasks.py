@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from recast.annotation.given import Layer
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import Phrase, Word
-from recast.annotation.spans import Span
+from recast.annotation.spans import Span, Spans
 from recast.annotation.targets import Labelled, Target
+from recast.annotation.unknown import Unknown
 from recast.core.json_rows import Json
 from recast.dataset.manifest import Manifest
 from recast.schemas.task_schema import load_schema
@@ -16,6 +17,7 @@ from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotation, Annotator, Item, Task
 
 CITATION = "Tenney et al. 2019"
+LEFT_OUT = ""  # stands for the label of a place whose target is unknown
 
 
 def placed_words(item: Item) -> Iterator[tuple[Word, Span, Span | None]]:
@@ -35,25 +37,36 @@ def placed_phrases(item: Item, layers: Iterable[Sequence[Phrase] | None]) -> Ite
 
 
 def one_label_each(item: Item, labelled: Iterable[Labelled]) -> list[Labelled]:
-    """The targets, less those on which the parts of a contraction disagree, as "in" and "dem" do on a tag."""
-    labels: dict[tuple[Span, ...], set[str]] = defaultdict(set)
+    """One label for each place. Each target that is left out is counted, and its place has the label LEFT_OUT.
+
+    Such a target has no label, or lies in a contraction whose parts differ, as "in" and "dem" do in their tags.
+    """
+    labels: dict[Spans, list[str]] = defaultdict(list)
     for spans, label in labelled:
-        if label not in ("", "_"):
-            labels[spans].add(label)
-    kept = [(spans, min(given)) for spans, given in labels.items() if len(given) == 1 and len(set(spans)) == len(spans)]
-    item.note(
-        "targets were left out, because they lie inside a contraction or its parts differ", len(labels) - len(kept)
-    )
-    return kept
+        labels[spans].append(label or "_")
+    chosen = []
+    for spans, given in labels.items():
+        is_a_place = len(set(spans)) == len(spans)  # An edge within one token is none.
+        is_kept = len(set(given)) == 1 and "_" not in given and is_a_place
+        if is_a_place:
+            chosen.append((spans, given[0] if is_kept else LEFT_OUT))
+        unlabelled = given.count("_")
+        item.note("targets were left out, because the source gives them no label", unlabelled)
+        item.note("targets were left out, because they lie in a contraction", len(given) - unlabelled - is_kept)
+    return chosen
 
 
 def corpus_record(item: Item, labelled: Iterable[Labelled], lacking: Rejection, **info: str) -> Annotation:
     """The record of these targets, each with its origin, or `lacking` if there is none."""
     origin = "model" if item.parsed else "source"
-    targets = [Target.on(spans, label, origin=origin) for spans, label in sorted(set(labelled))]
+    listed = list(labelled)
+    distinct = sorted(set(listed))
+    item.note("targets were left out, because they repeat another on the same words", len(listed) - len(distinct))
+    targets = [Target.on(spans, label, origin=origin) for spans, label in distinct if label != LEFT_OUT]
     if not targets:
         return lacking
-    return item.record(targets, flags=item.parse_flags() if item.parsed else (), **info)
+    record = item.record(targets, flags=item.parse_flags() if item.parsed else (), **info)
+    return record.with_unknown(Unknown(frozenset(spans for spans, label in distinct if label == LEFT_OUT)))
 
 
 def automatic_advice(about: Manifest) -> Iterator[str]:
@@ -82,7 +95,7 @@ def corpus_task(
         layer: picks, from the recorded options, those that change its question.
         **more: further fields of its annotator.
     """
-    settings: dict = {"advice": automatic_advice, **more}
+    settings: dict = {"advice": automatic_advice, "version": 2, **more}
     annotator = Annotator(
         annotate=annotate, takes=takes, options=options, open_labels=True, keeps_splits=True, **settings
     )

@@ -26,7 +26,8 @@ def annotate(item: Item) -> Annotation:
             f"morph needs --feature, as in --feature Case; {item.example.source or 'the text'} has {listed}"
         )
     feature = present.get(item.options.feature.lower(), "")
-    labelled = one_label_each(item, (((span,), word.feats.get(feature, "")) for word, span, _ in words))
+    values = (((span,), word.feats[feature]) for word, span, _ in words if feature in word.feats)
+    labelled = one_label_each(item, values)
     lacking = Rejection("no-feature", f"no word has {item.options.feature}; this sentence has {listed}")
     return corpus_record(item, labelled, lacking, feature=feature)
 
