@@ -8,6 +8,7 @@ from recast.annotation.sentence import Phrase, Role
 
 Layer = Literal["tags", "features", "dependencies", "roles", "names", "constituents", "mentions"]
 FOUND_BY_MODELS: tuple[Layer, ...] = ("tags", "features", "dependencies", "roles", "names")
+UNANNOTATED = "unannotated"  # The key of a comment that names words whose labels are unknown.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -19,7 +20,9 @@ class Given:
     layers: the kinds of annotation that it has.
     roles: count the words of `columns`.
     tree: its bracketed tree.
-    unread: the layer of each phrase that no span of tokens can hold, such as a mention in two parts.
+    unread: the layer of each phrase that no span of tokens can hold, such as a mention in two parts, and of each role
+        whose label is not PropBank's.
+    parts_of_entities: each entity that is a part of another, with that other, as Ann is of "they".
     meta: what its comments say, such as its sent_id.
     """
 
@@ -32,6 +35,7 @@ class Given:
     roles: list[Role] | None = None
     tree: str | None = None
     unread: tuple[Layer, ...] = ()
+    parts_of_entities: tuple[tuple[str, str], ...] = ()
     meta: Mapping[str, str] = field(default_factory=dict)
 
 

@@ -89,10 +89,9 @@ def make_item(task: Task, options: TaskOptions, example: Example, parses: Sequen
     for sentence, text in zip(item.sentences, example.texts):
         sentence.meta = {"sent_id": example.id, "text": text, **(example.given.meta if example.given else {})}
     if example.given and task.annotator.takes:
-        item.note(
-            f"{task.annotator.takes} that no span of tokens can hold were left out",
-            example.given.unread.count(task.annotator.takes),
-        )
+        layer = task.annotator.takes
+        why = "whose labels are not PropBank's" if layer == "roles" else "that no span of tokens can hold"
+        item.note(f"{layer} {why} were left out", example.given.unread.count(layer))
     if example.roles and item.sentences and task.annotator.takes == "roles":
         lost = len(example.roles) - len(item.sentences[0].roles or ())
         item.note("roles were left out, because the predicate has another on the same word", lost)

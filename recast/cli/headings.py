@@ -14,7 +14,9 @@ COMMANDS = {
 }
 _GENERAL = "Options"
 _FLAGS = {
-    "Reading the sources": "--label --encoding --column --label-names --plain-text --parallel --language --documents",
+    "Reading the sources": (
+        "--label --format --encoding --column --label-names --plain-text --parallel --language --documents"
+    ),
     "Choosing records": "--drop-flagged --min-confidence --limit --balance --max-records --sample-size --keep",
     "Splits": "--split --holdout",
     "Parsing": "--parser --accurate --pretokenized --correct-trees --roles --wordnet",

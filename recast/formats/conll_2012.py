@@ -145,7 +145,7 @@ def _sentences(file: InputFile) -> Iterator[tuple[Example, DocumentStart]]:
         if start is None or beginnings or part != last_part:
             start = DocumentStart.named(rows[0][_DOCUMENT] or begun, file.path.name, block.start)
         last_part = part
-        yield example_of(given, [row[_WORD] for row in rows], str(count), file, block), start
+        yield example_of(given, [row[_WORD] for row in rows], str(count), file, block.start), start
 
 
 class Conll2012(Format):

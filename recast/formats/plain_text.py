@@ -68,7 +68,8 @@ _WORD_AND_TAGS = rf"""
     \S+ (?: [ ] \S+ )?              # a word, and perhaps its lemma
     (?: [ ] {_TAG_OR_FILLER} )* [ ] {_WORD_TAG} (?: [ ] {_TAG_OR_FILLER} )* \s* $
 """
-_ATTACHED_TAGS = r"(?: \S+ [/_] [A-Z$]{2,5} \s+ ){2}"  # The/DT cook/NN
+ATTACHED_TAG = re.compile(r"[^\s/_|]++(?:[/_|](?:[A-Z$]{2,5}|O|[BI]-\w++))+")  # cook/NN, Oslo|B-LOC
+_ATTACHED_TAGS = rf"(?<!\S) (?: {ATTACHED_TAG.pattern} \s+ ){{2}}"
 _LABEL_CELL = rf"""
       {_SEPARATOR} \s* {_NLI_LABEL} \s* $   # in the last cell
     | ^ {_NLI_LABEL} \s* {_SEPARATOR}       # in the first
@@ -81,19 +82,18 @@ _UNSPACED_CELLS = rf"""
 """
 _MASKED_WORDS = r"^ \s* _+ (?: \s+ _+ ){2,} \s* $"
 
-_TABLE = "a table without a header; add a first row such as premise, hypothesis, label, and name the file .tsv or .csv"
+_TABLE = "a table without a header; add a first row that names its columns, and name the file .tsv or .csv"
+_WORDS = "pass --column word=NUMBER, with tags=NUMBER or pos=NUMBER"
 _MARKS = "inline marks such as [...] or <e1>; remove them, or give the marked words in columns of a table"
 _NUMBERS = "a number before each line; remove the numbers, or make them the column id of a table"
 _MARKUP = "markup; save its sentences one a line, or as a table"
 # What a file holds if over half of its lines show the sign, and what to do about it.
 _CONTENT_BY_SIGN = {
     _MARKUP_LINE: _MARKUP,
-    _JSON_LINE: "JSON; name the file .json or .jsonl",
-    _TABBED_CELLS: f"columns: {_TABLE}, or give CoNLL-U with its ten columns",
+    _JSON_LINE: "JSON; pass --format json or --format jsonl",
+    _TABBED_CELLS: f"columns: {_TABLE}; or with a word on each line, {_WORDS}",
     _LINED_UP_CELLS: "columns lined up with spaces; save them as .tsv with a header, or as CoNLL-U",
-    _WORD_AND_TAGS: (
-        "a word a line with tags, none of them such as B-PER; convert it to CoNLL-U, or join each sentence on one line"
-    ),
+    _WORD_AND_TAGS: f"a word a line with tags, none of them such as B-PER; {_WORDS}",
     _ATTACHED_TAGS: "words with tags attached; remove the tags",
     _LABEL_CELL: _TABLE,
     _UNSPACED_CELLS: _TABLE,
@@ -145,7 +145,7 @@ def _require_prose(file: InputFile) -> None:
     if len(lines) == 1 and not _SEVERAL_CELLS.search(lines[0]):
         lines[0] = lines[0].replace("\t", " ")  # One tab, in a lone line that is not two sentences, is a space.
     if content := _other_content(lines):
-        advice = "If each line really is a text, pass --plain-text"
+        advice = f"It starts with {lines[0].strip()[:40]!r}. If each line really is a text, pass --plain-text"
         raise InputError(f"{file.path}: is not prose, but holds {content}. {advice}")
 
 

@@ -9,6 +9,7 @@ from conllu.parser import parse_dict_value
 from recast.annotation.given import Given
 from recast.annotation.sentence import PHRASE_LAYERS, ROOT, UNKNOWN_HEAD, Role, Sentence, Word, on_tokens
 from recast.core.errors import InputError
+from recast.formats.common.columns.blocks import propbank_arguments
 from recast.formats.common.columns.roles import column_roles
 from recast.formats.common.words import Rows, tokens_of
 from recast.formats.conllu.reading import DEPS, ID, UD_COLUMNS
@@ -105,7 +106,7 @@ def sentence_from_conllu(block: str, roles: list[Role] | None = None) -> Sentenc
     """The tree of some lines of CoNLL-U, with `roles`, or else with those of its Universal Propositions columns."""
     rows = _rows(block)
     given = column_roles([row for row in rows if row[0].isdigit()]) if roles is None else roles
-    return _sentence(rows, given, with_tree=True)
+    return _sentence(rows, given and propbank_arguments(given), with_tree=True)
 
 
 def given_sentence(given: Given, *, with_tree: bool = True) -> Sentence:

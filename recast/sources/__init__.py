@@ -2,4 +2,4 @@
 
 from recast.core.identity import Stage
 
-READING = Stage("reading", 4)
+READING = Stage("reading", 5)

@@ -32,9 +32,11 @@ def files_in(folder: Path) -> list[Path]:
     return [file for file in visible_files(folder) if not _NOT_DATA.match(file.name)]
 
 
-def _data_files(folder: Path) -> list[Path]:
+def _data_files(folder: Path, *, any_suffix: bool) -> list[Path]:
     suffixes = [*suffixes_for(Use.SOURCE), ".txt"]
     files = [file for file in files_in(folder) if suffix(file) in (*suffixes, *_SPLIT_SUFFIXES)]
+    if not files and any_suffix:
+        files = files_in(folder)
     if not files:
         raise InputError(f"{folder}: holds no file that ends in {', '.join(suffixes)}")
     treebanks = {file.parent for file in files if _UD_FILE.fullmatch(file.name)}
@@ -59,8 +61,11 @@ def _nltk_treebank(name: str) -> list[Path]:
     return sorted(Path(str(root)).rglob("*.mrg"))
 
 
-def found_in(sources: Iterable[str | Path | Rows]) -> dict[Source | Rows, str | None]:
-    """Each file, `hf:` name and set of rows, with folders opened, and the split that a file's path gives it."""
+def found_in(sources: Iterable[str | Path | Rows], *, any_suffix: bool = False) -> dict[Source | Rows, str | None]:
+    """Each file, `hf:` name and set of rows, with folders opened, and the split that a file's path gives it.
+
+    With `any_suffix`, a folder in which no file has a known suffix stands for all its files.
+    """
     found: dict[Source | Rows, str | None] = {}
     for source in sources:
         if isinstance(source, Rows):
@@ -70,7 +75,8 @@ def found_in(sources: Iterable[str | Path | Rows]) -> dict[Source | Rows, str | 
         elif str(source).startswith("nltk:"):
             found |= dict.fromkeys(_nltk_treebank(str(source).removeprefix("nltk:")))
         elif Path(source).is_dir():
-            found |= {file: _split_of(file, Path(source)) for file in _data_files(Path(source))}
+            files = _data_files(Path(source), any_suffix=any_suffix)
+            found |= {file: _split_of(file, Path(source)) for file in files}
         elif Path(source).is_file():
             found[Path(source)] = _split_of(Path(source), Path(source).parent)
         else:

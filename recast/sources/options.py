@@ -26,6 +26,9 @@ def _as_pairs(given: Any) -> Any:
     return pairs
 
 
+_Column = Annotated[str, Field(coerce_numbers_to_str=True)]  # A column's number may stand for its name.
+
+
 class LabelOption(Config):
     """The one option of reading that also applies to a single text."""
 
@@ -36,8 +39,11 @@ class ReadOptions(LabelOption):
     """The options of every command that reads sources."""
 
     encoding: Encoding = "utf-8-sig"
-    columns: Annotated[dict[str, str], Usage("--column", "ROLE=NAME")] = Field(
-        default={}, description="Map a column, as in text=Review or split=Part."
+    format: Annotated[str | None, Usage(metavar="NAME")] = Field(
+        default=None, description="Of the files, such as bio or conllu, if their names and first lines do not tell."
+    )
+    columns: Annotated[dict[str, _Column], Usage("--column", "ROLE=NAME")] = Field(
+        default={}, description="Map a column, as in text=Review, split=Part or tags=3."
     )
     label_names: Annotated[tuple[str, ...], Usage(commas=True)] = Field(
         default=(), description="The names of labels 0, 1, 2..., with commas between."

@@ -19,13 +19,14 @@ from recast.core.json_rows import Json, Row
 from recast.core.languages import language_in
 from recast.core.split_names import split_in, split_name
 from recast.core.text import letters
-from recast.formats import added_readers, load_format
+from recast.formats import added_readers
 from recast.formats.common.format import Use
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.layouts import Layout, Unrecognised, read_label
 from recast.formats.hf.reading import hub_revision, hub_splits
 from recast.sources.finding import Source, found_in, source_format
 from recast.sources.in_memory import Rows, as_sources
+from recast.sources.misreading import named_source_format, real_texts, refuse_tools_file
 from recast.sources.options import ReadOptions
 from recast.sources.parallel import joined_rows, parallel_sets
 from recast.sources.tables import TableReader
@@ -36,13 +37,19 @@ from recast.storage.text_files import suffix
 logger = logging.getLogger(__name__)
 
 MAX_SIGNS_IN_A_ROW = 200
+PLAIN_TEXT = "plain-text"
 ENOUGH_DOCUMENTS = 10
+_COLUMNS_OF_PAIRS = "--column premise=NAME --column hypothesis=NAME"
+_COLUMNS_OF_LAYER = {
+    "names": "--column word=NAME --column tags=NAME for a word on each row, or else --column text=NAME",
+    "tags": "--column word=NAME --column pos=NAME for a word on each row, or else --column text=NAME",
+}
 ANNOTATED_LAYOUTS = ("conllu", "bio", "trees", "tagged-tokens", "tokens", "words")
 
 
 def expand(sources: Any) -> list[Source | Rows]:
     """The files, `hf:` names and rows in memory that some sources stand for, with folders opened."""
-    return list(found_in(as_sources(sources)))
+    return list(found_in(as_sources(sources), any_suffix=True))
 
 
 @dataclass
@@ -66,8 +73,13 @@ class SourceReader:
     def __post_init__(self) -> None:
         named = as_sources(self.sources)
         self._parallel = parallel_sets(named, self.options) if self.options.parallel else []
-        self._splits = found_in(list(chain(*self._parallel)) or named)
+        self._splits = found_in(list(chain(*self._parallel)) or named, any_suffix=bool(self.options.format))
         self.sources = list(self._splits)
+
+    @property
+    def _format(self) -> str | None:
+        """The name of the files' format, if the user gave it."""
+        return self.options.format or (PLAIN_TEXT if self.options.plain_text else None)
 
     def named_splits(self) -> dict[str, str | None]:
         """For each source, the split that its name gives it. That of a whole Hub dataset is "several"."""
@@ -118,9 +130,11 @@ class SourceReader:
         try:
             yield from self._examples()
         except Unrecognised as error:
-            advice = "--column premise=NAME --column hypothesis=NAME"
-            if not self.wants_pairs:
-                advice = f"--column text=NAME, or {advice}"
+            advice = _COLUMNS_OF_LAYER.get(self.wanted or "", "--column text=NAME")
+            if self.wants_pairs:
+                advice = _COLUMNS_OF_PAIRS
+            elif not self.wanted:
+                advice += f", or {_COLUMNS_OF_PAIRS}"
             raise InputError(f"{error}; name yours with {advice}") from error
         except RecursionError as error:
             raise InputError(
@@ -138,7 +152,9 @@ class SourceReader:
             )
             if language:
                 described["language"] = language
-            for number, example in enumerate(examples):
+            says_what_is_text = self._format == PLAIN_TEXT or "text" in self.options.columns
+            checked = examples if says_what_is_text else real_texts(examples)
+            for number, example in enumerate(checked):
                 if number == 0:
                     first_row = tuple(map(letters, example.texts))
                     earlier = source_by_first_row.setdefault(first_row, described["name"])
@@ -159,17 +175,22 @@ class SourceReader:
             self.options.encoding,
             columns=self.options.columns,
             further_columns=self.options.columns_in_use(),
+            label_names=self.options.label_names,
             wanted=self.wanted,
             any_relations=self.any_relations,
             is_one_of_many=len(self.sources) >= ENOUGH_DOCUMENTS,
         )
-        its_format = load_format("plain-text") if self.options.plain_text else source_format(file)
+        if self._format:
+            its_format = named_source_format(self._format)
+        else:
+            refuse_tools_file(file)
+            its_format = source_format(file)
         if its_format.serves(Use.TABLE):
             yield from self._table(path.name).examples(its_format.read_table(file))
             return
         self._note(Layout(its_format.layout))
-        if self.options.columns:
-            logger.warning("%s has no named columns, so --column does nothing for it", path.name)
+        for role in self.options.columns.keys() - its_format.column_roles:
+            logger.warning("%s has no column for the role %s, so --column does nothing for it", path.name, role)
         label = read_label(self.options.label or "", self.options.label_names)
         for example in its_format.read_examples(file):
             example.label = example.label or label

@@ -4,15 +4,21 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
+from pathlib import Path
 
 from recast.annotation.examples import NEUTRAL, Example
 from recast.annotation.given import Layer
 from recast.annotation.records import Rejection
+from recast.core.errors import InputError
 from recast.core.identity import digest
 from recast.core.json_rows import Json, Row
 from recast.core.text import is_text
+from recast.formats.bio.columns import has_words_and_tags
+from recast.formats.bio.reading import read_sentences
 from recast.formats.common.cells import cell_text, is_scalar
+from recast.formats.common.input_file import InputFile
 from recast.formats.common.layouts import (
     LaidOut,
     Layout,
@@ -21,10 +27,12 @@ from recast.formats.common.layouts import (
     read_label,
     with_layouts,
 )
+from recast.formats.common.tags import TagColumn
 from recast.sources import winogender
+from recast.sources.misreading import unread_layer
 from recast.sources.options import ReadOptions
 from recast.sources.pronouns import pronoun_fields
-from recast.sources.token_rows import given_tokens
+from recast.sources.token_rows import given_tokens, word_rows
 from recast.sources.unread import table_cautions
 
 logger = logging.getLogger(__name__)
@@ -53,6 +61,14 @@ class TableReader:
         """The examples of rows whose layout is known."""
         stream = iter(rows)
         ahead = list(islice(stream, LOOK_AHEAD))
+        if ahead and self._has_a_word_a_row(ahead):
+            self.note(Layout("bio"))
+            options = self.options
+            file = InputFile(
+                Path(self.name), columns=options.columns, label_names=options.label_names, wanted=self.wanted
+            )
+            yield from read_sentences(word_rows(chain(ahead, stream), self.name), file)
+            return
         if ahead:
             self._introduce(ahead)
         meaning_of_n = letter_n(cell_text(row.get(layout.columns.get("label", ""))) for _, row, layout in ahead)
@@ -66,6 +82,18 @@ class TableReader:
                 yield winogender.with_answer(example)
             else:
                 yield example
+        if self.wanted == "names" and self._tags.labels_every_word:
+            raise InputError(f"{self.name}: no tag is like B-PER or O, so the tags mark no names")
+
+    @cached_property
+    def _tags(self) -> TagColumn:
+        return TagColumn(self.options.label_names)
+
+    def _has_a_word_a_row(self, ahead: list[LaidOut]) -> bool:
+        if "word" in ahead[0][2].columns:
+            return True
+        is_flat = all(is_scalar(value) for _, row, _ in ahead for value in row.values())
+        return is_flat and "text" not in self.options.columns and has_words_and_tags(list(word_rows(ahead, self.name)))
 
     def _introduce(self, ahead: list[LaidOut]) -> None:
         """Note the table's layout, and warn of the columns that nothing reads."""
@@ -74,6 +102,8 @@ class TableReader:
             layout = replace(layout, credit=None, licence=None)  # It only has the same columns as that corpus.
         self.note(layout)
         rows = [row for _, row, _ in ahead]
+        if "text" not in self.options.columns and (problem := unread_layer(rows, layout, self.wanted)):
+            raise InputError(f"{self.name}: {problem}")
         for caution in table_cautions(rows, layout, self.options.columns, self.options.columns_in_use()):
             logger.warning("%s: %s", self.name, caution)
 
@@ -114,12 +144,13 @@ class TableReader:
         has_text = bool(example.texts[0])
         given = given_tokens(
             *(values.get(role) for role in _LIST_ROLES),
+            column=self._tags,
             label_names=self.options.label_names,
-            needs_names=self.wanted == "names",
+            wanted=self.wanted,
             where=example.source,
         )
         if isinstance(given, Rejection):
-            example.rejection = None if has_text and self.wanted != "names" else given
+            example.rejection = None if has_text and self.wanted not in ("names", "tags") else given
             return
         example.given = given
         if not has_text or self.wanted in given.layers:

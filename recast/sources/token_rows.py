@@ -1,15 +1,18 @@
-"""Rows that hold a list of tokens and a list of tags, as the Hub's datasets of names do."""
+"""Rows that hold a list of tokens and a list of tags, as the Hub's datasets do, and rows that hold one word."""
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 
-from recast.annotation.given import Given
+from recast.annotation.given import Given, Layer
 from recast.annotation.records import Rejection
 from recast.core.errors import InputError
+from recast.formats.bio.rows import WordRow
 from recast.formats.common.cells import cell_text, is_scalar
 from recast.formats.common.escapes import unescaped
-from recast.formats.common.tags import tagged_phrases
+from recast.formats.common.layouts import LaidOut
+from recast.formats.common.tags import TagColumn, tagged_phrases
 from recast.formats.common.words import UNIVERSAL_TAGS, given_words
 
 _NUMBER = re.compile(r"-?[0-9]{1,6}")
@@ -35,49 +38,73 @@ def _items(value: object) -> list[str] | None:
     return value.split()
 
 
-def _is_numbered(tags: Sequence[str]) -> bool:
-    return bool(tags) and all(map(_NUMBER.fullmatch, tags))
-
-
-def _named(tags: list[str], names: Sequence[str], where: str) -> list[str]:
-    """The tags, with numbers replaced by their names."""
-    if not _is_numbered(tags):
-        return tags
-    if unnamed := [tag for tag in tags if not 0 <= int(tag) < len(names)]:
-        advice = "name them all in order, as in --label-names O,B-PER,I-PER"
-        raise InputError(f"{where}: the tags are numbers, and nothing says what {unnamed[0]} means; {advice}")
-    return [names[int(tag)] for tag in tags]
+def _parts_of_speech(tags: list[str], label_names: Sequence[str], wanted: Layer | None, where: str) -> list[str] | None:
+    """The tags, with numbers replaced by their names. A task that does not take them can do without."""
+    if not all(map(_NUMBER.fullmatch, tags)):
+        return [" ".join(tag.split()) or "_" for tag in tags]
+    if wanted != "tags":
+        return None
+    for tag in (tag for tag in tags if not 0 <= int(tag) < len(label_names)):
+        advice = "name them all in order with --label-names"
+        raise InputError(f"{where}: the parts of speech are numbers, and nothing says what {tag} means; {advice}")
+    return [label_names[int(tag)] for tag in tags]
 
 
 def given_tokens(
-    tokens: object, name_tags: object, word_tags: object, *, label_names: Sequence[str], needs_names: bool, where: str
+    tokens: object,
+    name_tags: object,
+    word_tags: object,
+    *,
+    column: TagColumn,
+    label_names: Sequence[str],
+    wanted: Layer | None,
+    where: str,
 ) -> Given | Rejection:
     """A row's annotation, or why it has none.
 
     Args:
         tokens, name_tags, word_tags: its cells of tokens, of tags such as B-PER, and of parts of speech.
-        label_names: the tags that numbers stand for.
-        needs_names: whether numbers without names are an error, and are not just passed over.
+        column: keeps the table's tags of names to one scheme.
+        label_names: the parts of speech that numbers stand for.
+        wanted: the layer that the task takes. Only there is a tag that cannot be read an error.
         where: its file and line.
     """
     forms = _items(tokens)
     if forms is None:
         return Rejection("not-text", "the tokens are not a list of strings")
-    names = _items(name_tags)
-    tags = _items(word_tags)
-    if names is not None and _is_numbered(names) and not (label_names or needs_names):
-        names = None
-    if tags is not None and (_is_numbered(tags) or len(tags) != len(forms)):
-        tags = None
-    if names is not None and len(names) != len(forms):
-        return Rejection("bad-tags", f"{len(names)} tags for {len(forms)} tokens")
     kept = [number for number, form in enumerate(forms) if form.strip()]
-    names = names and _named([names[number] for number in kept], label_names, where)
-    tags = tags and [" ".join(tags[number].split()) or "_" for number in kept]
+    layers: dict[Layer, list[str]] = {}
+    cells: dict[Layer, object] = {"names": name_tags, "tags": word_tags}
+    for layer, cell in cells.items():
+        items = _items(cell)
+        if items is not None and len(items) == len(forms):
+            layers[layer] = [items[number] for number in kept]
+        elif layer == wanted and cell is not None:
+            return Rejection("bad-tags", f"{len(items or ())} tags for {len(forms)} tokens")
+    names = None
+    with nullcontext() if wanted == "names" else suppress(InputError):
+        names = tagged_phrases(layers["names"], where, column) if "names" in layers else None
+    tags = _parts_of_speech(layers["tags"], label_names, wanted, where) if "tags" in layers else None
     is_universal = bool(tags) and set(tags or ()) <= UNIVERSAL_TAGS | {"_"}
     return given_words(
         [unescaped(forms[number]) for number in kept],
         None if is_universal else tags,
         universal_tags=tags if is_universal else None,
-        names=None if names is None else tagged_phrases(names),
+        names=names,
     )
+
+
+def word_rows(rows: Iterable[LaidOut], where: str) -> Iterator[WordRow]:
+    """A table with a word on each row, as the lines of such a file. A gap in the rows' numbers was a blank line."""
+    header: list[str] = []
+    last = 0
+    for number, row, _ in rows:
+        if not header:
+            header = list(row)
+            yield WordRow(0, header)
+        elif number > last + 1:
+            yield WordRow(number - 1, [])
+        if not all(map(is_scalar, row.values())):
+            raise InputError(f"{where}:{number}: a cell holds a list; name such columns as tokens and ner_tags")
+        yield WordRow(number, [cell_text(row.get(column)).strip() for column in header])
+        last = number

@@ -31,7 +31,7 @@ class Corpus:
         background: the labels that mark nothing.
         sidecars: further rows by their kind, such as the test items "pairs". Each streams one split's rows.
         origin_of: says where a target's label came from, such as "rule" or "reviewer".
-        whole_layer: "upos", "xpos" or "dependencies", if the targets are all of that layer of a treebank.
+        whole_layer: "upos", "xpos", "features" or "dependencies", if the targets are all of that layer of a treebank.
         load_parser: gives a parser for their language, if there is one.
     """
 

@@ -37,6 +37,7 @@ class Format(Component):
         suffixes: those of its files, in lower case, as in ".csv". A source with such a suffix is offered only to the
             formats that list it.
         turn: formats are asked whether they recognise a file in this order, the lowest first.
+        column_roles: those that --column can name in its files, if it is no table.
         needs_splits: those without which it cannot be exported.
         why_not_imported: what to tell someone who imports its export, if it has no reader of records.
         merged_as: what to call the file that comes back, if that is not the sample itself.
@@ -44,6 +45,7 @@ class Format(Component):
 
     suffixes: ClassVar[tuple[str, ...]] = ()
     turn: ClassVar[int] = 0
+    column_roles: ClassVar[tuple[str, ...]] = ()
     needs_splits: ClassVar[tuple[str, ...]] = ()
     why_not_imported: ClassVar[str] = "this export's format has no reader of records; import an hf or jiant export"
     merged_as: ClassVar[str] = ""

@@ -21,6 +21,7 @@ class InputFile:
         encoding: of its text.
         columns: the column that the user named for each role, such as "text".
         further_columns: those that other options name.
+        label_names: the labels that the numbers 0, 1, 2... stand for.
         wanted: the layer of annotation that the task takes from its sources, such as "names".
         any_relations: whether the task can read trees with other relations than those of Universal Dependencies.
         is_one_of_many: whether there are enough other files for each to stay whole in one split.
@@ -32,6 +33,7 @@ class InputFile:
     encoding: str = USUAL_ENCODING
     columns: Mapping[str, str] = field(default_factory=dict)
     further_columns: Sequence[str] = ()
+    label_names: Sequence[str] = ()
     wanted: Layer | None = None
     any_relations: bool = False
     is_one_of_many: bool = False

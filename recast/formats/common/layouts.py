@@ -18,9 +18,10 @@ from recast.storage.reading import read_settings
 ROLES = (
     "id", "text", "premise", "hypothesis", "label", "pronoun", "answer", "candidates", "group", "split",
     "tokens", "ner_tags", "pos_tags", "pronoun_offset", "pronoun_index", "answer_offset", "answer_index",
+    "word", "tags", "sentence", "pos",
 )  # fmt: skip
 _MOST_WORDS_IN_NAME = 3  # A longer cell in the first row is a sentence, and no column's name.
-_TEXT_ROLES = frozenset({"text", "premise", "hypothesis", "tokens", "ner_tags"})
+_TEXT_ROLES = frozenset({"text", "premise", "hypothesis", "tokens", "ner_tags", "word"})
 _SPELLINGS = {
     ENTAILMENT: "entailment entailed entails entail e true yes y supports supported",
     CONTRADICTION: "contradiction contradictory contradicts contradict contradicted c refutes refuted",
@@ -98,7 +99,7 @@ def recognise(header: Iterable[str], mapped: Mapping[str, str]) -> Layout | None
         if not _fits(known, present, chosen, with_stand_ins=with_stand_ins):
             continue
         found = _filled_roles(known, present, chosen)
-        if found.keys() & {"text", "tokens"} or {"premise", "hypothesis"} <= found.keys():
+        if found.keys() & {"text", "tokens", "word"} or {"premise", "hypothesis"} <= found.keys():
             is_that_corpus = all(plain(column) in present for column in (*known["needs"], *known.get("sure", ())))
             terms = known if is_that_corpus else {}
             return Layout(name, found, terms.get("credit"), terms.get("licence"), known.get("bare_quotes", False))
@@ -120,7 +121,7 @@ def _filled_roles(known: Json, present: Mapping[str, str], chosen: Mapping[str, 
 
 
 class Unrecognised(InputError):
-    """No layout fits. The reader adds the advice, which depends on whether the task takes pairs."""
+    """No layout fits. The reader adds the advice, which depends on the task."""
 
 
 def unrecognised(where: str, header: Iterable[str], mapped: Mapping[str, str]) -> InputError:
@@ -136,11 +137,8 @@ def unrecognised(where: str, header: Iterable[str], mapped: Mapping[str, str]) -
     if missing:
         return InputError(f"{where}: no column {missing[0]!r} among {columns[:20]}")
     if any(len(column.split()) > _MOST_WORDS_IN_NAME or names_nli_label(column) for column in columns):
-        return InputError(
-            f"{where}: the table has no header; add a first row that names its columns, "
-            "such as premise, hypothesis, label"
-        )
-    return Unrecognised(f"{where}: no column 'text', nor 'premise' and 'hypothesis', among {columns[:20]}")
+        return InputError(f"{where}: the table has no header; add a first row that names its columns")
+    return Unrecognised(f"{where}: none of the columns {columns[:20]} is known to hold the text")
 
 
 def with_layouts(rows: Iterable[Row], where: str, mapped: Mapping[str, str], encoding: str) -> Iterator[LaidOut]:

@@ -2,45 +2,139 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, product, zip_longest
+from itertools import product
 
 from recast.annotation.sentence import Phrase
 from recast.annotation.targets import Target
+from recast.core.errors import InputError
 
-OUTSIDE = frozenset({"O", "_", "-", "*", ""})
-PREFIXED_TAG = re.compile(r"([BIESLUM])[-_](\S+)")
+BLANK = frozenset({"_", "-", "*", ""})
 UNTYPED = "entity"
-_STARTS = ("B", "S", "U")
-_ENDS = ("E", "L", "S", "U")
+_PLACE = "(?P<place>[BIESLUMbieslum])"
+_LABEL = r"(?P<label>(?!.*[^\w-][BI][-_]\w|.*[-_][BI][^\w-])[^\s|][^|]*)"  # with no further tag inside it
+_PLAIN = "PER"
+# Each scheme, by an example of it.
+_SCHEMES = {
+    "B-PER": re.compile(rf"{_PLACE}[-_]{_LABEL}"),
+    "PER-B": re.compile(rf"{_LABEL}[-_]{_PLACE}"),
+    "B": re.compile(_PLACE),
+    _PLAIN: re.compile(r"(?P<label>[^\W\d_]{2,}+([-_/ ][^\W\d_]{2,}+)*)"),
+}
+_TYPED = re.compile(r"[BIESLUM][-_]\S.*|[bi]-\S+|.+[-_][BIES]")
+_STARTS = "BSU"
+_ENDS = "ELSU"
+_LONGEST_TAG = 200
+Steps = list[tuple[str, str]]  # For each phrase that a word is in: the word's place there, such as B, and the label.
 
 
-def _prefix_and_type(tag: str) -> tuple[str, str]:
-    if tag in ("B", "I", "E", "S"):
-        return tag, UNTYPED
-    found = PREFIXED_TAG.fullmatch(tag)
-    return (found[1], found[2]) if found else ("I", tag)
+def is_typed(cell: str) -> bool:
+    """Whether a cell seems to be a tag such as B-PER or PER-B."""
+    return bool(_TYPED.fullmatch(cell))
 
 
-def _flat_phrases(tags: Sequence[str]) -> list[Phrase]:
+def is_tag(cell: str) -> bool:
+    """Whether a cell seems to be a tag of any scheme. That only finds a column; `TagColumn` then decides."""
+    return cell in ("O", "o", "B", "I") or is_typed(cell)
+
+
+def _step(tag: str) -> tuple[str, str, str] | None:
+    """The scheme, the place and the label of one tag."""
+    for scheme, pattern in _SCHEMES.items() if len(tag) <= _LONGEST_TAG else ():
+        if found := pattern.fullmatch(tag):
+            parts = found.groupdict()
+            return scheme, parts.get("place", "I").upper(), parts.get("label", UNTYPED).strip()
+    return None
+
+
+class TagColumn:
+    """One column of tags. All of them must be of one scheme, with one sign for a word outside every phrase.
+
+    Args:
+        label_names: the tags that the numbers 0, 1, 2... stand for.
+    """
+
+    def __init__(self, label_names: Sequence[str] = ()) -> None:
+        self._numbered = {str(number): name for number, name in enumerate(label_names)}
+        self._known: dict[str, Steps] = {}
+        self._scheme = ""
+        self._first = ""
+        self._outside: str | None = None
+
+    @property
+    def labels_every_word(self) -> bool:
+        """Whether it has had only plain labels so far, and no word outside them, as parts of speech do."""
+        return self._scheme == _PLAIN and self._outside is None
+
+    def _parsed(self, tag: str) -> Steps:
+        """Raises ValueError with what is wrong with the tag."""
+        if tag in BLANK or tag in ("O", "o"):
+            if self._outside not in (None, tag.upper()):
+                raise ValueError(f"other words outside a phrase have {self._outside!r}")
+            self._outside = tag.upper()
+            return []
+        if tag.lstrip("-").isdigit() and not self._scheme:
+            raise ValueError("if the tags are numbers, name them all in order, as in --label-names O,B-PER,I-PER")
+        # I-ORG|B-LOC and I-ORG,B-LOC each mark two phrases.
+        stacked = [_step(part.strip()) for part in re.split("[|,]", tag) if part.strip() != "O"]
+        steps = []
+        for step in stacked if all(stacked) else [_step(tag)]:
+            if step is None:
+                raise ValueError(f"it is of none of the schemes {', '.join(_SCHEMES)}")
+            self._require_one_scheme(tag, step[0])
+            steps.append(step[1:])
+        return steps
+
+    def _require_one_scheme(self, tag: str, scheme: str) -> None:
+        self._scheme = self._scheme or scheme
+        self._first = self._first or tag
+        if scheme != self._scheme:
+            raise ValueError(f"it is not of the same scheme as {self._first!r} before it")
+        partners = {"B": "I", "I": "B"}
+        twins = (partners.get(tag[0], "?") + tag[1:], tag[:-1] + partners.get(tag[-1], "?"))
+        if scheme == _PLAIN and not self._known.keys().isdisjoint(twins):
+            raise ValueError("its B or I needs a hyphen, as in B-PER")
+
+    def steps(self, tag: str, where: str) -> Steps:
+        """What a tag says of its word. One that does not fit the column is refused, with the place `where` it is."""
+        if tag not in self._known:
+            try:
+                self._known[tag] = self._parsed(self._numbered.get(tag, tag).strip())
+            except ValueError as error:
+                raise InputError(f"{where}: the tag {tag[:_LONGEST_TAG]!r} cannot be read: {error}") from error
+        return self._known[tag]
+
+
+def phrases_of(words: Iterable[Steps]) -> list[Phrase]:
+    """The phrases of a sentence, from the steps of each word."""
     phrases: list[Phrase] = []
-    is_open = False
-    for index, tag in enumerate(tags):
-        if tag in OUTSIDE:
-            is_open = False
-            continue
-        prefix, label = _prefix_and_type(tag)
-        if is_open and prefix not in _STARTS and phrases[-1].label == label:
-            phrases[-1] = phrases[-1]._replace(end=index + 1)
-        else:
-            phrases.append(Phrase(index, index + 1, label))
-        is_open = prefix not in _ENDS
+    were_open: list[int] = []
+    for index, steps in enumerate(words):
+        are_open = []
+        for place, label in steps:
+            alike = [number for number in were_open if phrases[number].label == label]
+            if alike and place not in _STARTS:
+                number = alike[0]
+                were_open.remove(number)
+                phrases[number] = phrases[number]._replace(end=index + 1)
+            else:
+                number = len(phrases)
+                phrases.append(Phrase(index, index + 1, label))
+            if place not in _ENDS:
+                are_open.append(number)
+        were_open = are_open
     return phrases
 
 
-def tagged_phrases(tags: Sequence[str]) -> list[Phrase]:
-    """The phrases that the tags mark. A tag such as I-ORG|B-LOC marks nested ones, the outermost first."""
-    levels = zip_longest(*(tag.strip().split("|") for tag in tags), fillvalue="O")
-    return list(chain.from_iterable(map(_flat_phrases, levels)))
+def tagged_phrases(tags: Iterable[str], where: str = "tags", column: TagColumn | None = None) -> list[Phrase]:
+    """The phrases that a sentence's tags mark.
+
+    Args:
+        tags: one for each word.
+        where: the sentence's place, for an error.
+        column: that of the whole file, whose scheme they must keep to.
+    """
+    column = column or TagColumn()
+    return phrases_of(column.steps(tag, where) for tag in tags)
 
 
 def bio_tag_names(labels: Iterable[str]) -> list[str]:

@@ -19,6 +19,7 @@ class Conllu(Format):
 
     suffixes = CONLL_SUFFIXES
     turn = 20
+    column_roles = ("tags",)
     why_not_imported = "a CoNLL-U export is a source, which `recast build` reads"
 
     @override

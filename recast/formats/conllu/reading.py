@@ -19,8 +19,9 @@ from recast.formats.common.columns.roles import NamedRoleColumns, column_roles, 
 from recast.formats.common.documents import DocumentStart, in_documents
 from recast.formats.common.escapes import with_brackets
 from recast.formats.common.input_file import InputFile
-from recast.formats.common.tags import PREFIXED_TAG, tagged_phrases
+from recast.formats.common.tags import TagColumn
 from recast.formats.common.words import Rows, tokens_of
+from recast.formats.conllu.names import by_key, key_of_names, read_names
 from recast.storage.word_lists import word_lists
 
 logger = logging.getLogger(__name__)
@@ -35,8 +36,11 @@ _FIRST_WORD = re.compile(r"1(-\d+)?(\t[^\t]*){9}")
 _WORD_ID = re.compile(r"[0-9]{1,6}([-.][0-9]{1,6})?")
 _ENTITY_FIELDS = re.compile(r"#\s*global\.Entity\s*=(.*)")
 _ENTITY = re.compile(r"(?:^|\|)Entity=([^|]*)")
-# A name's tag in MISC: by itself, or under a key such as NER, NE or name.
-_NAME_TAG = re.compile(r"(?:^|\|)(?:(?:\w+:)?(?i:ner?|name|named_?entity)=([^|]*)|(O|[BIESLU]-\w+)(?=$|\|))")
+_SPLIT_ANTECEDENT = re.compile(r"(?:^|\|)Split(?:Ante)?=([^|]*)")
+_SAMPLE_LINES = 2000
+# Keys of MISC that an export writes. The first names the columns in which a word has a value only because UD wants one.
+PLACEHOLDER_KEY = "Placeholder"
+ROLE_KEYS = {"sense": "Roleset", "heads": "ArgHeads", "spans": "ArgSpans"}
 # Columns of CoNLL-2009.
 _2009_TAG = 4
 _2009_FEATURES = 6
@@ -57,6 +61,17 @@ def _from_2009(row: list[str]) -> list[str]:
     return [*row[:UPOS], "_", row[_2009_TAG], row[_2009_FEATURES], row[_2009_HEAD], row[_2009_RELATION], "_", "_"]
 
 
+def _misc_value(row: list[str], key: str) -> str:
+    parts = row[MISC].split("|") if key in row[MISC] else ()
+    return next((part.removeprefix(f"{key}=") for part in parts if part.startswith(f"{key}=")), "")
+
+
+def _split_antecedents(rows: Rows) -> tuple[tuple[str, str], ...]:
+    """From values such as e1<e3,e2<e3: each entity that is a part of another, with that other."""
+    values = ",".join(found[1] for row in rows if (found := _SPLIT_ANTECEDENT.search(row[MISC])))
+    return tuple(re.findall(r"([^<,]+)<([^<,:]+)", values))
+
+
 class _Reader:
     """A reader of one file, which keeps what its comments have declared so far."""
 
@@ -64,6 +79,7 @@ class _Reader:
         self._file = file
         self._comments = Comments(file.path.name)
         self._declared: list[str] = []
+        self._tags = TagColumn(file.label_names)
         self._entity_fields: list[str] | None = None  # Set once the file is seen to have mentions.
 
     def sentences(self) -> Iterator[tuple[Example, DocumentStart | None]]:
@@ -75,7 +91,7 @@ class _Reader:
             yield example, self._comments.document
 
     def _read_comments(self, block: Block) -> None:
-        self._comments.read(block)
+        self._comments.read(block.comments)
         for number, comment in block.comments:
             if found := _ENTITY_FIELDS.match(comment):
                 self._entity_fields = found[1].strip().split("-")
@@ -96,7 +112,7 @@ class _Reader:
         else:
             is_whole = len(cells) > DEPREL or (len(cells) > FORM and not cells[ID].isdigit())
             fits = is_whole and bool(_WORD_ID.fullmatch(cells[ID])) and ("\t" in line or _is_2009(cells))
-            expected = "is a word number and 9 more tab-separated columns"
+            expected = "is a word number and 9 more tab-separated columns; for a word and its tag, pass --format bio"
         if not fits:
             raise InputError(f"{self._file.path}:{number}: a CoNLL-U line {expected}")
         return cells
@@ -113,16 +129,21 @@ class _Reader:
         if is_2009 and min(map(len, cells)) <= _2009_RELATION:
             raise InputError(f"{self._file.path}:{block.start}: this CoNLL-2009 sentence has a short line")
         rows = [self._usual_row(_from_2009(row) if is_2009 else row) for row in cells]
-        roles = head_roles(word_cells, _2009_SENSE) if is_2009 else self._roles(word_cells, block)
         words = [row for row in rows if row[ID].isdigit()]
-        has_tree = any(row[HEAD] != "_" for row in words) and any(row[DEPREL] != "_" for row in words)
+        roles = head_roles(word_cells, _2009_SENSE) if is_2009 else self._roles(word_cells, words, block)
+        lines = [number for (number, _), row in zip(block.lines, cells) if row[place].isdigit()]
+        names = self._tagged_names(word_cells, lines)
+        heads = {row[HEAD] for row in words} - {"_"}
+        # Heads without relations are a tree too, whose edges `dep` must count as left out, and not ask the parser for.
+        has_tree = bool(heads) and any(row[DEPREL] != "_" for row in words)
+        has_tree |= self._file.any_relations and bool(heads - {"0"})
         if has_tree and not self._file.any_relations:
             # The rules read tags too, and no tree of CoNLL-2009 is in Universal Dependencies.
             has_tree = not is_2009 and any(row[UPOS] != "_" for row in words)
             if has_tree:
                 self._refuse_older_labels(words, block)
-        given = self._given(rows, words, roles, has_tree=has_tree)
-        example = example_of(given, [row[FORM] for row in words], name, self._file, block)
+        given = self._given(rows, words, roles, names, has_tree=has_tree)
+        example = example_of(given, [row[FORM] for row in words], name, self._file, block.start)
         if has_tree:
             example.conllu = given.columns if len(words) == len(rows) else "\n".join(map("\t".join, words))
         return example
@@ -136,6 +157,9 @@ class _Reader:
             cells[MISC] = "|".join(part for part in (cells[MISC], *further) if part.strip(" _"))
         row = [cell.strip() or "_" for cell in cells[: len(UD_COLUMNS)]] + ["_"] * (len(UD_COLUMNS) - len(cells))
         row[FORM] = with_brackets(row[FORM])
+        for column in _misc_value(row, PLACEHOLDER_KEY).split(","):
+            if column in ("UPOS", "DEPREL"):
+                row[UD_COLUMNS.index(column)] = "_"
         return row
 
     def _refuse_older_labels(self, words: Rows, block: Block) -> None:
@@ -144,10 +168,13 @@ class _Reader:
             advice = "convert the trees to Universal Dependencies 2, or give the sentences as plain text"
             raise InputError(f"{self._file.path}:{block.start}: {problem}; {advice}")
 
-    def _given(self, rows: Rows, words: Rows, roles: list[Role] | None, *, has_tree: bool) -> Given:
+    def _given(
+        self, rows: Rows, words: Rows, roles: list[Role] | None, names: list[Phrase] | None, *, has_tree: bool
+    ) -> Given:
         found = tokens_of(rows)
         mentions = self._mentions(rows)
-        names = self._names(words, mentions)
+        if names is None and mentions and has_types(self._entity_fields or ()):
+            names = mentions.typed
         has_tags = any(row[UPOS] != "_" or row[XPOS] != "_" for row in words)
         present: dict[Layer, bool] = {
             "tags": has_tags,
@@ -165,6 +192,7 @@ class _Reader:
             mentions=found.phrases(mentions.chains if mentions else None),
             roles=roles,
             meta=self._comments.values,
+            parts_of_entities=_split_antecedents(rows) if mentions else (),
         )
         if mentions and mentions.unread:
             lost: tuple[Layer, ...] = ("mentions", "names") if names is mentions.typed else ("mentions",)
@@ -179,26 +207,28 @@ class _Reader:
         cells = ((_ENTITY.search(row[MISC]), row[ID].isdigit()) for row in rows if "-" not in row[ID])
         return read_mentions(((found[1] if found else "", is_word) for found, is_word in cells), self._entity_fields)
 
-    def _names(self, words: Rows, mentions: Mentions | None) -> list[Phrase] | None:
-        tags = [self._name_tag(row[MISC]) if row[MISC] != "_" else "" for row in words]
-        if any(tags) or (self._file.wanted == "names" and self._has_name_tags):
-            return tagged_phrases(tags)
-        return mentions.typed if mentions and has_types(self._entity_fields or ()) else None
-
-    def _name_tag(self, misc: str) -> str:
-        if self._declared and self._name_column:
-            found = re.search(rf"(?:^|\|){re.escape(self._name_column)}=([^|]*)", misc)
-            return found[1].replace(",", "|") if found else ""
-        found = _NAME_TAG.search(misc)
-        return (found[1] or found[2] or "") if found else ""
+    def _tagged_names(self, word_cells: Rows, lines: list[int]) -> list[Phrase] | None:
+        """A sentence without names may have no tag at all, so the whole file says whether it has them."""
+        try:
+            if key := self._key_of_names:
+                values = (by_key(cells, self._declared or UD_COLUMNS).get(key, "") for cells in word_cells)
+                places = (f"{self._file.path}:{line}" for line in lines)
+                return read_names(key, list(zip(places, values)), self._tags)
+        except InputError:
+            if self._file.wanted == "names":
+                raise
+            self._key_of_names = None  # To any other task they are no loss.
+        return None
 
     @cached_property
-    def _has_name_tags(self) -> bool:
-        """Whether any line of the file has a name's tag. A sentence without names may have no tag at all."""
-        if self._declared and self._name_column:
-            return True
-        lines = (line for line in self._file.lines() if line[0] != "#")
-        return any(_NAME_TAG.search(line.rstrip("\n").rpartition("\t")[2]) for line in lines)
+    def _key_of_names(self) -> str | None:
+        columns = self._declared or UD_COLUMNS
+        lines = islice(self._file.lines(), None if self._file.wanted == "names" else _SAMPLE_LINES)
+        values = (by_key(line.split("\t" if "\t" in line else None), columns) for line in lines if line[0] != "#")
+        named = self._file.columns.get("tags")
+        if named and named.isdecimal() and 0 < int(named) <= len(columns):
+            named = columns[int(named) - 1]
+        return key_of_names(values, named, self._file.path)
 
     @cached_property
     def _further_values(self) -> dict[tuple[int, str], set[str]]:
@@ -215,14 +245,6 @@ class _Reader:
         return values
 
     @cached_property
-    def _name_column(self) -> str | None:
-        for (_, name), values in self._further_values.items():
-            tags = values - {"O", "_", "*", "-", ""}
-            if tags and "CHUNK" not in name and all(map(PREFIXED_TAG.fullmatch, tags)):
-                return name
-        return None
-
-    @cached_property
     def _role_columns(self) -> NamedRoleColumns:
         columns = NamedRoleColumns.among(self._further_values)
         if columns.unread and not columns.shapes.keys() - {"sense"}:
@@ -235,8 +257,11 @@ class _Reader:
             logger.warning("%s", problem)
         return columns
 
-    def _roles(self, word_cells: Rows, block: Block) -> list[Role] | None:
+    def _roles(self, word_cells: Rows, words: Rows, block: Block) -> list[Role] | None:
         try:
+            if ROLE_KEYS["heads"] in self._comments.values.get("labels", ""):  # as an export says
+                listed = [[_misc_value(row, key).replace(",", "|") for key in ROLE_KEYS.values()] for row in words]
+                return NamedRoleColumns({shape: number for number, shape in enumerate(ROLE_KEYS)}).roles(listed)
             return self._role_columns.roles(word_cells) if self._declared else column_roles(word_cells)
         except (ValueError, IndexError) as error:
             raise InputError(f"{self._file.path}:{block.start}: a role does not fit this sentence ({error})") from error

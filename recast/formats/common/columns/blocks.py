@@ -1,12 +1,14 @@
 """What the formats with a word a line have in common."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from recast.annotation.examples import Example
-from recast.annotation.given import Given
+from recast.annotation.given import Given, Layer
 from recast.annotation.records import Rejection
+from recast.annotation.sentence import Role
 from recast.core.errors import InputError
 from recast.formats.common.input_file import InputFile
 
@@ -17,6 +19,7 @@ CONLL_SUFFIXES = (
 HEAD_LINES = 200  # Comments among so many lines may tell a file's format.
 EMPTY = frozenset({"", "_", "-"})
 _MASKS = frozenset({"_", "[WORD]"})
+_NO_ARGUMENT = re.compile(r"([RC]-)?V|LINK-.*|[_-]?")  # These mark the predicate itself, or a link to a trace.
 _LEAST_MASKED = 3  # A shorter sentence may really be underscores.
 
 
@@ -33,7 +36,7 @@ class Block:
         return self.lines[0][0]
 
 
-def blocks(file: InputFile, is_comment: Callable[[str], bool] = lambda line: line[0] == "#") -> Iterator[Block]:
+def blocks(file: InputFile) -> Iterator[Block]:
     """The file's sentences, which blank lines divide."""
     block = Block()
     for number, line in enumerate(chain(file.lines(), ["\n"]), 1):
@@ -42,7 +45,7 @@ def blocks(file: InputFile, is_comment: Callable[[str], bool] = lambda line: lin
             yield block
             block = Block()
         elif not is_blank:
-            kept = block.comments if is_comment(line) else block.lines
+            kept = block.comments if line[0] == "#" else block.lines
             kept.append((number, line.rstrip("\n")))
 
 
@@ -51,19 +54,29 @@ def _is_masked(forms: Sequence[str]) -> bool:
     return is_long_enough and set(forms) <= _MASKS
 
 
-def example_of(given: Given, forms: Sequence[str], name: str, file: InputFile, block: Block) -> Example:
+def propbank_arguments(roles: Iterable[Role]) -> list[Role]:
+    """The roles whose labels are PropBank's."""
+    return [role for role in roles if "ARG" in role.label]
+
+
+def example_of(given: Given, forms: Sequence[str], name: str, file: InputFile, line: int) -> Example:
     """A sentence as an example. Masked words are an error, and roles that cannot be placed reject it.
 
     Args:
         given: its annotation.
         forms: its words, as the file has them.
         name: its id.
-        file, block: where it stands.
+        file, line: where it stands.
     """
     if _is_masked(forms):
         advice = "restore them from the corpus's licensed text first"
-        raise InputError(f"{file.path}:{block.start}: the words are masked as {forms[0]}; {advice}")
-    example = Example(name, (given.text,), f"{file.path.name}:{block.start}", roles=given.roles, given=given)
+        raise InputError(f"{file.path}:{line}: the words are masked as {forms[0]}; {advice}")
+    if given.roles:
+        kept = propbank_arguments(given.roles)
+        others = [role for role in given.roles if role not in kept and not _NO_ARGUMENT.fullmatch(role.label)]
+        lost: tuple[Layer, ...] = ("roles",)
+        given = replace(given, roles=kept, unread=given.unread + lost * len(others))
+    example = Example(name, (given.text,), f"{file.path.name}:{line}", roles=given.roles, given=given)
     roles = given.roles or []
     ends = (max(role.predicate + 1, role.argument + 1, *(role.span or ())) for role in roles)
     has_spaces = "dependencies" not in given.layers and len(given.text.split()) != len(forms)

@@ -1,8 +1,8 @@
 """The comments of CoNLL-U, which BIO files borrow."""
 
 import re
+from collections.abc import Iterable
 
-from recast.formats.common.columns.blocks import Block
 from recast.formats.common.documents import DocumentStart
 
 _KEY_AND_VALUE = re.compile(r"#\s*+([^=]{1,200}?)\s*=\s*(\S.*)")
@@ -24,10 +24,10 @@ class Comments:
         """The id of the present sentence."""
         return self.values.get("sent_id")
 
-    def read(self, block: Block) -> None:
-        """Take in the comments before the next sentence."""
+    def read(self, comments: Iterable[tuple[int, str]]) -> None:
+        """Take in the comments before the next sentence, each with its line."""
         self.values = {}
-        for number, comment in block.comments:
+        for number, comment in comments:
             if found := _KEY_AND_VALUE.match(comment):
                 self.values[found[1]] = found[2].strip()
             if found := _NEW_DOCUMENT.match(comment):

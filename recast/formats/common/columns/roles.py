@@ -47,10 +47,6 @@ def _role(predicate: int, argument: int, label: str, roleset: str, span: Sequenc
     return Role(predicate, argument, propbank_label(label), RULE, (span[0], span[1]) if span else None, roleset or None)
 
 
-def _arguments(roles: Iterable[Role]) -> list[Role]:
-    return [role for role in roles if "ARG" in role.label]
-
-
 def head_roles(rows: Rows, sense: int, first: int | None = None) -> list[Role]:
     """Read roles that are marked on their head words.
 
@@ -66,7 +62,7 @@ def head_roles(rows: Rows, sense: int, first: int | None = None) -> list[Role]:
         for argument, row in enumerate(rows):
             if _cell(row, column):
                 roles += [_role(predicate, argument, label, roleset) for label in row[column].split("|")]
-    return _arguments(roles)
+    return roles
 
 
 def column_roles(rows: Rows) -> list[Role] | None:
@@ -103,7 +99,7 @@ def span_roles(columns: Iterable[Sequence[str]], rolesets: Sequence[str]) -> lis
         if marked := next((phrase for phrase in phrases if phrase.label == "V"), None):
             verb = next((number for number in range(*marked.span) if rolesets[number]), marked.start)
             roles += [_role(verb, UNKNOWN_HEAD, phrase.label, rolesets[verb], phrase.span) for phrase in phrases]
-    return _arguments(roles)
+    return roles
 
 
 @dataclass
@@ -144,9 +140,9 @@ class NamedRoleColumns:
         rolesets = _column(rows, self.shapes.get("sense"))
         if self.shapes.keys() & {"heads", "spans"}:
             listed = (self._listed(row, number, rolesets) for number, row in enumerate(rows))
-            return _arguments(chain.from_iterable(listed))
+            return list(chain.from_iterable(listed))
         if "predicates" in self.shapes:
-            return _arguments(self._pointing(rows, rolesets))
+            return list(self._pointing(rows, rolesets))
         if "brackets" in self.shapes:
             columns = range(self.shapes["brackets"], max(map(len, rows)))
             return span_roles((_column(rows, column) for column in columns), rolesets)
