@@ -1,8 +1,10 @@
 """Coreference between two mentions, within a window of sentences."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import combinations
+from functools import lru_cache
+from itertools import combinations, product
 
 from pydantic import Field
 
@@ -11,6 +13,7 @@ from recast.annotation.given import Given, Place
 from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Phrase
 from recast.annotation.targets import Target
+from recast.annotation.unknown import Unknown
 from recast.annotators.corpus_tasks import CITATION
 from recast.core.errors import MAX_SENTENCE_WORDS
 from recast.formats.common.words import given_words
@@ -26,6 +29,22 @@ class WindowOptions(TaskOptions):
     window: int = Field(default=3, ge=1, description="The sentences in a record, counting its own.")
 
 
+@lru_cache(maxsize=1)
+def _parts_of_entities(sentences: tuple[Given, ...]) -> tuple[tuple[str, str], ...]:
+    """Each entity that is a part of another, or of a part of it. A document says that once, in any sentence."""
+    wholes: dict[str, set[str]] = defaultdict(set)
+    for given in sentences:
+        for part, whole in given.parts_of_entities:
+            wholes[part].add(whole)
+    pairs = []
+    for part in list(wholes):
+        above = list(wholes[part])
+        for whole in above:
+            above += wholes.get(whole, set()).difference(above)
+        pairs += [(part, whole) for whole in above]
+    return tuple(sorted(pairs))
+
+
 def _window(place: Place, size: int) -> Given:
     """A sentence and those before it, as one text."""
     sentences = place.sentences[max(0, place.index + 1 - size) : place.index + 1]
@@ -38,7 +57,8 @@ def _window(place: Place, size: int) -> Given:
             Phrase(start + len(tokens), end + len(tokens), label) for start, end, label in given.mentions or ()
         ]
         tokens += given.text.split()
-    return given_words(tokens, mentions=mentions, unread=sentences[-1].unread)
+    window = given_words(tokens, mentions=mentions, unread=sentences[-1].unread)
+    return replace(window, parts_of_entities=_parts_of_entities(tuple(place.sentences)))
 
 
 def with_context(examples: Iterable[Example], options: WindowOptions) -> Iterator[Example]:
@@ -72,9 +92,18 @@ def annotate(item: Item) -> Annotation:
         for earlier, later in combinations(sorted(entities), 2)
         if later[0] >= max(context, earlier[1])
     ]
-    if not targets:
+    # "They" neither corefers with Ann, who is one of them, nor is unrelated to her.
+    parts = set(item.example.given.parts_of_entities if item.example.given else ())
+    parts |= {(whole, part) for part, whole in parts}
+    unclear = set()
+    for target in targets if parts else ():
+        if target.label == "not-coreferent" and parts.intersection(product(*(entities[span] for span in target.spans))):
+            unclear.add(target.spans)
+    item.note("pairs were left out, because one mention is a part of the other's split antecedent", len(unclear))
+    if len(targets) == len(unclear):
         return Rejection("no-pair", "no mention of this sentence follows another within the window")
-    return item.record(sorted(targets, key=lambda target: target.spans), context=context)
+    record = item.record(sorted(targets, key=lambda target: target.spans), context=context)
+    return record.with_unknown(Unknown(frozenset(unclear)))
 
 
 def _same_string(record: Record, target: Target) -> str:
@@ -84,7 +113,9 @@ def _same_string(record: Record, target: Target) -> str:
 
 TASK = Task.of(
     load_schema("coref"),
-    Annotator(annotate=annotate, takes="mentions", options=WindowOptions, prepare=with_context, keeps_splits=True),
+    Annotator(
+        annotate=annotate, takes="mentions", options=WindowOptions, prepare=with_context, keeps_splits=True, version=2
+    ),
     Origins("source"),
     Balance(("distance",)),
     Lookups({"same string": _same_string}),
