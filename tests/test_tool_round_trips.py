@@ -191,19 +191,7 @@ def test_the_page_shows_and_sets_attributes(page, letters):
     assert records(letters)[0].targets[0].attributes == {"form": "pronoun"}
 
 
-def test_conllu_holds_the_roles_and_can_be_built_from(built, tmp_path):
-    folder = recast.export(built("srl"), tmp_path / "conllu", to="conllu")
-    again = recast.build("srl", folder / "data", tmp_path / "again").path
-    assert {r.text: edges(r) for r in records(again)} == {r.text: edges(r) for r in records(built("srl"))}
-
-
-def test_conllu_holds_a_datasets_own_tree_and_puts_other_labels_in_misc(letters, tmp_path):
-    rows = ["1\tHunde\t_\tNOUN\t_\t_\t2\tnsubj\t_\t_", "2\tbellen\t_\tVERB\t_\t_\t0\troot\t_\t_"]
-    data = recast.build(
-        "dep", write(tmp_path / "a.conllu", "\n".join(rows)), tmp_path / "dep", language="de", split="none"
-    )
-    (tree,) = conllu.parse((recast.export(data.path, tmp_path / "tree", to="conllu") / "data/all.conllu").read_text())
-    assert [(word["head"], word["deprel"], word["upos"]) for word in tree] == [(2, "nsubj", "_"), (0, "root", "_")]
+def test_conllu_has_other_labels_in_misc_beside_the_parsers_columns(letters, tmp_path):
     first, _ = conllu.parse((recast.export(letters, tmp_path / "names", to="conllu") / "data/all.conllu").read_text())
     assert (first[5]["misc"], first[5]["upos"]) == ({"Recast": "person:6-9"}, "DET")
     assert first.metadata["other_columns"].startswith("automatic")

@@ -51,7 +51,11 @@ def _sidecars(dataset: Dataset) -> dict[str, RowsOfSplit]:
 def _whole_layer(dataset: Dataset) -> str | None:
     task = task_of(dataset)
     is_balanced = dataset.about.annotator and dataset.about.annotator.balance
-    if not task or not task.annotator.keeps_splits or is_balanced:
+    if not task or not task.annotator.keeps_splits:
+        return None
+    if task.annotator.takes == "features":
+        return "features"
+    if is_balanced:
         return None
     if task.annotator.takes == "tags":
         return str(dataset.about.options.get("tags") or "upos")
