@@ -67,6 +67,35 @@ def marks_match(marked, **options):
         "No guest sang↓ , but a waiter↑ danced↑ .",
         "Any child↓ can swim↑ .",
         "She did not meet any child↓ .",
+        # A bare plural is generic in a rule, and not in news of particular things.
+        "Farmers↓ need↑ rain .",
+        "Drivers↓ must stop↑ at a crossing .",
+        "Farmers↑ still need↑ rain .",
+        "Farmers↑ expect a poor harvest this year .",
+        "Officials↑ say that a bridge is unsafe .",
+        "Certain farmers↑ keep goats .",
+        "Prices fall as traders↑ sell their stock .",
+        # So is "a", with a relative clause in the simple present.
+        "A↑ farmer↓ who keeps↓ goats↓ needs↑ a fence .",
+        "A farmer↑ who kept goats↑ needed a fence .",
+        # Fillers and other asides are outside every operator.
+        "i do n't want↓ uh↑ a goat↓",
+        "we never bought↓ , you↑ know↑ , a tractor↓ .",
+        "She did not meet↓ Ann , who keeps↑ goats↑ .",
+        "We climbed the peak= of a mountain= , where eagles↑ nested↑ .",
+        # A restrictor runs to the end of its own phrase, and no further.
+        "They work at all levels↓ of a firm↓ .",
+        "She sold one of the most expensive= goats= of= Wales= .",
+        "This river is the longest= in Wales= .",
+        "She sold the goat= and her tractor↑ .",
+        # A numeral that names something counts nothing.
+        "She sold three= goats in 1993↑ .",
+        "She read Chapter 4↑ at 8:42↑ .",
+        "She kept↑ goats↑ between 1990↑ and 1995↑ .",
+        "She sold a goat to the farmer= and to neighbours↑ .",
+        "We study how children↑ learn .",
+        "She did not look↓ as though a goat↓ had bitten her .",
+        "She sold a goat when passing↑ a market↑ .",
     ],
 )
 def test_constructions(marked):

@@ -116,7 +116,7 @@ TASK = Task.of(
         tallies=("label_check",),
         features=False,
         language="en",
-        version=2,
+        version=3,
     ),
     Origins("rule"),
     Lookups({"downward words": _downward_to_the_left}),

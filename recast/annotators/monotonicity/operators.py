@@ -47,7 +47,7 @@ class Operator(StrictModel):
     number: Direction = "up"
     exception: Direction = "up"
     complements: tuple[str, ...] = ("obj", "xcomp", "ccomp")
-    when: Literal["unlicensed", "not-past", "adjunct", "not-place"] | None = None
+    when: Literal["unlicensed", "not-past", "adjunct", "not-place", "counting"] | None = None
 
     @field_validator("complements")
     @classmethod
@@ -117,6 +117,11 @@ def _predicate_words(sentence: Sentence, predicate: Word, rest: Phrase) -> list[
     return [predicate, *(near[part] for part in rest)] if near.keys() >= set(rest) else None
 
 
+def _ends_in_determiner(match: Match) -> bool:
+    last = match.words[-1]
+    return last.lower == "all" and last.relation == "det" and last.head > last.index
+
+
 class OperatorTable:
     """Operators by their first word. Of two entries for one phrase, the later wins."""
 
@@ -159,6 +164,8 @@ class OperatorTable:
                 words = sentence.words[word.index : word.index + len(phrase)]
                 if len(words) == len(phrase) and all(part in _keys(other) for part, other in zip(phrase, words)):
                     found.append(Match(operator, words))
+        # "At all levels" and "after all guests left" only look like idioms.
+        found = [match for match in found if not (match.operator.kind == "idiom" and _ends_in_determiner(match))]
         return max(found, key=lambda match: len(match.words), default=None)
 
     def matches(self, sentence: Sentence) -> Iterator[Match]:

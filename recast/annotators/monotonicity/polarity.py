@@ -1,16 +1,20 @@
 """Composing polarity: each operator acts on a region, and a word's mark is the product of all that cover it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from recast.annotation.sentence import Sentence, Word
 from recast.annotators.monotonicity import regions
+from recast.annotators.monotonicity.generics import generic_kind
 from recast.annotators.monotonicity.operators import Direction, Match, OperatorTable
 from recast.parsing.roles.rules import NOUNS
 from recast.storage.word_lists import word_lists
 
 MARKS = {"up": "monotone", "down": "antitone", "none": "none"}
 _LISTS = word_lists(__file__)
+_YEAR = re.compile(r"(1[0-9]|20)[0-9]{2}s?")
+_CODE = re.compile(r"[0-9][:(A-Z]")  # A time of day, or the name of a section or a model.
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,11 @@ def operator_chains(sentence: Sentence, table: OperatorTable) -> list[list[Effec
         if _applies(sentence, match, effects):
             effects += [effect for effect in _effects(sentence, match, matches) if effect.direction != "up"]
     chains: list[list[Effect]] = [[] for _ in sentence]
+    depths = regions.aside_depths(sentence)
     for effect in sorted(effects, key=lambda effect: -len(effect.region)):
-        for index in effect.region:
+        # An aside is asserted by itself, whatever surrounds it.
+        own_depth = min((depths[index] for index in effect.region), default=0)
+        for index in (index for index in effect.region if depths[index] == own_depth):
             chains[index].append(effect)
     return chains
 
@@ -54,19 +61,34 @@ def _gives_a_place(sentence: Sentence, preposition: Word) -> bool:
     return noun.lemma in _LISTS["nouns"]["audiences"] or (is_placed and not is_time)
 
 
+def _counts(sentence: Sentence, word: Word) -> bool:
+    """Whether a numeral counts, and is no name as in "in 1993", "Chapter 4" or "at 8:42"."""
+    before = sentence[word.index - 1] if word.index else None
+    if word.relation in ("nummod", "compound") and word.head > word.index:
+        return not (_YEAR.fullmatch(word.form) and sentence[word.head].xpos != "NNS")
+    follows_its_noun = before is not None and before.upos in ("NOUN", "PROPN") and not word.dependent("nmod")
+    is_date = any(other.lower in _LISTS["nouns"]["months"] for other in sentence.words[max(0, word.index - 1) :][:3])
+    return not (follows_its_noun or is_date or _YEAR.fullmatch(word.form) or _CODE.search(word.form))
+
+
+def _is_past(clause: Word) -> bool:
+    return any(verb.xpos == "VBD" for verb in (clause, *clause.dependents("aux", "cop")))
+
+
 def _applies(sentence: Sentence, match: Match, effects: list[Effect]) -> bool:
     word = match.words[-1]
     condition = match.operator.when
     if condition == "unlicensed":
         return sentence.tokens[-1] != "?" and not any(word.index in effect.region for effect in effects)
+    if condition == "counting":
+        return _counts(sentence, word)
     if condition == "not-place":
         return not _gives_a_place(sentence, word)
     clause = sentence.head(word)
     if condition is None or clause is None:
         return condition is None
-    past = any(verb.xpos == "VBD" for verb in (clause, *clause.dependents("aux", "cop")))
     if condition == "not-past":
-        return clause.relation == "advcl" and not past
+        return clause.relation == "advcl" and not _is_past(clause) and not _is_past(sentence[clause.head])
     asked = clause.head >= 0 and sentence[clause.head].lemma in _LISTS["verbs"]["asking"]
     return not (clause.relation == "ccomp" and clause.head < word.index) and not (
         asked and clause.head == word.index - 1
@@ -184,11 +206,16 @@ def _exception(sentence: Sentence, noun: Word, last: Word) -> set[int]:
 
 
 def _constructions(sentence: Sentence, matches: list[Match]) -> Iterator[Effect]:
-    """Operators that are forms, not words: generic bare plurals, superlatives, and "too ... to"."""
+    """Operators that are forms, not words: generic subjects, superlatives, and "too ... to"."""
     operator_words = {word.index for match in matches for word in match.words}
     for word in sentence:
-        if word.xpos == "NNS" and word.relation == "nsubj" and _is_generic(sentence, word, operator_words):
-            yield Effect("bare plural (generic)", "down", regions.restrictor(sentence, word, after=-1))
+        if kind := generic_kind(sentence, word, operator_words):
+            article = word.dependent("det")
+            inside = regions.restrictor(sentence, word, after=article.index if article else -1)
+            yield Effect(f"{kind} (generic)", "down", inside)
+        elif word.lower == "most" and word.upos == "ADV" and _is_attributive(sentence, word):  # "the most recent"
+            inside = regions.restrictor(sentence, regions.quantified_noun(sentence, word), after=word.index)
+            yield Effect("most (superlative)", "none", inside)
         elif word.xpos == "JJS" and word.relation == "amod" and word.index not in operator_words:
             yield Effect(
                 f"{word.lower} (superlative)",
@@ -204,19 +231,3 @@ def _constructions(sentence: Sentence, matches: list[Match]) -> Iterator[Effect]
             for clause in adjective.dependents("xcomp", "advcl"):
                 if any(marker.lower == "to" for marker in clause.dependents("mark")):
                     yield Effect("too ... to", "down", regions.indices(clause))
-
-
-def _is_generic(sentence: Sentence, noun: Word, operator_words: set[int]) -> bool:
-    """A bare plural speaks of the whole kind when its verb is in the simple present."""
-    if noun.lemma in _LISTS["nouns"]["amounts"] and noun.dependent("nmod"):
-        return False
-    clause = sentence[noun.head]
-    modifiers = [word for word in noun.subtree() if word.index < noun.index]
-    if any(w.index in operator_words or w.relation in ("det", "nummod") or w.deprel == "nmod:poss" for w in modifiers):
-        return False
-    if noun.subtree()[0].index - 1 in operator_words or clause.dependent("expl") or clause.xpos == "VBG":
-        return False
-    if clause.dependent("case") or clause.dependent("aux:pass") or any(w.lower in ("more", "other") for w in modifiers):
-        return False
-    tensed = [*clause.dependents("aux", "cop"), clause][0]
-    return tensed.xpos == "VBP" and not (tensed.lemma == "have" and tensed is not clause)

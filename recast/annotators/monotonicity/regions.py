@@ -5,7 +5,10 @@ from recast.parsing.flags import heads_clause, is_finite
 from recast.storage.word_lists import word_lists
 
 _ASSERTED = word_lists(__file__)["introducers"]["asserted"]
-_QUANTIFYING = ("det", "nummod")
+_OPENING_A_PHRASE = ("det", "nummod", "nmod:poss", "case")
+_OF_A_CLAUSE = ("nsubj", "cop", "aux", "advcl", "obl", "parataxis", "punct", "ccomp")
+_FILLERS = (("you", "know"), ("i", "mean"))
+_HESITATIONS = ("uh", "um", "er")
 
 
 def indices(word: Word) -> set[int]:
@@ -16,6 +19,34 @@ def indices(word: Word) -> set[int]:
 def _after_comma(sentence: Sentence, word: Word) -> bool:
     first = word.subtree()[0]
     return first.form in (",", ";", ":") or (first.index > 0 and sentence[first.index - 1].form in (",", ";", ":"))
+
+
+def _is_filler(sentence: Sentence, verb: Word) -> bool:
+    """Of "you know" or "I mean", with nothing that is known or meant."""
+    spoken = (sentence[verb.index - 1].lower, verb.lower) if verb.index else ()
+    return spoken in _FILLERS and not verb.dependent("obj", "ccomp", "xcomp", "obl", "aux", "mark")
+
+
+def _is_aside(sentence: Sentence, word: Word) -> bool:
+    """Whether it heads an apposition or a relative clause that is set off, or is an interjection."""
+    if word.relation == "discourse" or word.lower in _HESITATIONS:
+        return not word.children
+    # A list of nouns is easily taken for an apposition.
+    is_added = word.deprel == "acl:relcl" or (word.relation == "appos" and not word.dependent("conj"))
+    return is_added and (_after_comma(sentence, word) or word.subtree()[0].form == "(")
+
+
+def aside_depths(sentence: Sentence) -> list[int]:
+    """For each word, how many asides it is in: "Ann , who sings ,", "uh", "you know"."""
+    depths = [0] * len(sentence)
+    for word in sentence:
+        if _is_filler(sentence, word):
+            aside = {word.index - 1, word.index}
+        else:
+            aside = indices(word) if _is_aside(sentence, word) else set()
+        for index in aside:
+            depths[index] += 1
+    return depths
 
 
 def quantified_noun(sentence: Sentence, last: Word) -> Word:
@@ -34,9 +65,14 @@ def restrictor(sentence: Sentence, noun: Word, *, after: int) -> set[int]:
     """The noun phrase after its determiner, without asides or conjuncts that have a determiner of their own."""
     region = {noun.index}
     for child in noun.children:
-        own_phrase = child.relation == "conj" and (child.dependent(*_QUANTIFYING) or heads_clause(child))
-        aside = child.relation in ("appos", "acl") and _after_comma(sentence, child)
-        of_clause = child.relation in ("nsubj", "cop", "aux", "advcl", "obl", "parataxis", "punct", "ccomp")
+        is_name = child.upos == "PROPN" and noun.upos != "PROPN"
+        own_phrase = child.relation == "conj" and (
+            child.dependent(*_OPENING_A_PHRASE) or heads_clause(child) or is_name
+        )
+        aside = child.relation in ("appos", "acl", "nmod") and _after_comma(sentence, child)
+        # In "is the longest in Jamaica", an oblique of the predicate narrows it.
+        narrows = child.relation == "obl" and noun.upos == "ADJ" and not _after_comma(sentence, child)
+        of_clause = child.relation in _OF_A_CLAUSE and not narrows
         if not (own_phrase or aside or of_clause):
             region |= indices(child)
     return {index for index in region if index > after}
@@ -46,8 +82,9 @@ def _stands_apart(sentence: Sentence, clause: Word, child: Word) -> bool:
     """Is this dependent asserted on its own, out of reach of the operators in its clause?"""
     if child.relation in ("parataxis", "discourse", "vocative", "mark", "cc", "punct"):
         return True
-    if child.relation in ("advcl", "obl") and any(w.lower in _ASSERTED for w in child.dependents("mark", "case")):
-        return True
+    introducers = [word.lower for word in child.dependents("mark", "case")]
+    if child.relation in ("advcl", "obl") and _ASSERTED.intersection(introducers) and "as" not in introducers:
+        return True  # But "as though" concedes nothing.
     if child.relation == "conj":
         conjunction = child.dependent("cc")
         contrast = conjunction is not None and conjunction.lower in ("but", "yet", "so", "nor")
