@@ -67,7 +67,8 @@ def summary(pairs: list[tuple[set[tuple], set[tuple]]]) -> str:
     shared, total = counts.sum(0)
     same = sum(ours == theirs for ours, theirs in pairs)
     empty = sum(not theirs for _, theirs in pairs)
-    return f"F1 {100 * shared / total:.1f} ({low:.1f} to {high:.1f}); {same} of {len(pairs)} texts the same; {empty} have no target"
+    score = f"F1 {100 * shared / total:.1f} ({low:.1f} to {high:.1f})"
+    return f"{score}; {same} of {len(pairs)} texts the same; {empty} have no target"
 
 
 if __name__ == "__main__":
