@@ -243,3 +243,26 @@ def test_against_transformers_serve(tmp_path):
     assert all(reply["content"] and reply["model"].startswith(model) for reply in replies)
     assert replies[0]["tokens_in"] == pytest.approx(forecast.tokens_in, rel=0.2)
     assert len(records(data)) == result.decided
+
+
+def test_a_recipe_asks_for_what_is_missing_and_merges_a_models_file(tmp_path):
+    write(tmp_path / "names.toml", NAMES)
+    write(tmp_path / "texts.txt", "\n".join(TEXTS))
+    write(tmp_path / "hints.txt", "First words only.")
+    with serving(first_word) as server:
+        recipe = f"""check_encoder = "random"
+        [[datasets]]
+        name = "names"
+        task = "names.toml"
+        sources = ["texts.txt"]
+        sample = {{ size = 1, queue = "all" }}
+        ask = {{ model = "tiny", url = "{server.url}", size = 8, guidelines = "hints.txt" }}
+        """
+        run = lambda text: recast.run(write(tmp_path / "recipe.toml", text), tmp_path / "out").ran  # noqa: E731
+        assert "ask names" in run(recipe) and run(recipe) == [] and len(server.bodies) == 8
+        run(recipe.replace("size = 8", "size = 10") + 'merge = { file = "out/samples/names.jsonl", model = "other" }')
+        with pytest.raises(recast.InputError, match="did you mean 'guidelines'"):
+            run(recipe.replace("guidelines", "guideline"))
+    assert len(server.bodies) == 10 and "First words only." in server.bodies[0]["messages"][0]["content"]
+    decisions = recast.Dataset(tmp_path / "out/datasets/names").corrections.decisions.values()
+    assert Counter((one.by, one.reviewer) for one in decisions) == {("model", "tiny"): 10, ("model", "other"): 1}

@@ -1,11 +1,12 @@
 """A recipe file. A step's further keys are the options of its call, and are checked against their declarations."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from recast.core.config import Names, StrictModel
+from recast.asking.options import RequestOptions
+from recast.core.config import StrictModel
 from recast.core.errors import InputError, describe, require_version, unknown_name
 from recast.core.json_rows import Json
 from recast.formats import load_format
@@ -41,13 +42,48 @@ class _StepWithOptions(_Step):
         return dict(self.model_extra or {})
 
 
-class SampleRequest(StrictModel):
-    """The arguments of `recast.sample`."""
+class _RecordsRequest(StrictModel):
+    """Which records to take. Further keys say how a language model is asked."""
 
-    size: int = Field(ge=1)
+    model_config = ConfigDict(extra="allow")
+
+    size: int | None = Field(default=None, ge=1)
     queue: str | None = None
     split: str | None = None
+    encoder: str | None = None
+
+    @model_validator(mode="after")
+    def _has_known_options(self) -> Self:
+        try:
+            RequestOptions.of(**(self.model_extra or {}) | {"guidelines": None})  # That file is looked for later.
+        except InputError as error:
+            raise ValueError(str(error)) from error
+        return self
+
+
+class SampleRequest(_RecordsRequest):
+    """The arguments of `recast.sample`."""
+
     to: str | None = None
+    model: str | None = None
+    blind: bool | None = None
+
+
+class AskRequest(_RecordsRequest):
+    """The arguments of `recast.ask`. Here `size` is how many records the model should have labelled in all."""
+
+    model: str
+    url: str | None = None
+    concurrency: int | None = None
+    budget: int | None = None
+
+
+class MergeRequest(StrictModel):
+    """A file to merge, and its author as `recast.merge_corrections` takes that."""
+
+    file: str
+    model: str | None = None
+    reviewer: str | None = None
 
 
 class ImportRequest(StrictModel):
@@ -77,6 +113,7 @@ class DatasetStep(_StepWithOptions):
         release: adds to the recipe's own.
         check, probe: arguments that add to the recipe's own.
         merge: files of decisions or labelled samples, to bring in after the build.
+        ask: have a language model label its records.
         score: compare its labels with the reviewed ones.
         sample: write the next records to be labelled.
         learn: fit an annotator to its reviews. A later dataset's task may then be "NAME.safetensors".
@@ -90,10 +127,18 @@ class DatasetStep(_StepWithOptions):
     release: Release | None = None
     check: Json = {}
     probe: Json = {}
-    merge: Names = ()
+    merge: tuple[MergeRequest, ...] = ()
+    ask: AskRequest | None = None
     score: bool = False
     sample: SampleRequest | None = None
     learn: LearnRequest | None = None
+
+    @field_validator("merge", mode="before")
+    @classmethod
+    def _as_tables(cls, given: Any) -> Any:
+        """A file's name stands for a table, and one file for a list of one."""
+        files = given if isinstance(given, list | tuple) else [given]
+        return [{"file": file} if isinstance(file, str) else file for file in files]
 
     @model_validator(mode="after")
     def _has_material(self) -> Self:

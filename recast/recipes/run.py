@@ -81,7 +81,8 @@ def _make_datasets(work: Run) -> dict[str, Dataset]:
     for step in work.recipe.datasets:
         maker = makers.get(step.name) or building.maker_of(work, step)
         dataset = building.build(work, step, maker)
-        if step.merge and reviewing.merge(work, step, dataset):
+        # People's decisions come first, since they may be the model's examples.
+        if reviewing.merge(work, step, dataset) + reviewing.ask_model(work, step, dataset):
             dataset = building.build(work, step, maker)
         learning.learn_annotator(work, step, dataset)
         reviewing.draw_sample(work, step, dataset)

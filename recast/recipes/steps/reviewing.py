@@ -1,24 +1,59 @@
-"""A dataset's reviews: merging them, scoring its labels against them, and drawing the next sample."""
+"""A dataset's reviews: merging them, asking a language model, scoring its labels, and drawing the next sample."""
+
+from itertools import groupby
 
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.formats import load_format
 from recast.formats.common.format import Use
 from recast.recipes.context import Run
-from recast.recipes.recipe import DatasetStep
+from recast.recipes.recipe import AskRequest, DatasetStep, SampleRequest
+from recast.reviewing.ask import ask
 from recast.reviewing.merge import merge_corrections
 from recast.reviewing.samples import RECORDS, sample
 from recast.scoring.score import Score, score
 from recast.storage.files import write_json
 
 
-def merge(run: Run, step: DatasetStep, dataset: Dataset) -> bool:
-    """Bring in the step's files of decisions. Returns whether any decision was new."""
-    added = merge_corrections(dataset.path, run.find(list(step.merge), {}))["added"]
+def merge(run: Run, step: DatasetStep, dataset: Dataset) -> int:
+    """Bring in the step's files of decisions. Returns how many decisions were new."""
+    added = 0
+    for (model, reviewer), requests in groupby(step.merge, lambda request: (request.model, request.reviewer)):
+        files = run.find([request.file for request in requests], {})
+        added += merge_corrections(dataset.path, files, model=model, reviewer=reviewer)["added"]
     if added:
         with run.step(f"merge {step.name}") as tell:
             tell(f"{added:,} decision(s) added")
-    return bool(added)
+    return added
+
+
+def _arguments(run: Run, request: AskRequest | SampleRequest) -> Json:
+    arguments = request.model_dump(exclude_none=True)
+    files = {
+        name: run.find(arguments[name], run.model_paths) for name in ("guidelines", "encoder") if name in arguments
+    }
+    return arguments | files
+
+
+def ask_model(run: Run, step: DatasetStep, dataset: Dataset) -> int:
+    """Ask about the records that are due, until the model has labelled `size` of them. Returns how many were new."""
+    if not step.ask:
+        return 0
+    arguments = _arguments(run, step.ask)
+    if step.ask.size:
+        trial: Json = arguments | {"size": 1, "queue": "all", "dry_run": True}
+        version = ask(dataset.path, **trial).version
+        corrections = Dataset(dataset.path).corrections
+        answers = (corrections.answers(key).get(step.ask.model) for key in corrections.keys)
+        arguments["size"] -= sum(bool(one and one.asked and one.asked.version == version) for one in answers)
+        if arguments["size"] < 1:
+            return 0
+    result = ask(dataset.path, progress=run.progress, **arguments)
+    if result.due or result.decided:
+        with run.step(f"ask {step.name}") as tell:
+            tell("; ".join(map(str.strip, [result.summary(), *result.advice()])))
+    return result.decided
 
 
 def score_labels(run: Run, step: DatasetStep, dataset: Dataset) -> Score:
@@ -44,5 +79,5 @@ def draw_sample(run: Run, step: DatasetStep, dataset: Dataset) -> None:
         out = out.with_suffix("")
     if not out.exists():
         with run.step(f"sample {step.name}") as tell:
-            drawn = sample(dataset.path, out, **step.sample.model_dump(exclude_none=True))
+            drawn = sample(dataset.path, out, **_arguments(run, step.sample))
             tell(f"{len(drawn.records)} record(s) to label in {out}")
