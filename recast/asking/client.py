@@ -47,11 +47,7 @@ class _Refused(Exception):
 
 
 class Server:
-    """A language model's server. Once it has answered, several threads may ask it at once.
-
-    Attributes:
-        has_answered: whether any request has worked.
-    """
+    """A language model's server. Once it has answered, several threads may ask it at once."""
 
     def __init__(self, url: str) -> None:
         import openai
@@ -67,7 +63,7 @@ class Server:
             # A redirect would take the texts to an address that the user did not name.
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
-        self.has_answered = False
+        self._has_answered = False
         self._takes_schemas = True
         self._failures = 0
 
@@ -82,7 +78,7 @@ class Server:
     def _post(self, body: Json) -> Any:
         import openai
 
-        if not self.has_answered:
+        if not self._has_answered:
             try:
                 return self._client.post(
                     "/chat/completions", body=body, cast_to=object, options={"max_retries": _FIRST_RETRIES}
@@ -112,7 +108,7 @@ class Server:
             raise InputError(f"cannot reach {self._url} ({cause}); is the server running?") from None
         if reply.failed:
             raise _Refused(reply.problem)
-        self.has_answered = True
+        self._has_answered = True
         self._failures = 0
         return reply
 
@@ -134,10 +130,10 @@ class Server:
             reason = str(refusal)
         self._failures += 1
         # A text that is too long, or that a filter stops, must not end the run. A harmless one tells the two apart.
-        if (self.has_answered and self._failures < _FAILURES_IN_A_ROW) or self._probe(sent):
+        if (self._has_answered and self._failures < _FAILURES_IN_A_ROW) or self._probe(sent):
             return Reply(problem=reason, failed=True)
         # Only the first request can show that schemas are refused, so no text and no order of threads can.
-        if not self.has_answered and sent != plain:
+        if not self._has_answered and sent != plain:
             self._takes_schemas = False
             if self._probe(plain):
                 logger.warning("the server takes no JSON Schema (%s), so the form is only asked for in words", reason)

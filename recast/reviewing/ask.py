@@ -4,10 +4,10 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from filelock import FileLock
@@ -143,15 +143,14 @@ class _Run:
         return self._tokens + each * (len(self._open) + 1) <= budget
 
     def _start_more(self, concurrency: int, budget: int | None) -> None:
-        # The first goes alone, so that a wrong key or model costs one request.
-        while self._waiting and len(self._open) < (concurrency if self._server.has_answered else 1):
+        while self._waiting and len(self._open) < concurrency:
             body = self._requests.body(self._waiting[0][0])
             if not self._fits(body, budget):
                 return
             group = self._waiting.popleft()
             thread = threading.Thread(target=self._send, args=(group, body), daemon=True)
+            self._open[group[0].id] = thread  # Before it starts, so that Ctrl-C finds every open request.
             thread.start()
-            self._open[group[0].id] = thread
 
     def _decisions(self, group: list[Request], reply: Reply) -> Iterator[Decision]:
         self._counts["requests"] += not reply.failed
@@ -171,7 +170,10 @@ class _Run:
 
     def _take_in(self, *, wait: bool) -> Exception | None:
         """Save the decisions of the replies that have arrived. Returns any error that must end the run."""
-        arrived = [self._arrived.get()] if wait else []
+        arrived: list[tuple[list[Request], Reply | Exception]] = []
+        while wait and not arrived:
+            with suppress(Empty):  # A wait without an end could miss a Ctrl-C.
+                arrived.append(self._arrived.get(timeout=1))
         while not self._arrived.empty():
             arrived.append(self._arrived.get())
         decisions: list[Decision] = []
@@ -203,7 +205,7 @@ class _Run:
         """Ask about the records, and return the figures of an AskResult."""
         self._waiting.extend(_grouped(due))
         try:
-            self._start_more(concurrency, budget)
+            self._start_more(1, budget)  # The first goes alone, so that a wrong key or model costs one request.
             while self._open:
                 done = self._counts["decided"] + self._faults.counts.total()
                 progress(f"Asking {self._model}\t{self._tokens:,} tokens", done, len(due))
@@ -257,7 +259,7 @@ def ask(
         url: of a server of OpenAI's chat protocol, such as "http://localhost:8000/v1". There is no default.
         size: the most records to ask about. By default all.
         queue: their order: "random", which is that of people's sample; "useful" for those that would teach a learner
-            most; "doubtful"; or "all" for the files' order.
+            most; "disputed"; "doubtful"; or "all" for the files' order.
         split: take only records of this split.
         concurrency: how many requests may be open at once.
         budget: start no request that would take this run past so many tokens.
