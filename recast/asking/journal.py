@@ -11,18 +11,13 @@ from pydantic_core import from_json
 
 from recast.core.errors import require_version
 from recast.core.json_rows import json_line
+from recast.dataset.answering import ASKED_FOLDER, guidelines_file
 from recast.decisions.log_file import append_lines, locked
 from recast.formats.common.replies import Reply
 from recast.storage.files import write_text
 from recast.storage.reading import numbered_lines
 
-ASKED_FOLDER = "asked"
 REPLIES_VERSION = 1
-
-
-def guidelines_file(folder: Path, identity: str) -> Path:
-    """Where a dataset keeps the instructions that have this hash."""
-    return folder / ASKED_FOLDER / f"guidelines-{Path(identity).name}.txt"
 
 
 class Journal:

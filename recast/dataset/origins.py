@@ -1,9 +1,11 @@
 """Where a dataset's labels and records came from."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from recast.dataset.answering import Answering, answering_models, teaching_models
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.manifest import UNSTATED, Manifest
 from recast.decisions.overlay import UNSEEN
@@ -26,12 +28,13 @@ class OriginShares:
     """How many of a dataset's targets have each origin, the commonest first.
 
     confirmed: how many that are not a reviewer's own stand in a record that a reviewer accepted.
-    models: of those from a model, how many each model gave that was the author of decisions.
+    models, teachers: the language models that decided records, and those from which the annotator learned.
     """
 
     counts: dict[str, int]
     confirmed: int = 0
-    models: dict[str, int] = field(default_factory=dict)
+    models: Sequence[Answering] = ()
+    teachers: Sequence[Answering] = ()
 
     @property
     def total(self) -> int:
@@ -57,9 +60,19 @@ class OriginShares:
         else:
             parts = (f"{count:,} ({self.share(origin)}) {_PHRASES[origin]}" for origin, count in self.counts.items())
             said = f"Of the {self.total:,} labels, there are {', '.join(parts)}."
-        for name, count in self.models.items():
-            said += f" The model {name} labelled {count:,} of them."
-        return f"{said} Reviewers confirmed {self.confirmed:,} that they did not write." if self.confirmed else said
+        if self.confirmed:
+            said += f" Reviewers confirmed {self.confirmed:,} that they did not write."
+        if self.models:
+            said += f" Before any selection or review, there are labels of {_listed(self.models)}."
+            if self.counts.keys() - {"model", "reviewer"}:
+                said += " A label on which the model and the annotator agree counts as the annotator's."
+        if self.teachers:
+            said += f" The annotator learned from the labels of {_listed(self.teachers)}."
+        return said
+
+
+def _listed(models: Sequence[Answering]) -> str:
+    return ", and of ".join(model.text() for model in models)
 
 
 def origin_shares(dataset: str | Path | Dataset) -> OriginShares | None:
@@ -67,18 +80,15 @@ def origin_shares(dataset: str | Path | Dataset) -> OriginShares | None:
     dataset = open_dataset(dataset)
     note = dataset.about.origins
     counts: Counter[str] = Counter()
-    models: Counter[str] = Counter()
     confirmed = 0
     for record in dataset.records():
         origins = [note.of(target) for target in record.targets]
         counts.update(origins)
-        answering = dataset.corrections.answers(record.key) if record.stamp else {}
-        models.update(target.rule for target in record.targets if target.origin == "model" and target.rule in answering)
         if record.is_reviewed:
             confirmed += max(0, len(origins) - origins.count("reviewer") - record.stamp.get(UNSEEN, 0))
     if not counts.keys() - {UNSTATED}:
         return None
-    return OriginShares(dict(counts.most_common()), confirmed, dict(models.most_common()))
+    return OriginShares(dict(counts.most_common()), confirmed, answering_models(dataset), teaching_models(dataset))
 
 
 def rows_text(about: Manifest) -> str:

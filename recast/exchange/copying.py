@@ -1,6 +1,7 @@
 """Importing a dataset of our own, as to split it anew. It keeps its annotation, its schema and its decisions."""
 
 import logging
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from recast.building.outcomes import Outcome
 from recast.building.writer import BuildResult, Labelling, dataset_writer, layer_of
 from recast.core.errors import InputError
 from recast.core.languages import language_code
+from recast.dataset.answering import ASKED_FOLDER
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import MANIFEST_FILE, read_manifest
 from recast.dataset.splits import load_splitter
@@ -76,4 +78,6 @@ def copy_dataset(
         copy.corrections.append(one.in_layer(labelling.layer) for one in dataset.corrections.decisions.values())
     if handed_out := dataset.ledger.read():
         copy.ledger.add(handed_out)
+    if (dataset.folder / ASKED_FOLDER).is_dir() and not (out / ASKED_FOLDER).exists():
+        shutil.copytree(dataset.folder / ASKED_FOLDER, out / ASKED_FOLDER)
     return result

@@ -11,6 +11,7 @@ from recast.annotation.targets import Labelled
 from recast.core.config import Results
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
+from recast.dataset.answering import Answering
 from recast.learning.edges import EdgeCase, EdgeFinder, FoundEdges, Linking
 from recast.learning.evidence import Evidence
 from recast.learning.shapes import linking_for, tagging_for, trigger_among
@@ -84,7 +85,7 @@ class About(Results):
     revision: str | None = None
     trees: bool = True
     keeps_rule: bool = False
-    teachers: list[str] | None = None
+    teachers: list[Answering] | None = None
     of_targets: Calibration = Calibration()
     of_records: Calibration = Calibration()
     report: Json = {}

@@ -11,6 +11,7 @@ from recast.core.errors import DataError, InputError
 from recast.core.identity import digest
 from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
+from recast.dataset.answering import answering_in
 from recast.dataset.folder import Dataset, open_dataset
 from recast.learning.annotator import About, LearnedAnnotator
 from recast.learning.cross_validation import CrossValidation, count_groups
@@ -98,7 +99,7 @@ def fit_and_measure(
         revision=teaching.reader.encoder.describe().get("revision"),
         trees=teaching.reader.trees,
         keeps_rule=keeps_rule,
-        teachers=sorted(taught.teachers) or None,
+        teachers=answering_in(record.decision for record in taught.reviewed) or None,
         of_targets=of_targets,
         of_records=of_records,
         report=report.to_json(),

@@ -10,6 +10,8 @@ from pydantic import create_model
 from recast.annotation.records import Record, Rejection
 from recast.core.errors import DataError, InputError
 from recast.core.identity import identity_of
+from recast.core.json_rows import Json
+from recast.dataset.answering import TEACHERS
 from recast.learning.annotator import Answer, LearnedAnnotator, RuleNote
 from recast.learning.evidence import Evidence
 from recast.learning.reading import LEARNING, EvidenceReader
@@ -101,9 +103,12 @@ class _Annotating:
         # The model was fitted and measured on the default parser's trees, so it must read no others, even better ones.
         parsed = [items[number].sentences for number in kept if items[number].has_default_trees]
         evidence = reader.read(list(kept.values()), parsed=parsed)
+        note: Json = {"revision": self.file_hash}
+        if about.teachers and not about.keeps_rule:
+            note[TEACHERS] = [teacher.to_json() for teacher in about.teachers]
         for number, seen, answer in zip(kept, evidence, self.model.predict(evidence)):
             results[number] = best_record(self.model, rule, kept[number], seen, answer)
-            items[number].models[self.file_name] = {"revision": self.file_hash}
+            items[number].models[self.file_name] = note
             items[number].models[about.encoder.partition("@")[0]] = {"revision": about.revision}
         return results
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from recast.dataset.answering import answering_models, teaching_models
 from recast.dataset.folder import Dataset
 from recast.dataset.probe_results import ProbeResult
 from recast.evaluation.intervals import MIN_GROUPS
@@ -14,7 +15,9 @@ from recast.probes.table import SHARED_TEST, Table
 
 
 def made_labels(dataset: Dataset, name: str, revision: object) -> bool:
-    """Whether the dataset's annotator used this model, which is known by its name or by its revision."""
+    """Whether this model, known by its name or its revision, decided records, or taught or served the annotator."""
+    if any(model.is_named(name) for model in [*answering_models(dataset), *teaching_models(dataset)]):
+        return True
     models = dataset.about.annotator.models if dataset.about.annotator else {}
     bare_name = name.partition("@")[0]
     return any(

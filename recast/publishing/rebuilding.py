@@ -15,6 +15,7 @@ from recast.building.build import BUILD_CONFIGS
 from recast.core.config import Config
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
+from recast.dataset.answering import answering_models, guidelines_file
 from recast.dataset.folder import Dataset
 from recast.dataset.selection import Selection
 from recast.decisions.decision import Decision
@@ -154,6 +155,9 @@ def plan_rebuilding(dataset: Dataset, decisions: Sequence[Decision] | None, *, t
         rebuilding.lacks.append(
             "The dataset was copied with `import`, so its splits and its balance may come out otherwise."
         )
+    for model in answering_models(dataset):
+        if (guidelines := guidelines_file(dataset.folder, model.guidelines)).is_file():
+            rebuilding.files[f"{REBUILD_FOLDER}/{guidelines.name}"] = guidelines.read_bytes()
     if decisions:
         file = f"{REBUILD_FOLDER}/{CORRECTIONS_FILE}"
         rebuilding.files[file] = "".join(decision.to_line() for decision in decisions).encode()

@@ -46,7 +46,8 @@ def _dataset_sentence(one: Gathered) -> str:
     language = "" if about.is_english else f" in {languages_text(about.languages)}"
     kind = "automatically labelled records" if is_automatic else "records"
     sentence = f"{name} has {records} {kind}{language} from {rows:,} rows of {sources}{helpers}."
-    return f"{sentence} {origins.text()}" if origins and not is_automatic else sentence
+    needs_origins = origins and (not is_automatic or origins.models or origins.teachers)
+    return f"{sentence} {origins.text()}" if origins and needs_origins else sentence
 
 
 def _dataset_sentences(gathered: Sequence[Gathered]) -> Iterator[str]:

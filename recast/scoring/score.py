@@ -16,7 +16,7 @@ from recast.evaluation.precision import confirmed, found
 from recast.scoring.accuracy import LabelAccuracy, describe_accuracy, label_accuracy
 from recast.scoring.agreement import reviewer_agreement
 from recast.scoring.gold import GoldSet, Reviewed, gold_set, rule_of
-from recast.scoring.models import ANNOTATOR, Difference, differences, model_golds
+from recast.scoring.models import ANNOTATOR, Difference, differences, labellings, model_golds
 from recast.scoring.sampling import measuring
 
 
@@ -141,6 +141,13 @@ def _changes(record: Reviewed) -> Iterator[tuple[Change, bool, bool]]:
         yield change, was_right, is_right
 
 
+def _describe_annotator(gold: GoldSet, dataset: Dataset, *, beside_models: bool) -> str:
+    """Once a model has labelled records, the annotator's labels are no longer all the automatic ones."""
+    if beside_models and not gold.rule_targets:
+        return "The dataset has no labels of an annotator."
+    return describe_accuracy(gold, dataset, "the annotator's own labels" if beside_models else None)
+
+
 def score(dataset: str | Path | Dataset) -> Score:
     """Compare a dataset's automatic labels, as the last build made them, with the labels that reviewers left.
 
@@ -166,7 +173,7 @@ def score(dataset: str | Path | Dataset) -> Score:
     }
     return Score(
         task=dataset.schema.name,
-        summary=describe_accuracy(gold, dataset),
+        summary=_describe_annotator(gold, dataset, beside_models=bool(of_models)),
         accuracy=estimate.labels if estimate else None,
         sample=estimate,
         models={name: label_accuracy(its_gold, dataset) for name, its_gold in of_models.items()},
@@ -189,15 +196,16 @@ def _gold_if_any(dataset: Dataset) -> GoldSet:
 
 
 def sample_accuracy(dataset: Dataset) -> LabelAccuracy | None:
-    """What the reviewed random sample shows of the labels, if there is one."""
-    return label_accuracy(_gold_if_any(dataset), dataset)
+    """What the reviewed random sample shows of the labels, if there is one and no model's have taken their place."""
+    return None if labellings(dataset.corrections) else label_accuracy(_gold_if_any(dataset), dataset)
 
 
 def describe_labels(dataset: Dataset) -> str:
     """The labels' accuracy and the inter-annotator agreement, in sentences for a card or a report."""
     gold = _gold_if_any(dataset)
-    sentences = [describe_accuracy(gold, dataset)]
-    for name, its_gold in model_golds(gold, dataset.corrections).items():
+    of_models = model_golds(gold, dataset.corrections)
+    sentences = [_describe_annotator(gold, dataset, beside_models=bool(of_models))]
+    for name, its_gold in of_models.items():
         sentences.append(describe_accuracy(its_gold, dataset, f"the labels of the model {name}"))
     agreement = reviewer_agreement(dataset.corrections, keys=[record.key for record in gold.records])
     return " ".join([*sentences, agreement.describe()]).strip()
