@@ -7,14 +7,17 @@ from itertools import islice
 from recast.core.identity import digest
 from recast.decisions.decision import RANDOM_QUEUE, Decision
 from recast.decisions.log import Corrections
+from recast.reviewing.disputes import Disputes
 from recast.reviewing.index import Entry, Filter, Index
 from recast.scoring.gold import draw_of
 
 BLIND_QUEUE = "overlap"
 SAMPLES = (RANDOM_QUEUE, BLIND_QUEUE)
 USEFUL_QUEUE = "useful"
-QUEUES = ("doubtful", USEFUL_QUEUE, *SAMPLES, "all", "conflicts")
-SAMPLE_QUEUES = (RANDOM_QUEUE, USEFUL_QUEUE, BLIND_QUEUE, "doubtful", "all")  # Those that `sample` and `ask` take.
+DISPUTED_QUEUE = "disputed"
+QUEUES = ("doubtful", USEFUL_QUEUE, DISPUTED_QUEUE, *SAMPLES, "all", "conflicts")
+# Those that `sample` and `ask` take.
+SAMPLE_QUEUES = (RANDOM_QUEUE, USEFUL_QUEUE, DISPUTED_QUEUE, BLIND_QUEUE, "doubtful", "all")
 STATUS_OF_ACTION = {"accept": "accepted", "edit": "edited", "reject": "rejected"}
 
 
@@ -32,6 +35,7 @@ class Queues:
         self._overlap = overlap
         self._conflicts: dict[int, None] = {}
         self._decisions_seen = 0
+        self._disputes = Disputes(index, corrections)
         self.useful: Sequence[int] = ()  # Set by whoever has asked the learner.
 
     @cached_property
@@ -63,6 +67,8 @@ class Queues:
             return self._doubtful
         if queue == USEFUL_QUEUE:
             return self.useful
+        if queue == DISPUTED_QUEUE:
+            return self._disputes.in_order()
         if queue == RANDOM_QUEUE:
             return self._random
         if queue == BLIND_QUEUE:
