@@ -144,6 +144,7 @@ def review(
 @click.option("--to", default=RECORDS, metavar="FORMAT", help="One of the formats below.")
 @encoder_option
 @click.option("--model", metavar="NAME", help="The language model that a batch's requests name.")
+@click.option("--blind", is_flag=True, help="Write the bare texts, with no labels of the annotator or of a model.")
 @click.option("--force", is_flag=True, help="Replace an earlier sample.")
 def sample(dataset: Path, out: Path, **options: Any) -> None:
     """Write the next undecided records of a queue, to be labelled elsewhere."""

@@ -91,6 +91,7 @@ class Sight(StrictModel):
     added: Span | None = None
     automatic: tuple[TargetRow, ...] = ()
     partial: bool = False
+    blind: bool = False
     asked: Asked | None = None
 
     def _record(self, rows: Iterable[TargetRow]) -> Record:

@@ -168,8 +168,8 @@ class Corrections:
         if key not in self._by_key:
             return None
         latest = self.latest(key)
-        # Until it is accepted, an edited proposal is mostly a learner's work, and not a reviewer's.
-        if latest and not (latest.proposed and not self.final(key)):
+        # Until it is accepted, an edited proposal is mostly a learner's work, and a blind edit lacks most labels.
+        if latest and not ((latest.proposed or latest.blind) and not self.final(key)):
             return latest
         return self.latest_answer(key)
 

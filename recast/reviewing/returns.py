@@ -14,6 +14,7 @@ from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.decisions.decision import Author, Decision, MergedFrom
 from recast.decisions.ledger import HandedOut
+from recast.reviewing.blind import BLIND_SIGHT, with_negatives
 from recast.reviewing.deciding import new_decision, sight_of
 from recast.reviewing.queues import SAMPLE_QUEUES
 from recast.reviewing.repetition import Repetition, SampleFile
@@ -143,12 +144,15 @@ class Returns:
         # What the author saw is what went out, even if a rebuild has come between.
         now = sight_of(self._session.dataset, automatic, outing.queue, outing.within)
         sight = outing.in_layer(now.layer) if outing.text == automatic.text else now
+        if outing.blind or _claimed(row).get("blind") is True:
+            sight = sight.model_copy(update=BLIND_SIGHT)
         shown = outing.revision if self._author.kind == "person" else ()
+        result = automatic if row["reject"] else self._labelled(row, automatic, partial=sight.partial)
         decision = new_decision(
             self._author,
             "reject" if row["reject"] else "accept",
             sight,
-            automatic if row["reject"] else self._labelled(row, automatic, partial=sight.partial),
+            with_negatives(result, automatic, self._session.corrections) if sight.blind else result,
             automatic,
             self._session.task,
             replaces=tuple(dict.fromkeys([*shown, *self.repetition.own_standing(outing.key, merged)])),

@@ -22,6 +22,7 @@ from recast.formats.common.corpus import Corpus
 from recast.formats.common.format import Format, Use
 from recast.migrations.exports import upgrade_sample
 from recast.reviewing.batches import write_batch
+from recast.reviewing.blind import BLIND_SIGHT, bare_text
 from recast.reviewing.choosing import Choice
 from recast.reviewing.deciding import sight_of
 from recast.reviewing.queues import USEFUL_QUEUE
@@ -55,6 +56,7 @@ def sample(
     to: str = RECORDS,
     encoder: str | Path | None = None,
     model: str | None = None,
+    blind: bool = False,
     force: bool = False,
     progress: Progress = silent,
     **options: Any,
@@ -69,11 +71,13 @@ def sample(
         out: the file to write, or for a tool, the folder.
         size: the most records to write. A batch of requests has by default all that are due.
         queue: "random" for an estimate of accuracy, "useful" for the records that would teach a learner most,
-            "overlap" for inter-annotator agreement, or "all" for the files' order.
+            "disputed" for those on which a language model and the annotator disagree, "overlap" for
+            inter-annotator agreement, or "all" for the files' order.
         split: take only records of this split. A random sample of one split is still unbiased.
         to: a format's name: "jsonl" for records, or a tool's, such as "brat". `recast sample --help` lists them all.
         encoder: for the queue "useful", as for `learn`.
         model: the language model that the requests name.
+        blind: write the bare texts, with no labels of the annotator or of a model.
         force: replace an earlier sample at `out`.
         progress: is told how far the learner of the queue "useful" has got.
 
@@ -97,15 +101,15 @@ def sample(
         if is_batch:
             requests = Requests(session, model or its_format.argument or None, RequestOptions.of(**options))
             return Sample(out, _write_requests(session, choice, requests, its_format, place))
-        return Sample(out, _write_records(session, choice, its_format, place))
+        return Sample(out, _write_records(session, choice, its_format, place, blind=blind))
 
 
-def _write_records(session: Session, choice: Choice, its_format: Format, out: Path) -> list[Record]:
+def _write_records(session: Session, choice: Choice, its_format: Format, out: Path, *, blind: bool) -> list[Record]:
     dataset = session.dataset
     numbers, proposals = choice.undecided(session)
     if not numbers:
         raise DataError(f"the queue {choice.queue} has no record left to decide")
-    outings = [_handed_out(session, number, choice.queue, choice.within) for number in numbers]
+    outings = [_handed_out(session, number, choice.queue, choice.within, blind=blind) for number in numbers]
     records = [_to_label(session, number, outing, proposals) for number, outing in zip(numbers, outings)]
     dataset.ledger.add(outings)
     corpus = Corpus(
@@ -161,12 +165,16 @@ def _to_label(session: Session, number: int, outing: HandedOut, proposals: dict[
     proposal = None if session.corrections.standing(outing.key) else proposals.get(outing.key)
     record = proposal or session.shown(number, outing.queue) or session.automatic(number)
     drawn = {"queue": outing.queue, "within": outing.within, "name": outing.name}
+    if outing.blind:
+        return bare_text(session, number).with_info({"sample": drawn | {"blind": True}})
     return record.without_info(*_NOT_HANDED_OUT).with_info({"sample": drawn})
 
 
-def _handed_out(session: Session, number: int, queue: str, within: str) -> HandedOut:
+def _handed_out(session: Session, number: int, queue: str, within: str, *, blind: bool) -> HandedOut:
     sight = sight_of(session.dataset, session.automatic(number), queue, within)
     earlier = [decision.id for decision in session.corrections.history(sight.key)]
-    shown = session.revision(number, queue)
+    shown = [] if blind else session.revision(number, queue)
+    if blind:
+        sight = sight.model_copy(update=BLIND_SIGHT)
     # Drawn again after an undo or a rebuild, the same record is another outing, and its line is no repetition.
     return HandedOut(**dict(sight), name=identity_of(dict(sight), earlier)[:12], revision=tuple(shown))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from recast.annotation.records import ASKED
 from recast.core.config import Results
 from recast.dataset.folder import Dataset
 from recast.dataset.manifest import Manifest
@@ -39,6 +40,8 @@ class LabelAccuracy(Results):
         skipped: how many records fall in the sample but have not been reviewed.
         coverage: the share of the records that it speaks for, which is less than all once the dataset has gained some.
         changed: how many sampled records no longer have the automatic labels that the reviewer saw.
+        blind: how many were labelled from the bare text.
+        anchored: of a model's labels, in how many the reviewer may have seen them.
         without_negatives: whether the sample has negative edges, which only `selected` counts.
     """
 
@@ -55,6 +58,8 @@ class LabelAccuracy(Results):
     skipped: int = 0
     coverage: float = 100
     changed: int = 0
+    blind: int = 0
+    anchored: int = 0
     without_negatives: bool = False
 
     @property
@@ -99,6 +104,13 @@ class LabelAccuracy(Results):
             sentences.append(
                 f"The labels of {self.changed} of these records have changed since the review; "
                 "if the annotator was changed with them in view, the estimate flatters it."
+            )
+        if self.blind:
+            sentences.append(f"Of these records, {self.blind:,} were labelled blind, from the bare text.")
+        if self.anchored:
+            sentences.append(
+                f"In {self.anchored:,} of them the reviewer may have seen the model's labels, "
+                "which tends to flatter those; a blind sample shows none."
             )
         return " ".join(sentences)
 
@@ -172,8 +184,16 @@ def label_accuracy(gold: GoldSet, dataset: Dataset) -> LabelAccuracy | None:
         skipped=sum(stratum.holes for stratum in usable.strata),
         coverage=100 * usable.coverage,
         changed=sum(bool(record.changes) for record in sample),
+        blind=sum(record.decision.blind for record in sample),
+        anchored=sum(_may_be_anchored(record, dataset) for record in sample),
         without_negatives=any(one.label in record.negatives for record in sample for one in record.automatic.targets),
     )
+
+
+def _may_be_anchored(record: Reviewed, dataset: Dataset) -> bool:
+    """Whether the measured labels are a model's, and were there to be seen when the person decided."""
+    answer = dataset.corrections.decisions.get(record.automatic.info.get(ASKED, {}).get("decision"))
+    return bool(answer and answer.time < record.decision.time and not record.decision.blind)
 
 
 def _is_flawless(record: Reviewed, counts: Counts) -> bool:

@@ -35,11 +35,15 @@ class Conflict(Results):
 
 
 class Agreement(Results):
-    """From first, independent decisions only. The measures leave out the records that someone rejected."""
+    """From first, independent decisions only. The measures leave out the records that someone rejected.
+
+    blind: on how many of the `records` someone began from the bare text.
+    """
 
     pairs: list[PairAgreement]
     conflicts: list[Conflict]
     records: int
+    blind: int | None = None
     alpha: Interval | None = None
     exact_f1: Interval | None = None
     overlap_f1: Interval | None = None
@@ -66,6 +70,9 @@ class Agreement(Results):
         if not self.pairs:
             return ""
         caution = "They began from the same labels, which raises agreement."
+        if self.blind:
+            caution = f"On {self.blind} of them, one or more began from the bare text."
+            caution += " On the rest they began from the same labels." if self.blind < self.records else ""
         return f"Reviewers decided {self.records} record(s) independently{self._figures()} {caution}"
 
     def describe_annotators(self) -> str:
@@ -149,13 +156,15 @@ def reviewer_agreement(corrections: Corrections, keys: Iterable[str] | None = No
     """How far the people who reviewed agree, on all records or on those with `keys`."""
     keys = list(corrections.keys if keys is None else keys)
     outcomes = []
+    blind = 0
     for key in keys:
         firsts = _first_independent(corrections, key)
         if len(firsts) > 1:
+            blind += any(decision.blind for decision in firsts.values())
             outcomes.append(dict(zip(firsts, comparable(list(firsts.values())))))
     agreement = agreement_of(outcomes, corrections.schema, corrections.background)
     conflicts = [_conflict(corrections.current(key)) for key in keys if corrections.in_conflict(key)]
-    return agreement.model_copy(update={"conflicts": conflicts})
+    return agreement.model_copy(update={"conflicts": conflicts, "blind": blind or None})
 
 
 def annotator_agreement(about: Manifest) -> Agreement | None:
