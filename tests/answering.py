@@ -58,7 +58,10 @@ def batch_answers(requests, out, answer):
 
 
 def answer_in_batch(data, label, model="tiny", **options):
-    """Have a model answer a batch. `label` gives its version of a record, or else its completion."""
+    """Have a model answer a batch. `label` gives its version of a record, or else its completion.
+
+    Returns what the merge says, and the records that were `asked` about.
+    """
     folder = data.parent
     drawn = recast.sample(data, folder / "requests.jsonl", to="openai-batch", model=model, force=True, **options)
     question = question_of(recast.Dataset(data))
@@ -68,7 +71,8 @@ def answer_in_batch(data, label, model="tiny", **options):
         said = label(by_text[text_in(body)])
         return completion(answer_of(question, said), model=model) if isinstance(said, recast.Record) else said
 
-    return recast.merge_corrections(data, batch_answers(drawn.path, folder / "answers.jsonl", answer))
+    merged = recast.merge_corrections(data, batch_answers(drawn.path, folder / "answers.jsonl", answer))
+    return merged | {"asked": drawn.records}
 
 
 class _Handler(BaseHTTPRequestHandler):

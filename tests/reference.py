@@ -12,6 +12,7 @@ class Said(NamedTuple):
     action: str
     labels: dict
     queue: str
+    model: str = ""
 
 
 class Reference:
@@ -27,6 +28,11 @@ class Reference:
         if not winners:
             return automatic
         return {} if winners[-1].action == "reject" else winners[-1].labels
+
+    def answers(self, layer, model):
+        """A model's last labels of each record that it decided."""
+        made = ((name, one) for (at, name), history in self.said.items() if at == layer for one in history)
+        return {name: one.labels for name, one in made if one.model == model}
 
     def gold(self, layer, name):
         """That of the last acceptance or rejection by a person, or None."""

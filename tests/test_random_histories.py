@@ -14,6 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from answering import answer_in_batch, completion
 from browsing import DirectReviewer, label
 from helpers import read_jsonl, write, write_jsonl
 from hypothesis import Phase, seed, settings, strategies as st
@@ -65,6 +66,7 @@ class Histories(RuleBasedStateMachine):
         self.open_sample = None
         self.learned = None
         self.taught = set()
+        self.models = ["a-model"]
 
     def teardown(self):
         logging.getLogger("recast").setLevel(logging.NOTSET)
@@ -142,10 +144,11 @@ class Histories(RuleBasedStateMachine):
     def select_by_a_named_word(self, **options):
         self.build(self.layer, self.rule, **self.selection | options)
 
-    @rule(size=st.sampled_from([1, 4, 13]), queue=st.sampled_from(["random", "random", "all"]))
-    def sample(self, size, queue):
+    @rule(size=st.sampled_from([1, 4, 13]), queue=st.sampled_from(["random", "random", "all"]), blind=st.booleans())
+    def sample(self, size, queue, blind=False):
+        file = next(self.paths).with_suffix(".jsonl")
         with suppress(recast.DataError):  # Nothing is left to decide.
-            file = recast.sample(self.data, next(self.paths).with_suffix(".jsonl"), size=size, queue=queue).path
+            recast.sample(self.data, file, size=size, queue=queue, blind=blind)
             self.open_sample = (file, self.layer, queue)
 
     def labelled(self, name, verdict):
@@ -167,7 +170,8 @@ class Histories(RuleBasedStateMachine):
             targets = [{"span1": [word, word + 1], "label": value} for word, value in labels.items()]
             rows.append(row | {"targets": targets, "reject": verdict == "reject"})
             new = Said(by, "reject", {}, queue) if verdict == "reject" else Said(by, "accept", labels, queue)
-            if self.reference.made(self.layer, row["id"], by)[-1:] != [new]:
+            new = new._replace(model="a-model" if by == "model" else "")
+            if [one for one in self.reference.made(self.layer, row["id"], by) if one.model == new.model][-1:] != [new]:
                 self.said(row["id"]).append(new)
         author = {"model": "a-model"} if by == "model" else {"reviewer": "first"}
         recast.merge_corrections(self.data, write_jsonl(file, rows), **author)
@@ -179,6 +183,26 @@ class Histories(RuleBasedStateMachine):
         self.sample(size, "random")
         if self.open_sample and self.open_sample[1] == self.layer:
             self.merge(verdicts, "person")
+
+    @rule(size=st.sampled_from([3, 13, None]), queue=st.sampled_from(["random", "all"]), verdicts=verdicts)
+    def ask_a_model(self, size, queue, verdicts):
+        """It answers each text once. Where a person would reject the record, its answer is cut off."""
+        model = f"model-{len(self.models)}"
+        self.models.append(model)
+        known = recast.Dataset(self.data).schema.labels
+        answers = {}
+
+        def answer(record):
+            verdict = verdicts[len(answers) % len(verdicts)]
+            labels = {word: value for word, value in self.labelled(record.id, verdict).items() if value in known}
+            answers[record.text] = None if verdict == "reject" else labels
+            if verdict == "reject":
+                return completion('{"targets": []}', model=model, finish="length")
+            return record.with_targets(recast.Target((word, word + 1), value) for word, value in labels.items())
+
+        for record in answer_in_batch(self.data, answer, model, size=size, queue=queue)["asked"]:
+            if answers[record.text] is not None:
+                self.said(record.id).append(Said("model", "accept", dict(answers[record.text]), "all", model))
 
     @precondition(lambda self: self.merged)
     @rule(which=st.integers(0, 9), login=st.sampled_from([None, "laptop"]))
@@ -231,7 +255,11 @@ class Histories(RuleBasedStateMachine):
         except recast.DataError as error:
             assert "review more" in str(error)
             return
-        accepted = [name for name in present if self.reference.gold(self.layer, name) and self.annotation[name]]
+        decided = {name for name in present if self.reference.gold(self.layer, name)}
+        for name in (name for name in present if self.reference.gold(self.layer, name) is None):
+            if any(one.labels for one in self.reference.made(self.layer, name, "model")[-1:]):
+                decided.add(name)
+        accepted = [name for name in decided if self.annotation[name]]
         numbers = {(NUMBERS | TWINS)[name] for name in accepted}
         self.taught = {name for name, number in (NUMBERS | TWINS).items() if number in numbers}
         # What the model says of each text is whatever it says in a dataset that has no history.
@@ -282,6 +310,12 @@ class Histories(RuleBasedStateMachine):
         keys = {stored.automatic.id: stored.automatic.key for stored in dataset.stored()}
         sample = [name for name in keys if self.reference.is_sampled(self.layer, name)]
         score = recast.score(dataset)
+        for model in self.models:
+            answers = self.reference.answers(self.layer, model)
+            estimate = score.models.get(model)
+            shares = [estimate.precision, estimate.recall] if estimate else [None, None]
+            expected = self.reference.precision_and_recall(self.layer, answers, answers.keys() & sample)
+            assert [share and pytest.approx(share.value) for share in shares] == expected
         if self.taught:
             # What is left is the end of the random order, after all that the annotator learned from.
             order = sorted(sample, key=lambda name: draw_of(keys[name]))
@@ -294,7 +328,12 @@ class Histories(RuleBasedStateMachine):
             out = recast.export(dataset, self.folder / "release", to="csv", release={"name": "x"}, force=True)
             card = (out / "README.md").read_text()
             for name, value in zip(("precision", "recall"), expected):
-                assert value is None or f"{name} {value:.1f}%" in card
+                # A value such as 81.25 lies as near to one rounding as to the other.
+                assert value is None or any(f"{name} {value + nudge:.1f}%" in card for nudge in (-1e-9, 1e-9))
+            for name in keys:
+                assert all(
+                    f"model {one.model} (" in card for one in self.reference.made(self.layer, name, "model")[-1:]
+                )
             assert "Krippendorff" not in card and "first" not in (out / "rebuild/corrections.jsonl").read_text()
 
 
