@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 from pydantic.fields import FieldInfo
 
 from recast.core.errors import InputError, describe, unknown_name
@@ -65,6 +65,15 @@ Seed = Annotated[int, Field(ge=0, description="Seed of all that is drawn at rand
 
 class Config(StrictModel):
     """The options of a component or a command. Each field has a default and a description."""
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _name_wrong_type(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        """Pydantic lets a TypeError from an option's own validator pass, without saying which option it was."""
+        try:
+            return validate(value)
+        except TypeError as error:
+            raise ValueError(f"takes no {type(value).__name__}") from error
 
     @classmethod
     def of(cls, **options: Any) -> Self:

@@ -4,11 +4,12 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from recast.annotation.sentence import Sentence
+from recast.core.arguments import checked
 from recast.core.errors import InputError
 from recast.patterns.conditions import MAX_STEPS, Search, TooManySteps, label_test, named_layers
 from recast.patterns.graph import ENHANCED, Edge, Graph, edge_feature, word_feature
 from recast.patterns.plan import Planner, Step
-from recast.patterns.request import Block, Comparison, EdgeClause, Feature, NodeClause, Test, Values
+from recast.patterns.request import Block, Comparison, EdgeClause, Feature, NodeClause, Relation, Test, Values
 from recast.patterns.syntax import parse_request
 
 MAX_MATCHES = 20_000  # in one sentence
@@ -46,6 +47,7 @@ class Pattern:
         [('Dogs', 'bark')]
     """
 
+    @checked
     def __init__(
         self,
         request: str,
@@ -109,6 +111,12 @@ class Pattern:
     @property
     def _edges(self) -> list[EdgeClause]:
         return [edge for block in self._blocks for edge in block.edges]
+
+    @property
+    def reads_tree(self) -> bool:
+        """Whether it asks for an edge, or for a word below another."""
+        clauses = (clause for block in self._blocks for clause in block.clauses)
+        return bool(self._edges) or any(isinstance(one, Relation) and one.operator == "->>" for one in clauses)
 
     @property
     def used_layers(self) -> set[str]:

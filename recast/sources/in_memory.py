@@ -1,6 +1,7 @@
 """A pandas DataFrame, a `datasets.Dataset` or any iterable of dicts as a source."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from recast.core.errors import InputError
 from recast.core.json_rows import Row
 from recast.core.split_names import split_name
 from recast.formats.hf.reading import dataset_rows
+
+_LONGEST_NAME = 255  # characters, in most file systems
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,17 @@ def _as_rows(thing: Any) -> list[Rows] | None:
     return None
 
 
+def _is_a_text(name: str) -> bool:
+    """Whether it names no file, and looks like a sentence and not like a mistyped path."""
+    is_like_a_path = " " not in name or re.search(r"^(hf|nltk):|\.\w{2,10}$|[/\\]", name)
+    return (not is_like_a_path or len(name) > _LONGEST_NAME) and not os.path.exists(name)
+
+
 def as_sources(sources: Any) -> list[str | Path | Rows]:
     """Turn whatever a caller gave as its sources into a flat list of names, paths and rows in memory."""
+    if isinstance(sources, str) and _is_a_text(sources):
+        advice = "a string names a source, so give texts as rows: [{'text': text} for text in texts]"
+        raise InputError(f"{sources[:60]}: no such file or folder; in Python {advice}")
     if isinstance(sources, str | Rows):
         return [sources]
     if isinstance(sources, os.PathLike):
@@ -71,7 +83,7 @@ def as_sources(sources: Any) -> list[str | Path | Rows]:
     whole = _as_rows(sources)
     if whole is not None:
         return list(whole)
-    if not isinstance(sources, Iterable):
+    if not isinstance(sources, Iterable) or isinstance(sources, bytes):
         raise InputError(f"a {type(sources).__name__} is no source; give files, a DataFrame, a Dataset or dicts")
     stream = iter(sources)
     first = list(islice(stream, 1))
