@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any, Literal
 
 from recast.annotation.records import WAITING, Record
 from recast.annotation.unknown import Unknown
-from recast.core.errors import DataError, InputError
+from recast.core.arguments import checked
+from recast.core.errors import DataError, InputError, unknown_name
 from recast.core.identity import digest
 from recast.core.split_names import NOT_SPLITS, SPLITS, UNSPLIT
+from recast.dataset.frames import dataset_dict, pandas_frame
 from recast.dataset.manifest import MANIFEST_FILE, read_manifest
 from recast.dataset.repeats import SentenceOwners, sentences_of
 from recast.dataset.selection import Selection, selected
@@ -55,11 +58,15 @@ class Dataset:
     people and models are in `corrections`. The *selection* says which records and targets stand in which split, and
     is applied last: `records` gives the result, for probes and exports.
 
+    It is also a sequence of those records, and `dataset["train"]` is one split. A length or an index reads them all
+    into memory, once; a loop does not.
+
     Args:
         path: a dataset folder, or one file of records.
         schema: a task's name, a schema file or a TaskSchema. By default, the one in the folder's manifest.
     """
 
+    @checked
     def __init__(self, path: "str | Path", *, schema: str | Path | TaskSchema | None = None) -> None:
         self.path = Path(path)
         if not self.path.exists():
@@ -88,15 +95,60 @@ class Dataset:
         """Whether `build --pairs` made it. A generator's test items do not count."""
         return "kind" in (self.about.items or {})
 
+    def __repr__(self) -> str:
+        return f"<Dataset of {self.schema.name} at {self.path}: {', '.join(self.files)}>"
+
+    def __bool__(self) -> bool:
+        return True  # Without this, `if dataset` would read every record.
+
+    def __iter__(self) -> Iterator[Record]:
+        return self.records()
+
+    def __len__(self) -> int:
+        return len(self._listed)
+
+    @checked
+    def __getitem__(self, key: int | slice | str) -> Any:
+        """A record by its number, a list of them by a slice, or a Dataset of one split by its name."""
+        if not isinstance(key, str):
+            return self._listed[key]
+        if key not in self.files:
+            raise unknown_name("split", key, self.files)
+        self._sentence_owners()  # Which copy of a sentence counts is settled among all the splits.
+        view = self._view()
+        view.path = self.files[key]
+        view.files = {key: self.files[key]}
+        return view
+
+    @cached_property
+    def _listed(self) -> list[Record]:
+        return list(self.records())
+
+    @checked
+    def to_pandas(self, per: Literal["target", "record"] = "target") -> Any:
+        """A DataFrame with a row for each target, or for each record. Only the second has records without targets."""
+        if per not in ("target", "record"):
+            raise unknown_name("kind of row", per, ("target", "record"))
+        return pandas_frame({split: self.records(split) for split in self.files}, per_target=per == "target")
+
+    def to_datasets(self) -> Any:
+        """A `datasets.DatasetDict`, with the splits and the columns of an export to Hugging Face."""
+        return dataset_dict({split: self.records(split) for split in self.files}, self.schema)
+
+    def _view(self) -> "Dataset":
+        view = copy.copy(self)
+        vars(view).pop("_listed", None)
+        return view
+
     def selected(self, selection: Selection) -> "Dataset":
         """The same dataset, whose `records` pass over those that the selection refuses."""
-        view = copy.copy(self)
+        view = self._view()
         view.selection = selection
         return view
 
     def rewritten(self, rewrite: Callable[[Record], Record]) -> "Dataset":
         """The same dataset, whose `records` have each been through `rewrite`."""
-        view = copy.copy(self)
+        view = self._view()
         view._rewrite = rewrite
         return view
 
@@ -217,6 +269,7 @@ class Dataset:
             yield from filter(None, (self.current(files, line) for line in files.lines()))
             yield from self.returned(files)
 
+    @checked
     def records(self, split: str | None = None) -> Iterator[Record]:
         """The records of one split, or of all. Those that still wait for their first labels are passed over."""
         for name in self.files if split is None else [split]:

@@ -216,7 +216,7 @@ def report(
         >>> recast.report(built.path, "report.html", names={"all-MiniLM-L6-v2": "MiniLM"}).name
         'report.html'
     """
-    given = list(datasets) if isinstance(datasets, Iterable) and not isinstance(datasets, str) else [datasets]
+    given = list(datasets) if isinstance(datasets, Iterable) and not isinstance(datasets, str | Dataset) else [datasets]
     opened = [open_dataset(thing) for thing in given if isinstance(thing, str | os.PathLike | Dataset)]
     behaviours = [
         getattr(thing, "result", None) for thing in given if not isinstance(thing, str | os.PathLike | Dataset)

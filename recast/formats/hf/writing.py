@@ -11,6 +11,7 @@ from recast.annotation.records import Record
 from recast.core.json_rows import Json
 from recast.formats.common.corpus import Corpus
 from recast.formats.common.tags import bio_tag_names, bio_tags
+from recast.schemas.task_schema import TaskSchema
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +35,12 @@ def hub_names(splits: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def _records(corpus: Corpus) -> Configuration:
+def record_rows(schema: TaskSchema) -> Configuration:
+    """The default configuration, which has a row for each record."""
     from datasets import ClassLabel, Features, Value
 
-    names = list(corpus.schema.labels)
-    ends = ("span1", "span2") if corpus.schema.kind == "edge" else ("span1",)
+    names = list(schema.labels)
+    ends = ("span1", "span2") if schema.kind == "edge" else ("span1",)
     spans = {key: [Value("int32")] for key in ends}
     # A Python list, not `Sequence`, which would turn the targets into a dict of lists.
     targets = [spans | {"label": ClassLabel(names=names), "info": Value("string")}]
@@ -138,7 +140,7 @@ def _write_parquet(path: Path, features: Any, rows: Iterator[Json]) -> None:
 
 def write_configurations(corpus: Corpus, folder: Path) -> dict[str, str]:
     """A folder of Parquet files for each configuration. Returns the file of each split's records."""
-    configurations = {"data": _records(corpus)}
+    configurations = {"data": record_rows(corpus.schema)}
     if corpus.schema.kind == "vertex" and not any(map(_has_overlaps, corpus.all_records())):
         configurations["tokens"] = _tokens(corpus)
     for name, (features, rows_of) in configurations.items():
