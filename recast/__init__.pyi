@@ -8,6 +8,7 @@ from .annotators.whgap.evaluation import evaluate_gap_model as evaluate_gap_mode
 from .annotators.whgap.models import load_gap_model as load_gap_model, train_gap_model as train_gap_model
 from .annotators.whgap.restore import restore_gaps as restore_gaps
 from .behaviour.behaving import Behaved as Behaved, behave as behave
+from .behaviour.erasers import Eraser as Eraser
 from .behaviour.erasure import Erased as Erased, erase as erase
 from .behaviour.finetuning import Finetuned as Finetuned, finetune as finetune
 from .building.build import annotate as annotate, build as build
@@ -31,11 +32,13 @@ from .formats.common.input_file import InputFile as InputFile
 from .learning.learn import learn as learn
 from .learning.results import Learned as Learned
 from .models.encoder import Encoded as Encoded, Encoder as Encoder, EncoderOptions as EncoderOptions
+from .models.loaded import LoadedModel as LoadedModel
 from .parsing.parser import Parser as Parser, ParserOptions as ParserOptions
 from .parsing.roles import semantic_roles as semantic_roles
 from .parsing.roles.training import train_role_model as train_role_model
 from .patterns import Graph as Graph, Pattern as Pattern
 from .probes.arrays import PooledFeatures as PooledFeatures, features as features
+from .probes.directions import Directions as Directions
 from .probes.saved import Probe as Probe, load_probe as load_probe
 from .probes.study import Study as Study, probe as probe
 from .probes.verdict import Check as Check, check as check

@@ -33,6 +33,7 @@ from recast.dataset.saved_results import save_result
 from recast.evaluation.intervals import BIT, MIN_GROUPS, Interval, holm
 from recast.evaluation.scores import grouped_accuracy, mean_of
 from recast.models.checkpoints import Checkpoint
+from recast.models.loaded import LoadedModel, named_models
 from recast.probes.predictions import check_prediction_file, write_predictions
 from recast.sources.options import ReadOptions
 
@@ -51,6 +52,7 @@ class Behaved(Drawn):
 
     result: BehaviourResult
     _predictions: Callable[[], Any] | None = field(default=None, repr=False, compare=False)
+    _positions: Callable[[], Any] | None = field(default=None, repr=False, compare=False)
 
     @property
     def figures(self) -> Json:
@@ -62,6 +64,17 @@ class Behaved(Drawn):
         if not self._predictions:
             raise InputError("only a result that `behave` returned has predictions")
         return self._predictions()
+
+    def positions(self) -> Any:
+        """A pandas frame with a row for each model and each input that an item gave it.
+
+        `condition` names the sentence or the prompt, and `inputs` has the model's keywords. The other columns are
+        places in those. `positions` are all that hold the item's words. `regions` has them by region, or for the
+        premise and the hypothesis. `changed` are those where the item's sentences differ.
+        """
+        if not self._positions:
+            raise InputError("only a result that `behave` returned has positions")
+        return self._positions()
 
 
 @dataclass(frozen=True)
@@ -203,11 +216,12 @@ class BehaviourPlan:
 
     def __init__(self, sources: Any, options: Mapping[str, Any]) -> None:
         refuse_unknown(options, BehaveOptions, ReadOptions)
-        self.options = BehaveOptions.pick(options)
+        names, in_memory = named_models(options.get("models"))
+        self.options = BehaveOptions.pick({**options, "models": names} if in_memory else options)
         if not self.options.models:
             raise InputError("name the model to score, with --model")
         self.source = read_items(sources, ReadOptions.pick(options), self.options.only)
-        self.checkpoints = [Checkpoint(name, "--model") for name in self.options.models]
+        self.checkpoints = [in_memory.get(name) or Checkpoint(name, "--model") for name in self.options.models]
         sample = sample_items(self.source.items, self.options.max_items, self.options.seed)
         self.items, self._warnings = in_common_labels(sample, self.checkpoints)
         # A wrong key or a wrong kind of model is refused before any model has run.
@@ -246,7 +260,10 @@ class BehaviourPlan:
 
     def _score_all(self, progress: Progress) -> tuple[list[Item], list[_Scored], Counter[str]]:
         """The items that every model could take, and each model's responses to them. One is in memory at a time."""
-        runs = [self._score(checkpoint, progress) for checkpoint in self.checkpoints]
+        runs = []
+        for checkpoint in self.checkpoints:
+            with checkpoint.in_use():
+                runs.append(self._score(checkpoint, progress))
         common = sorted(set.intersection(*(set(run.places) for run in runs)))
         if not common:
             raise DataError("no item can be scored with all of the models; score each by itself")
@@ -285,12 +302,19 @@ class BehaviourPlan:
             warnings=warnings,
         )
 
+    def _position_frame(self, items: Sequence[Item]) -> Any:
+        import pandas
+
+        scorers = (scorer_for(checkpoint, self.items, self.options) for checkpoint in self.checkpoints)
+        return pandas.concat([scorer.position_frame(items) for scorer in scorers], ignore_index=True)
+
     def run(self, *, save: bool, progress: Progress, predictions: Path | None = None) -> Behaved:
         """Score every model. With `save`, a generated dataset keeps the result for `report`."""
         if predictions:
             check_prediction_file(predictions)
         items, models, left_out = self._score_all(progress)
-        behaved = Behaved(self._result(items, models, left_out), partial(_prediction_frame, items, models))
+        result = self._result(items, models, left_out)
+        behaved = Behaved(result, partial(_prediction_frame, items, models), partial(self._position_frame, items))
         if save and self.source.dataset:
             save_result(self.source.dataset, "behave", self.identity, behaved.result, fingerprint=self._fingerprint)
         if predictions:
@@ -301,7 +325,7 @@ class BehaviourPlan:
 @takes(BehaveOptions, ReadOptions)
 def behave(
     sources: Any,
-    models: str | Path | Sequence[str | Path],
+    models: str | Path | LoadedModel | Sequence[str | Path | LoadedModel],
     *,
     predictions: str | Path | None = None,
     save: bool = True,
@@ -312,7 +336,8 @@ def behave(
 
     Args:
         sources: a generated dataset, BLiMP's or SyntaxGym's files, or any source of NLI pairs.
-        models: NLI classifiers, or causal or masked language models. Several get paired differences.
+        models: NLI classifiers, or causal or masked language models, each as a name, a folder or a LoadedModel.
+            Several get paired differences.
         predictions: a .parquet, .csv or .jsonl file to write, with a row for each model, item and prompt.
         save: keep the result with a generated dataset, for `report`.
         progress: is told how many items have been scored.

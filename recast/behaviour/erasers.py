@@ -13,7 +13,13 @@ _SVD_TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class Eraser:
-    """A linear eraser. It subtracts `left @ right @ (vector - centre)` from each vector, on the vector's device."""
+    """A linear eraser. It subtracts `left @ right @ (vector - centre)` from each vector, on the vector's device.
+
+    Attributes:
+        left: width by rank, in the space of the model's hidden states.
+        right: rank by width.
+        centre: the mean vector.
+    """
 
     left: Tensor
     right: Tensor

@@ -1,7 +1,8 @@
 """`erase`: does what a model does depend on what a dataset labels?"""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from recast.annotation.examples import NLI_LABELS
 from recast.behaviour import BEHAVING, ERASING
 from recast.behaviour.concept import Concept
+from recast.behaviour.erasers import Eraser
 from recast.behaviour.items import Item, PairItem, sample_items, slices_by
 from recast.behaviour.judging import INCONCLUSIVE, Exam, Yardstick, erased_minus, judge_use
 from recast.behaviour.layer_erasure import REAL, EraserChains
@@ -37,6 +39,7 @@ from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.saved_results import save_result
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
+from recast.models.loaded import LoadedModel, named_models
 from recast.probes.cautions import made_labels
 from recast.sources.options import ReadOptions
 
@@ -49,9 +52,19 @@ class Erased(Drawn):
 
     Attributes:
         result: the `verdict`, its `reason` and the scores, as typed objects.
+        erasers: for each layer n, the eraser of `hidden_states[n]` as it enters the next block. Each was fitted to what
+            the earlier ones leave. There are none if a gate ended the run before, unless `despite_gates` is set.
     """
 
     result: Erasure
+    erasers: dict[int, Eraser] = field(default_factory=dict, repr=False, compare=False)
+    _positions: Callable[[], Any] | None = field(default=None, repr=False, compare=False)
+
+    def positions(self) -> Any:
+        """The scored items, as in `Behaved.positions`. The erasers were applied at each row's `positions`."""
+        if not self._positions:
+            raise InputError("only a result that `erase` returned has positions")
+        return self._positions()
 
     @property
     def figures(self) -> Json:
@@ -64,10 +77,11 @@ class ErasurePlan:
 
     def __init__(self, dataset: str | Path | Dataset, on: Any, options: Mapping[str, Any]) -> None:
         refuse_unknown(options, EraseOptions, ReadOptions)
-        self.options = EraseOptions.pick(options)
+        names, in_memory = named_models(options.get("model"))
+        self.options = EraseOptions.pick({**options, "model": names[0]} if in_memory else options)
         self.dataset = open_dataset(dataset)
         self._check_request(on)
-        self.checkpoint = Checkpoint(self.options.model, "--model")
+        self.checkpoint = in_memory.get(self.options.model) or Checkpoint(self.options.model, "--model")
         self.source = read_items(self.dataset if on is None else on, ReadOptions.pick(options), self.options.only)
         sample = sample_items(self.source.items, self.options.max_pairs, self.options.seed)
         self.items, self.warnings = in_common_labels(sample, [self.checkpoint])
@@ -87,13 +101,18 @@ class ErasurePlan:
         if on is None and not self.dataset.about.items:
             raise InputError("name the items to score the model on, with --on; only a generated dataset has its own")
 
+    def _position_frame(self, items: Sequence[Item]) -> Any:
+        return scorer_for(self.checkpoint, self.items, self.options).position_frame(items)
+
     def run(self, *, save: bool, progress: Progress) -> Erased:
         """Erase and score. With `save`, the dataset keeps the result for `report`."""
         fingerprint = self.dataset.fingerprint()
-        result = _Experiment(self, progress).result()
+        with self.checkpoint.in_use():
+            experiment = _Experiment(self, progress)
+            result = experiment.result()
         if save:
             save_result(self.dataset, "erase", self.identity, result, fingerprint=fingerprint)
-        return Erased(result)
+        return Erased(result, experiment.chains.real, partial(self._position_frame, experiment.items))
 
 
 def _layers(backbone: Backbone, asked: str | Sequence[int]) -> list[int]:
@@ -293,6 +312,7 @@ class _Experiment:
 def erase(
     dataset: str | Path | Dataset,
     *,
+    model: str | Path | LoadedModel | None = None,
     on: Any = None,
     save: bool = True,
     progress: Progress = silent,
@@ -302,6 +322,7 @@ def erase(
 
     Args:
         dataset: the dataset whose labels are erased.
+        model: an NLI classifier or a language model, as NAME[@REVISION], a folder or a LoadedModel.
         on: the test items: any source that `behave` reads. By default, those of a generated dataset itself.
         save: keep the result with the dataset, for `report`.
         progress: is told of each stage.
@@ -317,4 +338,4 @@ def erase(
         >>> recast.erase(proved.path, model=model, layers="middle", max_pairs=8, max_records=60).result.verdict
         'inconclusive'
     """
-    return ErasurePlan(dataset, on, options).run(save=save, progress=progress)
+    return ErasurePlan(dataset, on, {**options, "model": model}).run(save=save, progress=progress)

@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.models.checkpoints import Checkpoint, quiet_transformers
-from recast.models.devices import place
 from recast.models.encoder import DeviceOptions
 from recast.models.stack import Stack, StopPass, are_close, block_input, longest_input, text_model, token_batches
 
@@ -31,7 +30,7 @@ class Backbone:
 
     def __init__(self, checkpoint: Checkpoint, options: DeviceOptions, loader: str = "AutoModel") -> None:
         self.checkpoint = checkpoint
-        self.placement = place(options)
+        self.placement = checkpoint.placement(options)
         self.batch_tokens = options.batch_tokens
         self._loader = loader
 
@@ -43,7 +42,8 @@ class Backbone:
     @cached_property
     def model(self) -> Any:
         """The model itself, on its device."""
-        return self.checkpoint.model(self._loader, self.placement).requires_grad_(False)
+        model = self.checkpoint.model(self._loader, self.placement)
+        return model if self.checkpoint.is_in_memory else model.requires_grad_(False)
 
     @property
     def device(self) -> torch.device:

@@ -11,7 +11,8 @@ from typing import Any
 from recast.core.errors import InputError, RecastError, first_line
 from recast.core.identity import digest, identity_of
 from recast.core.json_rows import Json
-from recast.models.devices import DevicePlan
+from recast.models.devices import DevicePlan, place
+from recast.models.encoder import DeviceOptions
 from recast.storage.hashes import file_hash
 
 _SAFE_WEIGHTS = ("model.safetensors", "model.safetensors.index.json")
@@ -42,6 +43,8 @@ def quiet_transformers() -> Iterator[None]:
 
 class Checkpoint:
     """`name` is a folder, or NAME[@REVISION] on the Hub. `flag` is the option that messages point to."""
+
+    is_in_memory = False
 
     def __init__(self, name: str, flag: str = "--encoder") -> None:
         self.name = name
@@ -140,6 +143,15 @@ class Checkpoint:
             f"{self.name} has only pytorch_model.bin, a pickle, which recast does not load; "
             f"{elsewhere}if you trust it, {convert}"
         )
+
+    def placement(self, options: DeviceOptions) -> DevicePlan:
+        """Where the model is to run, and in what number type."""
+        return place(options)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Run the model within this. One that is the user's own is put back as it was afterwards."""
+        yield
 
     def model(self, loader: str, placement: DevicePlan, *, new_head: Json | None = None) -> Any:
         """Refuses a model that would keep random weights. `new_head` has the settings of a head still to be trained."""

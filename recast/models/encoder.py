@@ -78,6 +78,11 @@ class Encoder(Component):
         """False where a word's vector cannot depend on later words although it does on earlier ones."""
         return True
 
+    @property
+    def is_in_memory(self) -> bool:
+        """True where no identity can tell whether the model has changed, so that its vectors must not be cached."""
+        return False
+
     @abstractmethod
     def encode(self, texts: Sequence[str], layers: Sequence[int]) -> list[Encoded]:
         """The vectors of each text. No text's may depend on another's.

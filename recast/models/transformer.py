@@ -37,12 +37,12 @@ class UntrainedBackbone(Backbone):
 
 
 class TransformerEncoder(Encoder):
-    """`untrained:NAME` has NAME's shape and tokenizer, with random weights."""
+    """`untrained:NAME` has NAME's shape and tokenizer, with random weights. A `checkpoint` stands in for the name."""
 
-    def __init__(self, name: str, **options: Any) -> None:
+    def __init__(self, name: str, checkpoint: Checkpoint | None = None, /, **options: Any) -> None:
         super().__init__(name, **options)
-        self.untrained = name.startswith("untrained:")
-        self.checkpoint = Checkpoint(self.argument if name.startswith(("untrained:", "hf:")) else name)
+        self.untrained = not checkpoint and name.startswith("untrained:")
+        self.checkpoint = checkpoint or Checkpoint(self.argument if name.startswith(("untrained:", "hf:")) else name)
         self.backbone = (UntrainedBackbone if self.untrained else Backbone)(self.checkpoint, self.options)
         self.placement = self.backbone.placement
 
@@ -55,6 +55,11 @@ class TransformerEncoder(Encoder):
     def stack(self) -> Stack:
         """The model's layers."""
         return self.backbone.stack
+
+    @property
+    @override
+    def is_in_memory(self) -> bool:
+        return self.checkpoint.is_in_memory
 
     @cached_property
     def _description(self) -> Json:
@@ -105,6 +110,10 @@ class TransformerEncoder(Encoder):
 
     @override
     def encode(self, texts: Sequence[str], layers: Sequence[int]) -> list[Encoded]:
+        with self.checkpoint.in_use():
+            return self._encode(texts, layers)
+
+    def _encode(self, texts: Sequence[str], layers: Sequence[int]) -> list[Encoded]:
         (before, after) = self._frame
         twice = self.options.twice
         size = longest_input(self.stack.model) - len(before) - len(after)

@@ -12,7 +12,8 @@ from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset, open_dataset
 from recast.dataset.selection import Selection
-from recast.models.encoder import EncoderOptions, load_encoder
+from recast.models.encoder import EncoderOptions
+from recast.models.loaded import LoadedModel, encoder_named, named_models
 from recast.probes.defaults import default_encoder
 from recast.probes.features import extract, resolve_layers
 from recast.probes.predictions import target_frame
@@ -67,7 +68,7 @@ def _rows_and_labels(dataset: Dataset) -> tuple[np.ndarray, list[str]]:
 @takes(EncoderOptions, Selection)
 def features(
     dataset: str | Path | Dataset,
-    encoder: str | Path | None = None,
+    encoder: str | Path | LoadedModel | None = None,
     *,
     layers: str | Sequence[int] = "last",
     progress: Progress = silent,
@@ -77,7 +78,7 @@ def features(
 
     Args:
         dataset: a dataset folder, or a file of records.
-        encoder: a Hugging Face model's name or folder, or a baseline such as "random" or "glove:FILE".
+        encoder: a Hugging Face model's name or folder, a LoadedModel, or a baseline such as "random" or "glove:FILE".
             By default a small model for the dataset's language.
         layers: "last", "all", or the numbers of layers. Layer 0 is the embeddings.
         progress: is told how many texts have been encoded.
@@ -93,7 +94,8 @@ def features(
     """
     dataset = open_dataset(dataset).selected(Selection.pick(options))
     of_encoder: Json = {name: value for name, value in options.items() if name not in Selection.model_fields}
-    model = load_encoder(str(encoder or default_encoder(dataset)), **of_encoder)
+    (name,), in_memory = named_models(encoder or default_encoder(dataset))
+    model = encoder_named(name, in_memory, **of_encoder)
     refuse_unknown(options, model.Options, Selection)
     table = load_table(dataset)
     rows, labels = _rows_and_labels(dataset)

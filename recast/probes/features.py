@@ -1,9 +1,10 @@
 """The feature cache: each distinct text is encoded once, and every probe reads its vectors through a memory map."""
 
 import json
+import tempfile
 import uuid
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise, product
@@ -176,17 +177,23 @@ def extract(encoder: Encoder, table: Table, layers: Sequence[int], progress: Pro
         layers: the numbers of those to read.
         progress: is told how many texts are encoded.
     """
+
+    def through(folder_of: Callable[[str], Path], *, is_wide: bool) -> Extraction:
+        if not is_wide:
+            with suppress(_TooLarge):
+                caches = {n: _LayerCache(folder_of(f"layer-{n}"), wide=False) for n in layers}
+                return _extract(encoder, table, caches, progress)
+        caches = {n: _LayerCache(folder_of(f"layer-{n}-wide"), wide=True) for n in layers}
+        return _extract(encoder, table, caches, progress)
+
+    if encoder.is_in_memory:
+        # The memory maps outlive their files, whose room is given back with the last of them.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            return through(lambda name: Path(tempfile.mkdtemp(name, dir=scratch)), is_wide=False)
     identity = identity_of(encoder.identity(), FEATURE_FILES)
-
-    def caches(*, wide: bool) -> dict[int, _LayerCache]:
-        ending = "-wide" if wide else ""
-        return {n: _LayerCache(cache_entry("features", f"{identity}/layer-{n}{ending}"), wide=wide) for n in layers}
-
     # An encoder that has once been too large for float16 is not tried in it again.
-    if not any(cache_folder("features").glob(f"{identity}/layer-*-wide")):
-        with suppress(_TooLarge):
-            return _extract(encoder, table, caches(wide=False), progress)
-    return _extract(encoder, table, caches(wide=True), progress)
+    was_wide = any(cache_folder("features").glob(f"{identity}/layer-*-wide"))
+    return through(lambda name: cache_entry("features", f"{identity}/{name}"), is_wide=was_wide)
 
 
 def _extract(encoder: Encoder, table: Table, caches: dict[int, _LayerCache], progress: Progress) -> Extraction:

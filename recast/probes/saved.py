@@ -11,12 +11,15 @@ import numpy as np
 
 from recast.annotation.records import Record
 from recast.annotation.targets import Target
+from recast.core.arguments import checked
 from recast.core.config import Results, takes
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.evaluation.label_sets import likely_labels
-from recast.models.encoder import DeviceOptions, Encoder, load_encoder
+from recast.models.encoder import DeviceOptions, Encoder
 from recast.models.learner import reading_model
+from recast.models.loaded import IN_MEMORY, LoadedModel, encoder_named, named_models
+from recast.probes.directions import Directions, directions_of
 from recast.probes.features import Features, encoded_soundly
 from recast.probes.training import Fitted
 from recast.storage.weights import Weights
@@ -81,6 +84,11 @@ class Probe:
     fitted: Fitted
     options: Json = field(default_factory=dict)
 
+    def directions(self) -> Directions:
+        """A linear probe as plain tensors, which apply to the hidden states of its model as they are."""
+        return directions_of(self.fitted, self.about.layer, self.about.labels)
+
+    @checked
     def save(self, path: str | Path) -> Path:
         """Write the probe as safetensors, and return the path. The file names the encoder, and does not hold it."""
         head = self.fitted.to_weights()
@@ -89,15 +97,21 @@ class Probe:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        name = self.options.get("encoder") or self.about.encoder
-        encoder = load_encoder(name, **self.options, twice=self.about.twice)
-        for key in ("revision", "tokenizer", "untrained"):
+        given = self.options.get("encoder")
+        was_in_memory = self.about.encoder.endswith(IN_MEMORY)
+        if was_in_memory and not given:
+            raise InputError(f"this probe reads {self.about.encoder}; give that to load_probe as its `encoder`")
+        (name,), in_memory = named_models(given or self.about.encoder)
+        encoder = encoder_named(name, in_memory, **self.options, twice=self.about.twice)
+        # A model in memory has no revision, and a user may want to see what the probe says once it is patched.
+        for key in ("model", "tokenizer") if was_in_memory or in_memory else ("revision", "tokenizer", "untrained"):
             in_training = self.about.encoder_description.get(key)
             if encoder.describe().get(key) != in_training:
                 advice = "name the one that it was trained on with --encoder, as a folder or NAME@REVISION"
                 raise InputError(f"{encoder.name} is not this probe's encoder, whose {key} was {in_training}; {advice}")
         return encoder
 
+    @checked
     def predict(self, text: Text, hypothesis: Text | None = None, *, spans: Sequence[Any] | None = None) -> Record:
         """Label spans of a new text.
 
@@ -136,12 +150,12 @@ class Probe:
 
 
 @takes(DeviceOptions)
-def load_probe(path: str | Path, *, encoder: str | Path | None = None, **options: Any) -> Probe:
+def load_probe(path: str | Path, *, encoder: str | Path | LoadedModel | None = None, **options: Any) -> Probe:
     """Open a probe that `Probe.save`, or `probe` with `save_probes`, wrote.
 
     Args:
         path: the probe's .safetensors file.
-        encoder: where the probe's encoder is now, if that has moved.
+        encoder: where the probe's encoder is now, if that has moved or is in memory.
 
     Returns:
         The probe, whose `predict` labels new text.
@@ -158,4 +172,4 @@ def load_probe(path: str | Path, *, encoder: str | Path | None = None, **options
     with reading_model(path, Fitted.name, "`recast probe --save-probes` writes them"):
         weights = Fitted.read(Path(path))
         about = ProbeDescription.model_validate(weights.about)
-        return Probe(about, Fitted.from_weights(weights), {**options, "encoder": encoder and str(encoder)})
+        return Probe(about, Fitted.from_weights(weights), {**options, "encoder": encoder})

@@ -25,7 +25,8 @@ from recast.dataset.probe_results import Part, ProbeResult, StudyResult
 from recast.dataset.saved_results import save_result
 from recast.dataset.selection import Selection
 from recast.evaluation.intervals import BIT
-from recast.models.encoder import DeviceOptions, Encoder, EncoderOptions, load_encoder
+from recast.models.encoder import DeviceOptions, Encoder, EncoderOptions
+from recast.models.loaded import LoadedModel, encoder_named, named_models
 from recast.probes import PROBING
 from recast.probes.answers import Answers
 from recast.probes.breakdown import Systems, differences, slice_parts, split_parts
@@ -128,6 +129,8 @@ class StudyPlan:
     """A study before it is run: a dataset, encoders and options, whose identity is known before any training."""
 
     def __init__(self, dataset: str | Path | Dataset, options: Mapping[str, Any]) -> None:
+        names, self._in_memory = named_models(options.get("encoders"))
+        options = {**options, "encoders": names} if self._in_memory else options
         selection = Selection.pick(options)
         self.dataset = open_dataset(dataset).selected(selection)
         self.options = ProbeOptions.pick(with_language_defaults(options, self.dataset))
@@ -137,7 +140,8 @@ class StudyPlan:
         if "bilinear" in self.options.heads and self.dataset.schema.kind != "edge":
             raise InputError("the bilinear head compares two spans, and this is a vertex task")
         self._baselines = [name for name in self.options.baselines if name not in (*self.options.encoders, "none")]
-        self._models = {name: load_encoder(name, **options) for name in (*self._baselines, *self.options.encoders)}
+        names = [*self._baselines, *self.options.encoders]
+        self._models = {name: encoder_named(name, self._in_memory, **options) for name in names}
         refuse_unknown(options, ProbeOptions, *(model.Options for model in self._models.values()))
         self._layers = {name: resolve_layers(model, self.options.layers) for name, model in self._models.items()}
 
@@ -174,6 +178,8 @@ class StudyPlan:
             pair=self.dataset.schema.constraints.pair,
         )
         device_options = {name: value for name, value in self._given.items() if name in DeviceOptions.model_fields}
+        if model.name in self._in_memory:
+            device_options["encoder"] = self._in_memory[model.name].loaded
         return Probe(about, trial.probes[0], device_options)
 
     def run(
@@ -292,7 +298,7 @@ def _file_name(encoder: str, head: str) -> str:
 @takes(ProbeOptions, EncoderOptions)
 def probe(
     dataset: str | Path | Dataset,
-    encoders: str | Path | Sequence[str | Path] | None = None,
+    encoders: str | Path | LoadedModel | Sequence[str | Path | LoadedModel] | None = None,
     *,
     predictions: str | Path | None = None,
     save_probes: str | Path | None = None,
@@ -306,7 +312,8 @@ def probe(
 
     Args:
         dataset: a dataset folder, or a file of records.
-        encoders: Hugging Face models, as NAME[@REVISION] or folders. By default a small one for the dataset's language.
+        encoders: Hugging Face models, each as NAME[@REVISION], a folder or a LoadedModel. By default a small one for
+            the dataset's language.
         predictions: a .parquet, .csv or .jsonl file to write, with a row for each probe and tested target.
         save_probes: a folder to write the trained probes to, for `load_probe`.
         save: keep the result with the dataset, for `report`.

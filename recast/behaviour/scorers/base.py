@@ -66,6 +66,17 @@ class Scorer(ABC):
     def encode_record(self, sides: Sequence[Sequence[str]]) -> EncodedText:
         """A record's tokens, framed as the model sees a test item. `words` has each subword's token."""
 
+    @abstractmethod
+    def positions(self, item: Any) -> list[Json]:
+        """Each input that an item gives the model, with the places of its words. It needs no weights."""
+
+    def position_frame(self, items: Sequence[Any]) -> Any:
+        """A pandas frame of the `positions` of the items."""
+        import pandas
+
+        name = self.backbone.checkpoint.name
+        return pandas.DataFrame({"model": name, "id": item.id, **row} for item in items for row in self.positions(item))
+
     def scorable(self, items: Sequence[Any]) -> tuple[list[int], Counter[str]]:
         """The places of the items that the model can be scored on, and the count of the others by reason."""
         reasons = [self.refusal(item) for item in items]

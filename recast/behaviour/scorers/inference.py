@@ -10,9 +10,11 @@ from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_E
 from recast.behaviour import passes
 from recast.behaviour.items import PairItem
 from recast.behaviour.passes import Edits, EncodedText
+from recast.behaviour.positions import pair_row
 from recast.behaviour.scorers.base import TOO_LONG, Responses, Scorer, token_numbers
 from recast.behaviour.scorers.surprisal import start_token
 from recast.core.errors import InputError, first_line
+from recast.core.json_rows import Json
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions
@@ -65,6 +67,10 @@ class ClassifierScorer(Scorer):
         """A record's tokens, framed as the tokenizer frames a pair."""
         (encoded,) = self.backbone.encode([_as_pair(sides)])
         return EncodedText(encoded.inputs, _numbered_as_record(encoded.words, sides))
+
+    def positions(self, item: PairItem) -> list[Json]:
+        """The one input of a pair."""
+        return [pair_row("pair", item, *self._encoded([item]))]
 
     def respond(self, items: Sequence[PairItem], edits: Edits) -> Responses:
         """Classify the pairs. Where they have two labels, neutral and contradiction are right for not entailed."""
@@ -162,6 +168,11 @@ class PromptScorer(Scorer):
         prompt = self._prompts[sum(len(token) for side in sides for token in side) % len(self._prompts)]
         encoded = self._encoded(prompt, *_as_pair(sides))
         return EncodedText(encoded.inputs, _numbered_as_record(encoded.words, sides))
+
+    def positions(self, item: PairItem) -> list[Json]:
+        """An input for each prompt. The answer is read at its last place."""
+        asked = [self._encoded(prompt, item.premise.split(), item.hypothesis.split()) for prompt in self._prompts]
+        return [pair_row(f"prompt {number}", item, encoded) for number, encoded in enumerate(asked, 1)]
 
     def _probabilities(self, prompt: _Prompt, pairs: Sequence[PairItem], edits: Edits) -> np.ndarray:
         """Pairs by answers: the probability of each."""

@@ -13,6 +13,7 @@ from recast.behaviour import passes
 from recast.behaviour.formulas import Region, evaluate, regions_of
 from recast.behaviour.items import ContrastItem, Sentence
 from recast.behaviour.passes import Edits, EncodedText, Guess
+from recast.behaviour.positions import differing, position_row
 from recast.behaviour.scorers.base import TOO_LONG, Responses, Scorer, token_numbers
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
@@ -96,6 +97,20 @@ class SurprisalScorer(Scorer):
         numbers = token_numbers(tokens, [offset[0] if offset else 0 for offset in subwords.offsets])
         words = [number if offset else -1 for number, offset in zip(numbers, subwords.offsets)]
         return EncodedText(subwords.encoded(subwords.ids).inputs, words)
+
+    def positions(self, item: ContrastItem) -> list[Json]:
+        """An input for each condition, with nothing masked."""
+        tokenised = {name: self._subwords(sentence.text) for name, sentence in item.conditions.items()}
+        rows = []
+        for name, subwords in tokenised.items():
+            sentence = item.conditions[name]
+            regions: list[list[int]] = [[] for _ in sentence.ends]
+            for place, offset in enumerate(subwords.offsets):
+                if offset:
+                    regions[_region_of(sentence, offset) - 1].append(place)
+            changed = differing(subwords.ids, (other.ids for other in tokenised.values()))
+            rows.append(position_row(name, sentence.text, subwords.encoded(subwords.ids).inputs, regions, changed))
+        return rows
 
     def region_surprisals(self, requests: Sequence[Request], edits: Edits) -> dict[Request, dict[int, list[float]]]:
         """For each request and each wanted region, the surprisal of each of its subwords, in bits."""
