@@ -188,7 +188,7 @@ def test_other_scripts(tmp_path, language, forms):
     ("task", "name", "content", "message"),
     [
         ("sa-ap", "de_x-ud-dev.conllu", GERMAN, r"German \(de\), and sa-ap rests on rules for English"),
-        ("ner", "de_x-ud-dev.conllu", GERMAN, "gives no names for ner; the parser knows only English"),
+        ("ner", "de_x-ud-dev.conllu", GERMAN, "must be parsed for ner, .* pass --language de"),
         ("morph", "a.conllu", GERMAN, "--feature Case"),
         ("srl", "de_x-ud-dev.conllu", GERMAN, r"German \(de\), and srl rests on rules for English"),
         ("ner", "a.gold_conll", ONTONOTES.replace("(V*)   -", "(V*)   - note"), "13 cells and another 14"),

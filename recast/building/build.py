@@ -20,7 +20,8 @@ from recast.building.crashes import watch_crashes
 from recast.building.executors import Workers, is_recasts_own, start_workers
 from recast.building.forecast import Forecast
 from recast.building.holding_out import word_holdouts
-from recast.building.items import in_known_languages, texts_to_parse
+from recast.building.items import texts_to_parse
+from recast.building.languages import in_known_languages, needed_layer, with_parser
 from recast.building.outcomes import Outcome, Parses, annotate_chunk, parse_chunk
 from recast.building.parses import ParseSupply
 from recast.building.scouting import Scout, Scouted, can_be_read_again
@@ -29,7 +30,7 @@ from recast.building.writer import BuildResult, Labelling, dataset_writer
 from recast.core.config import Config, Name, Names, Usage, refuse_unknown, takes
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.core.languages import ENGLISH
+from recast.core.languages import LanguageOption
 from recast.core.progress import Progress, silent
 from recast.core.split_names import UNSPLIT
 from recast.core.text import listed_counts
@@ -48,6 +49,7 @@ from recast.sources import READING
 from recast.sources.options import BuildReadOptions, LabelOption
 from recast.sources.placing import placed
 from recast.sources.reader import ANNOTATED_LAYOUTS, SourceReader, unusable
+from recast.sources.spacy_docs import Doc, spaced_texts
 from recast.tasks.abilities import Surveying
 from recast.tasks.options import TaskOptions
 from recast.tasks.registry import load_task, note_task
@@ -64,7 +66,9 @@ class ParserChoice(Config):
     """The option that names the parser."""
 
     parser: Annotated[Name, Usage(path=True)] = Field(
-        default=DEFAULT_MODEL, description="A spaCy model's name or folder, stanza, or another installed parser."
+        default=DEFAULT_MODEL,
+        description="A spaCy model's name or folder, stanza, tokens, or another installed parser. "
+        "Other languages get their own spaCy model.",
     )
 
 
@@ -122,17 +126,19 @@ class Build:
     def __init__(self, task: str | Path | Task, options: Mapping[str, Any]) -> None:
         self._named = task
         self.task = load_task(task)
-        self.options = BuildOptions.pick(options)
         self._asked_reading = BuildReadOptions.pick(options)
         # The source's reader holds rows out by their columns. Only the selection can hold them out by a named word.
         self._held_words = word_holdouts(self.task, self._asked_reading.holdout)
         of_columns = tuple(request for request in self._asked_reading.holdout if request not in self._held_words)
         self.reading = self._asked_reading.model_copy(update={"holdout": of_columns})
+        self._balance = balance_keys(self.task, BuildOptions.pick(options).balance)
+        self._parsed_layer = needed_layer(self.task, [*self._balance, *self._held_words])
+        options = with_parser(options, self._parsed_layer)
+        self.options = BuildOptions.pick(options)
         self.parser = _parser_for(self.task, options)
         self.splitter = load_splitter(self.options.split, **options)
         refuse_unknown(options, *BUILD_CONFIGS, self.task.options, self.parser.Options, self.splitter.Options)
         self.annotating = self.task.options.pick(options)
-        self._balance = balance_keys(self.task, self.options.balance)
         self._names_split = options.get("split") is not None
 
     def recorded(self) -> Json:
@@ -162,17 +168,17 @@ class Build:
         pairs = task.schema.constraints.pair
         return SourceReader(sources, self.reading, pairs, wanted=task.annotator.takes, any_relations=any_relations)
 
-    def _prepared(self, examples: Iterable[Example]) -> Iterable[Example]:
+    def _prepared(self, examples: Iterable[Example], progress: Progress) -> Iterable[Example]:
         """The examples as the task takes them, with any that it makes."""
         task = self.task
-        stream = in_known_languages(examples, task, ENGLISH if is_recasts_own(self.parser) else None)
+        stream = in_known_languages(examples, task, self.parser, self._parsed_layer, progress)
         return task.annotator.prepare(stream, self.annotating) if task.annotator.prepare else stream
 
     def chunks(
         self, examples: Iterable[Example], parses: ParseSupply, workers: Workers
     ) -> Iterator[tuple[list[Example], Parses]]:
         """The examples a few hundred at a time, each time with the parses that the task needs."""
-        return parses.attach(self.task, _in_chunks(self._prepared(examples)), workers)
+        return parses.attach(self.task, _in_chunks(self._prepared(examples, parses.progress)), workers)
 
     def _keeps_splits(self, reader: SourceReader) -> bool:
         """Whether the sources are a corpus's own splits, which the task keeps unless the user says otherwise."""
@@ -244,7 +250,7 @@ class Build:
             filters = Selection.pick(recorded)
 
             def examples(reader: SourceReader) -> Iterable[Example]:
-                return self._prepared(placed(reader, self.reading, own_splits=splitter.follows_source))
+                return self._prepared(placed(reader, self.reading, own_splits=splitter.follows_source), progress)
 
             def annotated(rows: Iterable[Example]) -> Iterator[Outcome]:
                 return self._outcomes(rows, parses, workers, Forecast(reader, sources), progress)
@@ -331,11 +337,11 @@ def _lone_example(task: Task, texts: list[str]) -> Example:
     return Example("1", tuple(" ".join(text.split()) for text in texts))
 
 
-@takes(ParserChoice, LabelOption, TaskOptions)
+@takes(ParserChoice, LabelOption, LanguageOption, TaskOptions)
 def annotate(
     task: str | Path | Task,
-    text: str,
-    hypothesis: str | None = None,
+    text: str | Doc,
+    hypothesis: str | Doc | None = None,
     *,
     fields: Mapping[str, str] | None = None,
     progress: Progress = silent,
@@ -345,7 +351,7 @@ def annotate(
 
     Args:
         task: as for `build`.
-        text: a sentence, a premise, or a bracketed tree.
+        text: a sentence, a premise, or a bracketed tree. A spaCy Doc keeps its tokens and its language.
         hypothesis: the second sentence of a pair.
         fields: what a table's other columns would hold, such as `answer`.
         progress: is told when a model is being fetched.
@@ -359,20 +365,23 @@ def annotate(
         ['NOUN', 'VERB', 'PUNCT']
     """
     task = load_task(task)
-    parser = _parser_for(task, options)
+    texts, of_docs = spaced_texts([text] if hypothesis is None else [text, hypothesis])
+    given = of_docs | {name: value for name, value in options.items() if value is not None}
+    given = dict(with_parser(given, needed_layer(task)))
+    parser = _parser_for(task, given)
     place(DeviceOptions.among(parser.options))  # Refuses a device that is not there.
-    refuse_unknown(options, ParserChoice, LabelOption, task.options, parser.Options)
-    example = _lone_example(task, [text] if hypothesis is None else [text, hypothesis])
+    refuse_unknown(options, ParserChoice, LabelOption, LanguageOption, task.options, parser.Options)
+    example = _lone_example(task, texts)
+    example.language = LanguageOption.pick(given).language
     label = LabelOption.pick(options).label
     example.label = read_label(label, ()) if label else next(iter(task.annotator.labels), None)
     example.fields = dict(fields or {})
     example.rejection = example.rejection or unusable(example)
+    (example,) = in_known_languages([example], task, parser, needed_layer(task), progress)
     wanted = list(texts_to_parse(task, example))
     if wanted:
-        parser.prepare(progress)
         parser.describe()  # Says what is wrong with a model before loading it does.
     chunk = ([example], parse_chunk(parser, wanted))
-    given = {name: value for name, value in options.items() if value is not None}
     annotating = task.options.pick(task.options.for_one_text | given)
     (outcome,) = annotate_chunk(task, annotating, chunk, is_default_parser=_is_default(parser))
     if outcome.trace:

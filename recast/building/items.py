@@ -1,12 +1,12 @@
 """From a row and its parses to what an annotator receives."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from recast.annotation.examples import Example
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import Sentence
 from recast.core.errors import InputError
-from recast.core.languages import language_name
+from recast.core.languages import ENGLISH
 from recast.parsing.english_features import add_english_features
 from recast.parsing.from_conllu import given_sentence, sentence_from_conllu
 from recast.parsing.given_roles import add_given_phrases, with_given_roles
@@ -25,26 +25,6 @@ def texts_to_parse(task: Task, example: Example) -> tuple[str, ...]:
     return example.texts if parsed and not _is_given(task, example) and not task.screen(example) else ()
 
 
-def in_known_languages(examples: Iterable[Example], task: Task, parser_language: str | None) -> Iterator[Example]:
-    """The examples, up to one in a language that the task's rules or the parser are not made for. That is an error."""
-    name = task.schema.name
-    annotator = task.annotator
-    for example in examples:
-        language = example.language
-        if language and annotator.language not in (None, language) and not task.finds_in_source(example):
-            raise InputError(
-                f"{example.source}: is in {language_name(language)}, and {name} rests on rules for "
-                f"{language_name(annotator.language or '')}; `recast tasks` shows which tasks take any language"
-            )
-        if language and parser_language not in (None, language) and texts_to_parse(task, example):
-            layer = annotator.takes or "dependencies"
-            raise InputError(
-                f"{example.source}: is in {language_name(language)}, and gives no {layer} for "
-                f"{name}; the parser knows only {language_name(parser_language or '')}"
-            )
-        yield example
-
-
 def _source_sentence(example: Example) -> Sentence:
     if example.given and example.given.text == example.texts[0]:
         return given_sentence(example.given)
@@ -53,7 +33,7 @@ def _source_sentence(example: Example) -> Sentence:
 
 def _parsed_sentences(example: Example, parses: Sequence[str], *, features: bool) -> list[Sentence]:
     sentences = list(map(Sentence.loads, parses))
-    for sentence in sentences if features else ():
+    for sentence in sentences if features and example.language in (None, ENGLISH) else ():
         add_english_features(sentence)
     if sentences and example.roles is not None:
         sentences = [with_given_roles(sentences[0], example.texts[0].split(), example.roles)]

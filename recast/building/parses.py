@@ -20,7 +20,7 @@ class ParseSupply:
     def __init__(self, parser: Parser, folder: Path | None, progress: Progress) -> None:
         self._parser = parser
         self._folder = folder
-        self._progress = progress
+        self.progress = progress
         self.description: Json | None = None
 
     @property
@@ -31,7 +31,7 @@ class ParseSupply:
     @cached_property
     def _store(self) -> CheckedStore:
         """Opened late, because CoNLL-U and trees need no model."""
-        self._parser.prepare(self._progress)
+        self._parser.prepare(self.progress)
         self.description = self._parser.describe()
         name = f"{self._parser.identity()}.sqlite"
         return CheckedStore(self._folder / name if self._folder else cache_entry("parses", name))

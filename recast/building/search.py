@@ -17,7 +17,14 @@ from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import ROOT
 from recast.annotation.targets import Target
 from recast.annotators.pattern_tasks.definition import read_word_list
-from recast.annotators.pattern_tasks.layers import EDGE_LAYERS, asked_features, graphs_of, layer_needs, used_layers
+from recast.annotators.pattern_tasks.layers import (
+    EDGE_LAYERS,
+    asked_features,
+    graphs_of,
+    layer_needs,
+    most_used,
+    used_layers,
+)
 from recast.building.build import Build, ParserChoice, Work
 from recast.building.executors import start_workers
 from recast.building.forecast import Forecast
@@ -151,7 +158,7 @@ class _InDependencies:
             self._terms += feature_term(feature) if owner in self._pattern.word_names else []
         features = asked_features([self._pattern], options.by)
         self._layers = used_layers([self._pattern], features)
-        self.needs = layer_needs(self._layers, features)
+        self.needs = layer_needs(self._layers, features) | {"uses": most_used([self._pattern], features)}
 
     def find(self, items: list[Item], found: _Found) -> None:
         graphs = list(graphs_of(items, self._layers))

@@ -17,6 +17,7 @@ from recast.cli import common
 from recast.cli.common import PATH, progress_display, show
 from recast.cli.options import command, lower_key_values
 from recast.core.config import Config
+from recast.core.languages import LanguageOption
 from recast.parsing.spacy_parser import SpacyOptions
 from recast.reports.matches import draw_matches
 from recast.reports.terminal import draw_record, draw_summary, table
@@ -86,7 +87,9 @@ def generate(task: str, out: Path, explain: bool, force: bool, **options: Any) -
             show(*(generator.explain(record, generator.options.of(**options)) if generator.explain else ()))
 
 
-@command(ParserChoice, LabelOption, SpacyOptions, TaskOptions, of_task=_annotator_options, settable=True)
+@command(
+    ParserChoice, LabelOption, LanguageOption, SpacyOptions, TaskOptions, of_task=_annotator_options, settable=True
+)
 @click.argument("task")
 @click.argument("text")
 @click.argument("hypothesis", required=False)

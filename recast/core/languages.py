@@ -3,7 +3,11 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from typing import Annotated
 
+from pydantic import AfterValidator, Field
+
+from recast.core.config import Config, Usage
 from recast.core.errors import InputError
 
 ENGLISH = "en"
@@ -27,6 +31,14 @@ def language_code(given: str) -> str:
         if name.casefold() == given.casefold():
             return code.partition("_")[0]
     raise InputError(f"{given!r} is no language; give a code such as de, zh or grc")
+
+
+class LanguageOption(Config):
+    """The option that names the language of the texts."""
+
+    language: Annotated[
+        str | None, AfterValidator(lambda code: code and language_code(code)), Usage(metavar="CODE")
+    ] = Field(default=None, description="Of the texts, as in de. It chooses the parser. A UD file's name gives it too.")
 
 
 @cache

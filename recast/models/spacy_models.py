@@ -17,7 +17,12 @@ ATTEMPTS = 3
 INDEX_SECONDS = 90
 SLOWEST_BYTES_A_SECOND = 100_000
 DEFAULT_MODEL = "en_core_web_md"
-PINNED = {"en_core_web_sm": "3.8.0", DEFAULT_MODEL: "3.8.0", "en_core_web_lg": "3.8.0", "en_core_web_trf": "3.8.0"}
+_NEWS_LANGUAGES = "ca da de el es fi fr hr it ja ko lt mk nb nl pl pt ro sl sv"
+# The pipeline that each language gets by default.
+PIPELINES = {"en": DEFAULT_MODEL} | {code: f"{code}_core_news_md" for code in _NEWS_LANGUAGES.split()}
+PIPELINES["zh"] = "zh_core_web_md"
+_ENGLISH_MODELS = ("en_core_web_sm", DEFAULT_MODEL, "en_core_web_lg", "en_core_web_trf")
+PINNED = dict.fromkeys([*_ENGLISH_MODELS, *PIPELINES.values()], "3.8.0")
 
 
 def _data_folder(root: Path) -> Path | None:
@@ -32,7 +37,8 @@ def model_folder(name: str, progress: Progress = silent) -> Path:
     if package and package.origin and (folder := _data_folder(Path(package.origin).parent)):
         return folder
     if name not in PINNED:
-        raise unknown_name("parser", name, [*PINNED, "a spaCy model's folder", "or an installed parser such as stanza"])
+        others = ["an installed spaCy model or its folder", "or an installed parser such as stanza"]
+        raise unknown_name("parser", name, [*_ENGLISH_MODELS, *others])
     target = cache_folder("models") / f"{name}-{PINNED[name]}"
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_name(f"{target.name}.lock")):

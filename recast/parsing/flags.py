@@ -16,6 +16,8 @@ def is_finite(word: Word) -> bool:
 def tree_flags(sentence: Sentence) -> list[str]:
     """The flags that this tree earns, each once."""
     flags = [f"parse-{repair}" for repair in sentence.repairs]
+    if not any(word.deprel for word in sentence):  # The parser gave only tokens, or tags.
+        return flags
     if not all(map(heads_clause, sentence.roots)):
         flags.append("parse-no-verbal-root")
     if any(not root.subtree()[-1].is_punctuation for root in sentence.roots[:-1]):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from recast.annotation.sentence import Sentence
+from recast.core.languages import ENGLISH
 from recast.core.text import plain_character, plain_word
 from recast.parsing.learned.word_table import word_table
 from recast.parsing.parser import Parser
@@ -47,7 +48,8 @@ def _shown(words: Sequence[str], *, is_shouted: bool) -> str:
 def parse_normalised(parser: Parser, texts: Sequence[str]) -> list[Sentence]:
     """Parse each text with plain characters and ordinary case. Its sentence is spelt as the text is."""
     plain = [text.split() if text.isascii() else list(map(plain_word, text.split())) for text in texts]
-    shouted = list(map(_is_shouted, plain))
+    knows_case = parser.language in (None, ENGLISH)  # The table of words is English.
+    shouted = [knows_case and _is_shouted(words) for words in plain]
     shown = [_shown(words, is_shouted=is_shouted) for words, is_shouted in zip(plain, shouted)]
     parses = zip(parser.parse(shown), texts, shown, shouted, strict=True)
     return [sentence if seen == text else _respelt(sentence, text, recased) for sentence, text, seen, recased in parses]

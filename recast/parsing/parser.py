@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from recast.annotation.given import Layer
 from recast.annotation.sentence import Sentence
 from recast.core.component import Component, make_component
 from recast.core.config import takes
@@ -56,6 +57,15 @@ class Parser(Component):
         if self.options.accurate and not self.can_be_accurate:
             raise InputError(f"--accurate corrects the trees of a spaCy model, and cannot be used with {name}")
 
+    @property
+    def language(self) -> str | None:
+        """The code of the one language that it knows. With None, it is given texts in any."""
+        return None
+
+    def lacks(self, layer: Layer) -> str | None:
+        """Why it cannot find this layer, if it cannot. It is asked after `prepare`."""
+        return None
+
     def prepare(self, progress: Progress) -> None:
         """Fetch what is missing, before any worker needs it."""
 
@@ -70,7 +80,11 @@ class Parser(Component):
 
 PARSERS: Registry[type[Parser]] = Registry(
     "parser",
-    {"spacy": "recast.parsing.spacy_parser:SpacyParser", "stanza": "recast.parsing.stanza_parser:StanzaParser"},
+    {
+        "spacy": "recast.parsing.spacy_parser:SpacyParser",
+        "stanza": "recast.parsing.stanza_parser:StanzaParser",
+        "tokens": "recast.parsing.tokenizer:Tokenizer",
+    },
     subclass_of(Parser),
 )
 
@@ -80,7 +94,7 @@ def load_parser(name: str = DEFAULT_MODEL, **options: Any) -> Parser:
     """A parser, which turns texts into Universal Dependencies sentences. Its model is loaded when it first parses.
 
     Args:
-        name: a spaCy model's name or folder, "stanza", or a parser that another package has registered.
+        name: a spaCy model's name or folder, "stanza[:LANGUAGE]", "tokens[:LANGUAGE]", or another package's parser.
 
     Returns:
         The Parser.

@@ -17,6 +17,7 @@ from recast.dataset.origins import AUTOMATIC, OriginShares, origin_shares, rows_
 from recast.dataset.probe_results import CheckResult
 from recast.dataset.saved_results import load_results
 from recast.publishing.licence_names import hub_licence
+from recast.publishing.licences import forbids_commercial_use
 from recast.publishing.rebuilding import SCHEMA_FILE, Rebuilding
 from recast.publishing.release import Release
 from recast.scoring.agreement import annotator_agreement
@@ -99,6 +100,14 @@ def _means(about: Manifest) -> str:
     if about.parser:
         used.insert(0, f"parses by {about.parser.get('name')} {about.parser.get('version', '')}")
     return f"The dataset was built by recast {about.recast_version}" + (f", with {', '.join(used)}." if used else ".")
+
+
+def _parser_terms(about: Manifest) -> str | None:
+    parser = about.parser or {}
+    if not parser.get("licence"):
+        return None
+    ban = ", which forbids commercial use" if forbids_commercial_use(parser["licence"]) else ""
+    return _text(f"The texts were parsed by {parser.get('name')}. Its licence is {parser['licence']}{ban}.")
 
 
 def _is_surely_automatic(dataset: Dataset) -> bool:
@@ -240,7 +249,8 @@ class Card:
         rows += [["as its authors state", one.credit, one.licence or unstated] for one in self.release.sources]
         if not rows:
             return []
-        return ["The texts remain under their sources' terms.", _table(["source", "credit", "licence"], rows)]
+        table = _table(["source", "credit", "licence"], rows)
+        return ["The texts remain under their sources' terms.", table, _parser_terms(self.dataset.about)]
 
     def _counts(self, statistics: _Statistics) -> list[object]:
         splits = list(statistics.records)

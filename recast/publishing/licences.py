@@ -81,6 +81,11 @@ def _choices(licence: str) -> list[list[Terms]]:
     return [[_terms(str(symbol)) for symbol in choice.get_symbols()] for choice in choices]
 
 
+def forbids_commercial_use(licence: str) -> bool:
+    """Whether every choice that the licence leaves does so."""
+    return all(any("nc" in terms.words for terms in choice) for choice in _choices(licence))
+
+
 def _mildest(conflicts: Iterable[str | None]) -> str | None:
     return min(conflicts, key=lambda conflict: (conflict is not None, conflict != _UNKNOWN))
 

@@ -11,7 +11,7 @@ from recast.formats.hf.writing import hub_configs, hub_names
 from recast.publishing.anonymity import Pseudonyms
 from recast.publishing.card import Card, saved_checks
 from recast.publishing.croissant import CROISSANT_FILE, croissant
-from recast.publishing.licences import licence_conflicts
+from recast.publishing.licences import forbids_commercial_use, licence_conflicts
 from recast.publishing.rebuilding import plan_rebuilding
 from recast.publishing.release import Release
 from recast.storage.files import write_json, write_text
@@ -58,6 +58,10 @@ class Publication:
         conflicts: list[str] = []
         if release.licence:
             conflicts += licence_conflicts(release.licence, _source_licences(self.sources, release))
+            parser = self.dataset.about.parser or {}
+            # Share-alike terms bind copies of a model. A ban on commercial use also bears on what was made with it.
+            if parser.get("licence") and forbids_commercial_use(parser["licence"]):
+                conflicts += licence_conflicts(release.licence, [(f"the parser {parser['name']}", parser["licence"])])
         for conflict in conflicts:
             logger.warning("%s", conflict)
         if self._is_release and not release.licence:

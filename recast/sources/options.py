@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from recast.core.config import Config, Names, Usage
-from recast.core.languages import language_code
+from recast.core.languages import LanguageOption
 
 Encoding = Annotated[str, Field(description="Of the input, such as cp1252 or utf-16.")]
 
@@ -30,12 +30,12 @@ _Column = Annotated[str, Field(coerce_numbers_to_str=True)]  # A column's number
 
 
 class LabelOption(Config):
-    """The one option of reading that also applies to a single text."""
+    """The option that gives a label to input without one."""
 
     label: str | None = Field(default=None, description="The NLI label of input that has no label column.")
 
 
-class ReadOptions(LabelOption):
+class ReadOptions(LanguageOption, LabelOption):
     """The options of every command that reads sources."""
 
     encoding: Encoding = "utf-8-sig"
@@ -52,9 +52,6 @@ class ReadOptions(LabelOption):
     parallel: bool = Field(
         default=False, description="The sources are line-parallel files: premises, hypotheses, and then labels."
     )
-    language: Annotated[
-        str | None, AfterValidator(lambda code: code and language_code(code)), Usage(metavar="CODE")
-    ] = Field(default=None, description="Of a source that brings its own annotation. A UD file's name gives it too.")
     documents: bool = Field(default=True, description="Keep the sentences of a source's document in one split.")
 
     def columns_in_use(self) -> list[str]:

@@ -23,7 +23,9 @@ def _advice(about: Manifest) -> Iterator[str]:
 def blank_task(schema: TaskSchema) -> Task:
     """A task that divides texts into tokens, and labels nothing."""
     background = (schema.asking.otherwise,) if schema.asking.otherwise else USUAL_BACKGROUND
-    return Task.of(schema, Annotator(annotate=_without_labels, advice=_advice), Drawing(background=background))
+    return Task.of(
+        schema, Annotator(annotate=_without_labels, uses="tokens", advice=_advice), Drawing(background=background)
+    )
 
 
 def is_blank(task: Task) -> bool:

@@ -141,6 +141,7 @@ Annotation = Record | Rejection
 
 Ability = TypeVar("Ability")
 Reads = Literal["parse", "text", "tree", "tree-or-parse"]
+Uses = Literal["dependencies", "tags", "tokens"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,6 +154,8 @@ class Annotator:
     reads: "parse" for dependency trees, "text" for the bare texts, "tree" for bracketed trees, or "tree-or-parse".
     takes: the layer of a source's annotation that it needs: tags, features, dependencies, roles, names, constituents
         or mentions. Where a source has that layer, no parser runs, and any language will do.
+    uses: the most that it reads of a parse: "dependencies", "tags" (with features and lemmas) or "tokens". The less it
+        uses, the more languages have a parser for it. Taking tags, features or names says so already.
     language: the code of the only language that its own rules are made for.
     open_labels: whether the labels come from the data. The schema's then only give some of them a meaning.
     features: whether it reads `feats`. If not, parses are spared the work of finding them.
@@ -170,6 +173,7 @@ class Annotator:
     annotate_batch: Callable[[list[Item]], Sequence[Annotation]] | None = None
     reads: Reads = "parse"
     takes: Layer | None = None
+    uses: Uses = "dependencies"
     language: str | None = None
     open_labels: bool = False
     features: bool = True

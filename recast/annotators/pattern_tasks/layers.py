@@ -14,7 +14,7 @@ from recast.patterns import Graph, Pattern
 from recast.patterns.graph import COLUMN_FEATURES
 from recast.patterns.syntax import EDGE_FEATURES
 from recast.tasks.options import TaskOptions
-from recast.tasks.task import Item, Task
+from recast.tasks.task import Item, Task, Uses
 
 ROLE = "role"
 GAP = "gap"
@@ -91,6 +91,13 @@ def used_layers(patterns: Iterable[Pattern], features: Iterable[str]) -> tuple[s
     """The layers whose edges the patterns ask for, or that give one of the `features`."""
     used = {_LAYER_OF_FEATURE.get(name) for name in features}.union(*(pattern.used_layers for pattern in patterns))
     return tuple(layer for layer in _LAYERS if layer in used)
+
+
+def most_used(patterns: Iterable[Pattern], features: Collection[str]) -> Uses:
+    """The most that the patterns and their `features` read of a parse, as an Annotator's `uses`."""
+    if "deprel" in features or any(pattern.reads_tree for pattern in patterns):
+        return "dependencies"
+    return "tokens" if set(features) <= {"form", "lower"} else "tags"
 
 
 def layer_needs(layers: Collection[str], features: Iterable[str] = (), language: str | None = None) -> dict:

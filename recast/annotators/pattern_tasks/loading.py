@@ -14,6 +14,7 @@ from recast.annotators.pattern_tasks.layers import (
     asked_features,
     layer_identities,
     layer_needs,
+    most_used,
     used_layers,
 )
 from recast.core.errors import InputError, describe, unknown_name
@@ -148,8 +149,11 @@ def _task(settings: Json, definition: Rules, schema: TaskSchema, *, is_tried: bo
     terms = {rule.name: _terms(rule, pattern) for rule, pattern in zip(definition.rules, patterns) if not is_tried}
     has_open_labels = "labels" not in settings and bool(references)
     rules = RuleAnnotator(schema, definition, patterns, layers, terms, has_open_labels)
+    spans = (span for rule in definition.rules for target in rule.targets for span in target.spans)
+    has_subtrees = any(span.subtree for span in spans) or any(rule.pairs for rule in definition.rules)
     annotator = Annotator(
         annotate_batch=rules.annotate_batch,
+        uses="dependencies" if has_subtrees else most_used(patterns, features),
         open_labels=has_open_labels,
         keeps_splits=True,
         depends_on=partial(_dependencies, layers),
