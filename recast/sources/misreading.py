@@ -1,7 +1,7 @@
 """Refusing a source whose texts are plainly none, or whose annotation would be taken for absent."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from recast.annotation.examples import Example
@@ -12,7 +12,7 @@ from recast.formats import formats_for, load_format
 from recast.formats.common.format import Format, Use
 from recast.formats.common.input_file import InputFile
 from recast.formats.common.layouts import Layout, plain
-from recast.formats.common.tags import is_tag, is_typed
+from recast.formats.common.tags import USUAL_NAME_TYPE, is_tag, is_typed
 from recast.formats.common.tools.texts import Log
 from recast.formats.plain_text import ATTACHED_TAG, is_address, mostly
 from recast.sources.tools.finding import tool_files
@@ -21,9 +21,16 @@ _SAMPLE = 50  # texts
 _LEAST_WORDS = 4  # for a prefix on each to be no accident
 _SENTENCE_ID = re.compile(r"sent(ence)?[\s:#_-]*\d+", re.IGNORECASE)
 _PREFIX = re.compile(r"[^\W\d][\w-]{0,11}[:|]+(?=[^\s/])")
+_WORD_AND_TAG = re.compile(r"\S+(\s+\S+)?")
+_ENDS_IN_TAG = re.compile(r"\s([BI]-\w+|\(\w+\*\)?)$")
+# An object with an offset, or a list of two offsets and a label, as Python or JSON prints them.
+_PRINTED_SPAN = re.compile(r"""['"]\w{0,9}(start|begin)\w{0,9}['"]: ?['"]?\d|[\[(]\d+, ?\d+, ?['"]""", re.IGNORECASE)
 # For a layer: what a table's column of it may be called, and the role under which such a column can be read.
 _COLUMN_OF_LAYER = {
-    "names": (r"ne|ner\w*|ents|entit\w+|spans|targets|annotations?|mentions?|tags|labels?", "ner_tags"),
+    "names": (
+        r"ne|\w*ner(tag|label|id)s?|ner\w*|ents|entit\w+|spans|targets|annotations?|mentions?|tags|labels?",
+        "ner_tags",
+    ),
     "tags": (r"[ux]?pos(tags?)?|tags", "pos_tags"),
     "dependencies": (r"heads?|deprels?", ""),
 }
@@ -42,6 +49,8 @@ def _why_no_texts(examples: Sequence[Example]) -> str | None:
         return f"every word has the prefix {prefix[0]!r}; remove it"
     if len(words) >= _LEAST_WORDS and mostly(map(ATTACHED_TAG.fullmatch, words)):
         return "the words have tags attached; remove them, or put each word on a line, with a tab before its tag"
+    if mostly(map(_WORD_AND_TAG.fullmatch, texts)) and any(_ENDS_IN_TAG.search(text) for text in texts):
+        return "each is one word, and some have tags; give every word a tag such as B-PER or O, after a tab"
     return None
 
 
@@ -89,6 +98,19 @@ def _are_tags(cell: object) -> bool:
     return any(is_typed(str(item)) for item in items) and mostly(is_tag(str(item)) for item in items) and len(items) > 1
 
 
+def _holds_names(column: str, cells: Sequence[object], header: Collection[str]) -> bool:
+    """Whether a column has tags, spans with offsets, or the types or offsets of a name on each row."""
+    if any(map(_are_tags, cells)):
+        return True
+    lists = [str(cell) for cell in cells if _is_list(cell)]
+    if any(_PRINTED_SPAN.search(cell) or USUAL_NAME_TYPE.search(cell) for cell in lists):
+        return True
+    name = plain(column)
+    is_a_start = bool(re.fullmatch(r"(span|char|entity)?start(char|offset)?", name))
+    has_offsets = is_a_start and name.replace("start", "end") in header and not {"label", "type"}.isdisjoint(header)
+    return has_offsets or mostly(USUAL_NAME_TYPE.fullmatch(str(cell)) for cell in cells)
+
+
 def unread_layer(rows: Sequence[Json], layout: Layout, wanted: Layer | None) -> str | None:
     """What to say if a column that nothing reads seems to hold the layer that the task takes.
 
@@ -100,11 +122,14 @@ def unread_layer(rows: Sequence[Json], layout: Layout, wanted: Layer | None) -> 
     names, role = _COLUMN_OF_LAYER.get(wanted or "", ("", ""))
     if not names or role in layout.columns:
         return None
-    for column in dict.fromkeys(chain.from_iterable(rows)):
+    columns = dict.fromkeys(chain.from_iterable(rows))
+    header = set(map(plain, columns))
+    for column in columns:
         cells = [row.get(column) for row in rows]
         is_named = re.fullmatch(names, plain(column)) and any(map(_is_list, cells))
-        if is_named or (wanted == "names" and any(map(_are_tags, cells))):
+        if is_named or (wanted == "names" and _holds_names(column, cells, header)):
             how = f"for a tag on each word, pass --column tokens=NAME --column {role}={column}; " if role else ""
+            how = how if any(_is_list(cell) or _are_tags(cell) for cell in cells) else ""
             return (
                 f"the column {column!r} seems to hold {wanted}, which the parser's guesses would replace; {how}"
                 "`recast import` reads records and tools' files; to pass over it, name the text with --column text=NAME"

@@ -80,7 +80,8 @@ def given_tokens(
         if items is not None and len(items) == len(forms):
             layers[layer] = [items[number] for number in kept]
         elif layer == wanted and cell is not None:
-            return Rejection("bad-tags", f"{len(items or ())} tags for {len(forms)} tokens")
+            found = "no list of plain" if items is None else len(items)
+            return Rejection("bad-tags", f"{found} tags for {len(forms)} tokens")
     names = None
     with nullcontext() if wanted == "names" else suppress(InputError):
         names = tagged_phrases(layers["names"], where, column) if "names" in layers else None
