@@ -55,6 +55,10 @@ READ = {
     "sparse.conllu": in_conllu(["_" if tag == "O" else f"Entity={tag}" for tag in TAGS]),
     "suffix.conllu": in_conllu([f"NE={tag}" for tag in respelt("{1}-{0}")]),
     "xpos.conllu": in_conllu("_" * 9, xpos=TAGS),
+    "types.conllu": in_conllu(["_" if tag == "O" else f"Kind={tag[2:]}" for tag in TAGS]),
+    "comments.tsv": "-DOCSTART FILE a.xml\n## first\t<Ida Holm:PER> left\n" + two_sentences(WORDS, TAGS),
+    "documents.csv": FRAME.assign(sentence_id=1, doc_id=SENTENCE).to_csv(index=False),
+    "types-apart.tsv": two_sentences(WORDS, [tag[0] for tag in TAGS], [tag[2:] or "O" for tag in TAGS]),
     "eleventh.conllu": in_conllu([f"_\t{tag}" for tag in TAGS]),
 }
 
@@ -62,6 +66,21 @@ READ = {
 @pytest.mark.parametrize("name", READ)
 def test_names_are_read_however_the_rows_are_laid_out(tmp_path, name):
     assert names(tmp_path, write(tmp_path / name, READ[name])) == EXPECTED
+
+
+def test_a_column_of_documents_keeps_each_in_one_split(tmp_path):
+    source = write(tmp_path / "a.csv", FRAME.assign(doc="letter").to_csv(index=False))
+    assert [example.shares for example in examples(source)] == [("document:letter",)] * 2
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_row_with_further_cells_loses_no_word_and_no_tag(tmp_path, separator):
+    words = ["Bad", "Ems", ",", '"', "1,000", "won"]
+    tags = [f"B-ORG{separator}B-LOC", f"I-ORG{separator}I-LOC", *"OOOO"]
+    ((text, found),) = names(
+        tmp_path, write(tmp_path / "a.bio", lines([*words, *"abc"], [*tags, *"OOO"], separator=separator))
+    )
+    assert text.split()[:6] == words and sorted(found) == [("Bad Ems", "LOC"), ("Bad Ems", "ORG")]
 
 
 def test_rows_in_memory_go_to_the_same_reader(tmp_path):
@@ -88,6 +107,13 @@ NUMBERED = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
             {"columns": {"sentence": "s", "word": "w", "tags": "t"}},
         ),
         ("a.bio", two_sentences(WORDS, map(NUMBERED.index, TAGS)), "--label-names", {"label_names": NUMBERED}),
+        ("a.bio", two_sentences("NNVNNNNVN", WORDS, TAGS), "--column word=", {"columns": {"word": 2}}),
+        (
+            "a.tsv",
+            "mot\tclasse\n" + two_sentences(WORDS, TAGS),
+            "--column tags=classe",
+            {"columns": {"tags": "classe"}},
+        ),
         ("a.xml", two_sentences(WORDS, TAGS), "XML", {"format": "bio"}),
         (
             "a.conllu",
@@ -96,7 +122,7 @@ NUMBERED = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
             {"columns": {"tags": "gold"}},
         ),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_where_a_file_leaves_doubt_the_user_says_what_it_is(tmp_path, name, content, advice, options):
     source = write(tmp_path / name, content)
@@ -167,12 +193,19 @@ ENTITY = {"start": 0, "end": 3, "label": "PER"}
         ("a.jsonl", json.dumps({"sentence": "Ida left", "entities": [ENTITY]}), "'entities' seems to hold names"),
         ("a.jsonl", json.dumps({"text": "Ida left", "spans": [ENTITY]}), "from prodigy, which `recast import` reads"),
         ("a.jsonl", json.dumps({"text": "Ida left", "label": [[0, 3, "PER"]]}), "from doccano"),
+        ("a.jsonl", json.dumps({"text": "Ida left", "found": [ENTITY | {"label": "x"}]}), "'found' seems to hold"),
+        ("a.csv", "text,start,end,label\nIda left,0,3,x\n", "'start' seems to hold names"),
+        ("a.bio", two_sentences(WORDS, ["Begin-PER", "Inside-PER", *"O" * 7]), "the tag 'Inside-PER'"),
+        ("a.bio", two_sentences(WORDS, respelt("{0}-{1}[1]")), "the tag 'B-PER[1]'"),
+        ("a.bio", two_sentences(WORDS, [*TAGS[:2], *["B-O"] * 7]), "the tags mark no names"),
+        ("a.bio", two_sentences(WORDS, [*TAGS[:8], ""]), "a.bio:10: a word has no tag"),
+        ("a.txt", "Ida B-PER\nleft\nearly\nthat\nday\n", "each is one word, and some have tags"),
         ("a.tsv", "#FORMAT=WebAnno TSV 3.3\n", "from webanno"),
         ("a.csv", "Ida left early that day.,news\n", "no header"),
         ("a.bin", zlib.compress(bytes(range(256))), "holds binary data"),
         ("a.spacy", b"\x80\x04not a DocBin", "is not a DocBin that spaCy can read"),
     ],
-    ids=range(18),
+    ids=range(25),
 )
 def test_a_refusal_names_this_files_cause(tmp_path, name, content, cause):
     with pytest.raises(recast.InputError) as refusal:

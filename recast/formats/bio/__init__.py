@@ -28,7 +28,8 @@ class Bio(Format):
 
     @override
     def recognises(self, file: InputFile) -> bool:
-        if file.columns.keys() & ROLES or file.suffix in _OWN_SUFFIXES:
+        names_a_column = any(role in ROLES and role != "group" for role in file.columns)  # Any table has groups.
+        if names_a_column or file.suffix in _OWN_SUFFIXES:
             return True
         rows = list(islice(rows_of(file), SAMPLE_ROWS))
         if file.suffix == ".conll" and mostly(len(row.cells) < _LEAST_FOR_A_TREE for row in rows if row.cells):

@@ -26,11 +26,13 @@ _HEADER_NAMES = {
     "tags": "nertag nertags ner ne netag entity bio biotag iob iobtag tag tags label labels",
     "sentence": "sentence sentenceid sentid sent sentenceidx sentenceno sentencenumber",
     "pos": "pos postag postags upos xpos",
+    "group": "doc docid dockey docname document documentid documentkey documentname",
 }
 ROLES = tuple(_HEADER_NAMES)
 ADVICE = "name the columns, by header or by number, as in --column word=1 --column tags=2"
 _CHUNK_TYPES = frozenset({"NP", "VP", "PP", "NC", "VC", "PC", "ADJP", "ADVP", "SBAR"})
 _NUMBERING = re.compile(r"\D{0,9}\d[\d._:-]*")
+_OUTSIDE = BLANK | {"O"}
 _LEAST_UNTAGGED = 3  # words, for a file that marks no phrase to be taken for columns
 _LEAST_OUTSIDE = 1 / 3  # the share of O, for a column of plain labels such as PER
 Cells = Sequence[str]
@@ -38,14 +40,19 @@ Cells = Sequence[str]
 
 @dataclass(frozen=True)
 class Columns:
-    """Which of a file's `width` columns hold what, counted from 0. Further columns of `names` hold nested ones."""
+    """Which of a file's `width` columns hold what, counted from 0.
+
+    Further columns of `names` hold nested ones. `types` has their labels, where the first has only B, I and O.
+    """
 
     header: WordRow | None
     width: int
     word: int
     names: tuple[int, ...]
+    types: int | None
     chunks: int | None
     sentence: int | None
+    document: int | None
     pos: int | None
     has_universal_tags: bool
 
@@ -72,7 +79,7 @@ def _header(rows: Sequence[WordRow], mapped: Mapping[str, str]) -> WordRow | Non
     above_tags = takewhile(lambda row: not any(map(is_tag, row.cells)), filled)
     headers = [row for row in above_tags if wanted <= set(map(plain, row.cells))]
     best = max(headers, key=lambda row: len(named_columns(row.cells)), default=None)
-    if best and (wanted or len(named_columns(best.cells)) > (best is not filled[0])):
+    if best and (wanted or len(named_columns(best.cells).keys() - {"group"}) > (best is not filled[0])):
         return best
     return None
 
@@ -167,10 +174,23 @@ def _names_and_chunks(tagged: list[int], columns: list[Cells], file: InputFile) 
     return names, next(iter(chunks), None)
 
 
+def _types_of(tags: int, columns: list[Cells]) -> int | None:
+    """For a column of bare B, I and O, the one that is filled on just the words in a phrase, as spaCy has them."""
+    if not set(columns[tags]) & set("BSU") or any(len(cell) > 1 for cell in columns[tags]):
+        return None
+    inside = [cell not in _OUTSIDE for cell in columns[tags]]
+    for number, cells in enumerate(columns):
+        if number > tags and [cell not in _OUTSIDE for cell in cells] == inside and not all(inside):
+            return number
+    return None
+
+
 def _tag_columns(columns: list[Cells], roles: dict[str, int], file: InputFile) -> tuple[list[int], int | None]:
     """The columns of names, and that of chunks, where the user has named none."""
     taken = {number for role, number in roles.items() if role != "tags"}
     tagged = [number for number, cells in enumerate(columns) if number not in taken and _holds_tags(cells)]
+    types = [_types_of(number, columns) for number in tagged]
+    tagged = [number for number in tagged if number not in types]
     if roles.get("tags") in tagged:
         tagged.sort(key=lambda number: number != roles["tags"])
     if tagged or (file.wanted == "tags" and "pos" in roles):
@@ -186,6 +206,13 @@ def _divides_sentences(cells: Cells) -> bool:
     """Whether a column seems to say where sentences start: by their ids, or by counting their words anew."""
     starts_anew = _numbers_rows(cells) and cells.count(cells[0]) > 1
     return len(set(cells) - BLANK) > 1 and (_runs_on(cells) or starts_anew)
+
+
+def _word_column(free: Sequence[int], columns: list[Cells]) -> int | None:
+    """The first that does not number the rows, unless it has so few values beside a later one that it may be tags."""
+    filled = [number for number in free if len(free) == 1 or not _numbers_rows(columns[number])]
+    variety = [len(set(columns[number])) for number in filled]
+    return filled[0] if filled and 2 * variety[0] >= max(variety) else None
 
 
 def _refuse_other_layouts(body: Sequence[WordRow], width: int, file: InputFile) -> None:
@@ -222,18 +249,21 @@ def find_columns(rows: Sequence[WordRow], file: InputFile) -> Columns:
     chunks = names.pop(0) if names and file.wanted == "constituents" else None
     if not names and chunks is None:
         names, chunks = _tag_columns(columns, roles, file)
-    free = [number for number in range(len(columns)) if number not in (*roles.values(), *names, chunks)]
+    types = _types_of(names[0], columns) if names else None
+    free = [number for number in range(len(columns)) if number not in (*roles.values(), *names, types, chunks)]
     free = [number for number in free if not _holds_tags(columns[number]) and set(columns[number]) - BLANK]
-    word = roles.get("word", _first(free, columns, lambda cells: len(free) == 1 or not _numbers_rows(cells)))
+    word = roles.get("word", _word_column(free, columns))
     if word is None or word in names:
-        raise InputError(f"{file.path}: has no column of words beside one of tags such as B-PER and O; {ADVICE}")
+        raise InputError(f"{file.path}: no column plainly holds the words, beside one of tags such as B-PER; {ADVICE}")
     pos = roles.get("pos", _first([number for number in free if number > word], columns, _holds_parts_of_speech))
     unused = [number for number in free if number not in (word, pos)]
     if pos is None and file.wanted == "tags" and (unused or not any(map(_holds_tags, columns))):
         raise InputError(f"{file.path}: name the column of the parts of speech, as in --column pos=2")
     has_breaks = "sentence" in roles or any(later.cells and not row.cells for row, later in pairwise(body[1:]))
-    if not has_breaks and (divider := _first(unused, columns, _divides_sentences)) is not None:
+    divider = roles.get("group", _first(unused, columns, _divides_sentences))
+    if not has_breaks and divider is not None:
         advice = f"add them, or if column {divider + 1} names each sentence, pass --column sentence={divider + 1}"
         raise InputError(f"{file.path}: no blank lines divide its sentences; {advice}")
     is_universal = pos is not None and set(columns[pos]) - BLANK <= UNIVERSAL_TAGS
-    return Columns(header, len(columns), word, tuple(names), chunks, roles.get("sentence"), pos, is_universal)
+    sentence, document = roles.get("sentence"), roles.get("group")
+    return Columns(header, len(columns), word, tuple(names), types, chunks, sentence, document, pos, is_universal)

@@ -18,6 +18,12 @@ from recast.formats.common.tags import BLANK, TagColumn, is_tag, is_typed, phras
 from recast.formats.common.words import given_words
 
 
+def _joined(cells: list[str], first: int, further: int, separator: str) -> list[str]:
+    """The cells, with one of them and so many after it as a single cell."""
+    end = first + further + 1
+    return [*cells[:first], separator.join(cells[first:end]), *cells[end:]]
+
+
 class _Reader:
     """A reader of one file, which gathers the rows of each sentence."""
 
@@ -29,6 +35,7 @@ class _Reader:
         self._waiting_comments: list[tuple[int, str]] = []
         self._rows: list[WordRow] = []
         self._name = ""
+        self._document = ""
         self._count = 0
 
     def _is_comment(self, row: WordRow) -> bool:
@@ -39,25 +46,35 @@ class _Reader:
         if columns.word > 0 or len(row.cells) < columns.width or re.match(r"# \S+ = ", row.text):
             return True
         has_a_tag = any(is_tag(row.cells[column]) or row.cells[column] in BLANK for column in columns.tagged)
-        return not has_a_tag and row.separator == " "
+        return not has_a_tag and (row.separator == " " or bool(re.match("#+ ", row.text)))
 
     def _in_columns(self, row: WordRow) -> WordRow:
-        """The row with a cell for each column. Between spaces, a label or a word may hold a space too."""
+        """The row with a cell for each column. A word or its last tag may hold the separator, and so seem several."""
         columns = self._columns
         cells = list(row.cells)
-        surplus = len(cells) - columns.width if row.separator == " " else 0
-        if surplus == -1 and row.text.startswith(" "):  # The word is a space.
+        last = columns.width - 1
+        surplus = len(cells) - columns.width
+        if row.separator == " " and surplus == -1 and row.text.startswith(" "):  # The word is a space.
             cells.insert(columns.word, "")
-        elif surplus > 0:
-            last = columns.width - 1
+        elif row.separator == " " and surplus > 0:
             has_long_label = last in columns.tagged and (is_typed(cells[last]) or not is_tag(cells[-1]))
-            start = last if has_long_label else columns.word
-            cells[start : start + surplus + 1] = [" ".join(cells[start : start + surplus + 1])]
+            cells = _joined(cells, last if has_long_label else columns.word, surplus, " ")
+        elif last in columns.tagged and any(map(is_tag, cells[columns.width :])):
+            if is_tag(cells[last]):  # Only the words in a nested name have a further tag.
+                cells[last:] = ["|".join(cell for cell in cells[last:] if cell not in BLANK)]
+            elif row.separator != "\t":
+                cells = _joined(cells, columns.word, surplus, row.separator)
         return row._replace(cells=cells + [""] * (columns.width - len(cells)))
 
     def _phrases(self, column: int, rows: list[WordRow]) -> list[Phrase]:
-        tags = self._tags[column]
-        return phrases_of(tags.steps(row.cells[column], f"{self._file.path}:{row.number}") for row in rows)
+        types = self._columns.types if column in self._columns.names[:1] else None
+        steps = []
+        for row in rows:
+            tag = row.cells[column]
+            if types is not None and tag not in (*BLANK, "O"):
+                tag += f"-{row.cells[types]}"
+            steps.append(self._tags[column].steps(tag, f"{self._file.path}:{row.number}"))
+        return phrases_of(steps)
 
     def _finish(self) -> Iterator[tuple[Example, DocumentStart | None]]:
         """Yield the sentence that has been gathered, if any."""
@@ -101,6 +118,11 @@ class _Reader:
             raise InputError(f"{self._file.path}: no tag is like B-PER or O, so the tags mark no names; {ADVICE}")
 
     def _add(self, row: WordRow) -> Iterator[tuple[Example, DocumentStart | None]]:
+        document = "" if self._columns.document is None else row.cells[self._columns.document]
+        if document and document != self._document:  # Sentences may be numbered anew in each.
+            yield from self._finish()
+            self._document = document
+            self._comments.document = DocumentStart.named(document, self._file.path.name, row.number)
         name = "" if self._columns.sentence is None else row.cells[self._columns.sentence]
         if name and name != self._name:  # An empty cell goes on with the sentence above it.
             yield from self._finish()

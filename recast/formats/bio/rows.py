@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from recast.formats.common.input_file import InputFile
 
-DOCUMENT_START = "-DOCSTART-"
+DOCUMENT_START = "-DOCSTART"
 _SAMPLE_LINES = 500
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
@@ -40,6 +40,14 @@ def _at_tabs(line: str) -> list[str]:
     return cells
 
 
+def _at_signs(line: str, separator: str) -> list[str]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(line)))
+    try:
+        return next(csv.reader([line], delimiter=separator, strict=True), [])
+    except csv.Error:  # The word is a bare quotation mark.
+        return line.split(separator)
+
+
 def rows_of(file: InputFile) -> Iterator[WordRow]:
     """Each line of the file. Only tabs and plain spaces divide cells, so a word may hold any other space."""
     usual = _separator(file)
@@ -50,7 +58,6 @@ def rows_of(file: InputFile) -> Iterator[WordRow]:
             separator = "\t" if "\t" in text else " "
             cells = _at_tabs(text) if separator == "\t" else [cell for cell in text.split(" ") if cell]
         else:
-            csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-            cells = next(csv.reader([text], delimiter=usual), [])
+            cells = _at_signs(text, usual)
         cells = [cell.strip(" ") for cell in cells]
         yield WordRow(number, cells if "".join(cells).strip() else [], text, separator)

@@ -11,7 +11,8 @@ from recast.core.errors import InputError
 BLANK = frozenset({"_", "-", "*", ""})
 UNTYPED = "entity"
 _PLACE = "(?P<place>[BIESLUMbieslum])"
-_LABEL = r"(?P<label>(?!.*[^\w-][BI][-_]\w|.*[-_][BI][^\w-])[^\s|][^|]*)"  # with no further tag inside it
+# A label has no further tag inside it, and no number such as WebAnno's PER[3].
+_LABEL = r"(?P<label>(?!.*[^\w-][BI][-_]\w|.*[-_][BI][^\w-]|.*\[\d+\])[^\s|][^|]*)"
 _PLAIN = "PER"
 # Each scheme, by an example of it.
 _SCHEMES = {
@@ -21,6 +22,9 @@ _SCHEMES = {
     _PLAIN: re.compile(r"(?P<label>[^\W\d_]{2,}+([-_/ ][^\W\d_]{2,}+)*)"),
 }
 _TYPED = re.compile(r"[BIESLUM][-_]\S.*|[bi]-\S+|.+[-_][BIES]")
+_SPELT_OUT_PLACE = re.compile(r"(?:^|[-_ ])(?:inside|continue|cont|middle)(?:$|[-_ ])", re.IGNORECASE)
+# Whatever has these among its values holds names, however it is laid out.
+USUAL_NAME_TYPE = re.compile(r"(?<![A-Za-z])(?:PERS?|PERSON|LOC|LOCATION|GPE|ORG|ORGANI[SZ]ATION)(?![A-Za-z])")
 _STARTS = "BSU"
 _ENDS = "ELSU"
 _LONGEST_TAG = 200
@@ -59,23 +63,27 @@ class TagColumn:
         self._scheme = ""
         self._first = ""
         self._outside: str | None = None
+        self._outside_at = ""
 
     @property
     def labels_every_word(self) -> bool:
-        """Whether it has had only plain labels so far, and no word outside them, as parts of speech do."""
-        return self._scheme == _PLAIN and self._outside is None
+        """Whether no word has been outside a phrase so far, and the tags are plain, as parts of speech are, or B-O."""
+        return self._outside is None and (self._scheme == _PLAIN or not self._known.keys().isdisjoint(("B-O", "I-O")))
 
-    def _parsed(self, tag: str) -> Steps:
+    def _parsed(self, tag: str, where: str) -> Steps:
         """Raises ValueError with what is wrong with the tag."""
         if tag in BLANK or tag in ("O", "o"):
             if self._outside not in (None, tag.upper()):
-                raise ValueError(f"other words outside a phrase have {self._outside!r}")
-            self._outside = tag.upper()
+                has = repr(self._outside) if self._outside else "no tag"
+                raise ValueError(f"words outside a phrase need one sign, and that at {self._outside_at} has {has}")
+            self._outside, self._outside_at = tag.upper(), where
             return []
         if tag.lstrip("-").isdigit() and not self._scheme:
             raise ValueError("if the tags are numbers, name them all in order, as in --label-names O,B-PER,I-PER")
         # I-ORG|B-LOC and I-ORG,B-LOC each mark two phrases.
         stacked = [_step(part.strip()) for part in re.split("[|,]", tag) if part.strip() != "O"]
+        if all(stacked) and len({step[0] for step in stacked if step}) > 1:
+            raise ValueError("it may be one label or several; give each its own B or I, or rename the label")
         steps = []
         for step in stacked if all(stacked) else [_step(tag)]:
             if step is None:
@@ -88,19 +96,22 @@ class TagColumn:
         self._scheme = self._scheme or scheme
         self._first = self._first or tag
         if scheme != self._scheme:
-            raise ValueError(f"it is not of the same scheme as {self._first!r} before it")
+            may_be_header = self._scheme == _PLAIN and len(self._known) == 1
+            advice = f"; if that is a header, pass --column tags={self._first}" if may_be_header else ""
+            raise ValueError(f"it is not of the same scheme as {self._first!r} before it{advice}")
         partners = {"B": "I", "I": "B"}
         twins = (partners.get(tag[0], "?") + tag[1:], tag[:-1] + partners.get(tag[-1], "?"))
-        if scheme == _PLAIN and not self._known.keys().isdisjoint(twins):
-            raise ValueError("its B or I needs a hyphen, as in B-PER")
+        if scheme == _PLAIN and (_SPELT_OUT_PLACE.search(tag) or not self._known.keys().isdisjoint(twins)):
+            raise ValueError("a word's place in its phrase must be a letter and a hyphen, as in B-PER and I-PER")
 
     def steps(self, tag: str, where: str) -> Steps:
         """What a tag says of its word. One that does not fit the column is refused, with the place `where` it is."""
         if tag not in self._known:
             try:
-                self._known[tag] = self._parsed(self._numbered.get(tag, tag).strip())
+                self._known[tag] = self._parsed(self._numbered.get(tag, tag).strip(), where)
             except ValueError as error:
-                raise InputError(f"{where}: the tag {tag[:_LONGEST_TAG]!r} cannot be read: {error}") from error
+                problem = f"the tag {tag[:_LONGEST_TAG]!r} cannot be read" if tag else "a word has no tag"
+                raise InputError(f"{where}: {problem}: {error}") from error
         return self._known[tag]
 
 

@@ -7,13 +7,14 @@ from urllib.parse import unquote
 
 from recast.annotation.sentence import Phrase
 from recast.core.errors import InputError
-from recast.formats.common.tags import BLANK, TagColumn, is_tag, is_typed, phrases_of
+from recast.formats.common.tags import BLANK, USUAL_NAME_TYPE, TagColumn, is_tag, is_typed, phrases_of
 from recast.formats.plain_text import mostly
 
 MARKS_KEY = "Recast"  # Under this key of MISC, an export has the labels that no column holds.
 _SPAN_MARK = re.compile(r"([^:]+):([0-9]{1,6})-([0-9]{1,6})")
 _OF_NAMES = re.compile(r"(\w+:)?(ner?|names?|named_?entity|ent|entity)([_-]?(tags?|type|label))?", re.IGNORECASE)
-_OF_OTHER_THINGS = re.compile(r"^id$|form|lemma|gloss|translit|chunk|mwe|sense", re.IGNORECASE)
+_OF_OTHER_THINGS = re.compile(r"^id$|form|gloss|translit|chunk|mwe|sense", re.IGNORECASE)
+_OF_GRAMMAR = ("LEMMA", "XPOS", "DEPREL", "DEPS", "Case", "PronType")  # Here LOC is a case, and PERS a pronoun.
 
 
 def by_key(cells: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
@@ -44,8 +45,12 @@ def _holds_names(key: str, values: Counter[str]) -> bool:
         return False
     if _OF_NAMES.fullmatch(key):
         return True
+    if _OF_OTHER_THINGS.search(key):
+        return False
     marks_phrases = "O" in values or any(map(is_typed, values))
-    return marks_phrases and not _OF_OTHER_THINGS.search(key) and mostly(map(is_tag, values.elements()))
+    if marks_phrases and mostly(map(is_tag, values.elements())):
+        return True
+    return key not in _OF_GRAMMAR and mostly(map(USUAL_NAME_TYPE.search, values.elements()))
 
 
 def key_of_names(lines: Iterable[Mapping[str, str]], named: str | None, where: object) -> str | None:

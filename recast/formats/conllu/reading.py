@@ -99,6 +99,8 @@ class _Reader:
                 self._declared = [_OLDER_NAMES.get(name, name) for name in found[1].upper().split()]
                 if not {"ID", "FORM"} <= set(self._declared):
                     advice = "merge the file with the treebank that has its words"
+                    if "FORM" in self._declared:
+                        advice = "for a word and its tag on each line, pass --format bio"
                     raise InputError(f"{self._file.path}:{number}: global.columns names no ID or no FORM; {advice}")
 
     def _cells(self, number: int, line: str) -> list[str]:
