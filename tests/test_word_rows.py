@@ -57,6 +57,7 @@ READ = {
     "xpos.conllu": in_conllu("_" * 9, xpos=TAGS),
     "types.conllu": in_conllu(["_" if tag == "O" else f"Kind={tag[2:]}" for tag in TAGS]),
     "comments.tsv": "-DOCSTART FILE a.xml\n## first\t<Ida Holm:PER> left\n" + two_sentences(WORDS, TAGS),
+    "quoted.tsv": '"# text = Ida, then Bo"\t\n' + two_sentences(WORDS, TAGS),
     "documents.csv": FRAME.assign(sentence_id=1, doc_id=SENTENCE).to_csv(index=False),
     "types-apart.tsv": two_sentences(WORDS, [tag[0] for tag in TAGS], [tag[2:] or "O" for tag in TAGS]),
     "eleventh.conllu": in_conllu([f"_\t{tag}" for tag in TAGS]),
@@ -200,12 +201,16 @@ ENTITY = {"start": 0, "end": 3, "label": "PER"}
         ("a.bio", two_sentences(WORDS, [*TAGS[:2], *["B-O"] * 7]), "the tags mark no names"),
         ("a.bio", two_sentences(WORDS, [*TAGS[:8], ""]), "a.bio:10: a word has no tag"),
         ("a.txt", "Ida B-PER\nleft\nearly\nthat\nday\n", "each is one word, and some have tags"),
+        ("a.bio", two_sentences(WORDS, TAGS).replace("\n", "\r\r\n"), "a blank line follows every word"),
+        ("a.csv", FRAME.drop(columns="labels").to_csv(index=False), "and no column of tags"),
+        ("a.bio", two_sentences(WORDS, TAGS).replace("left", "left\0"), "a.bio:3: has a NUL character"),
+        ("a.jsonl", FRAME.to_json(orient="records"), "--format json"),
         ("a.tsv", "#FORMAT=WebAnno TSV 3.3\n", "from webanno"),
         ("a.csv", "Ida left early that day.,news\n", "no header"),
         ("a.bin", zlib.compress(bytes(range(256))), "holds binary data"),
         ("a.spacy", b"\x80\x04not a DocBin", "is not a DocBin that spaCy can read"),
     ],
-    ids=range(25),
+    ids=range(29),
 )
 def test_a_refusal_names_this_files_cause(tmp_path, name, content, cause):
     with pytest.raises(recast.InputError) as refusal:

@@ -33,7 +33,8 @@ def json_lines(path: Path, encoding: str, *, numbers_as_text: bool = False) -> I
             if row:
                 yield number, row
     except (jsonlines.InvalidLineError, RecursionError) as error:
-        raise InputError(f"{path}:{number + 1}: {first_line(error)}; each line must be one JSON object") from error
+        advice = "each line must be one JSON object" + ("" if number else ", and one list of them needs --format json")
+        raise InputError(f"{path}:{number + 1}: {first_line(error)}; {advice}") from error
 
 
 class JsonLines(Format):

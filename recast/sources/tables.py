@@ -41,6 +41,7 @@ LOOK_AHEAD = 500  # rows, for what a label's letter means and for columns that n
 _LONGEST_DOCUMENT_NAME = 200
 _TEXT_ROLES = ("text", "premise", "hypothesis")
 _LIST_ROLES = ("tokens", "ner_tags", "pos_tags")
+_ONE_WORD = re.compile(r"""(?!\[['"])\S*""")  # and no printed list
 _DOCUMENT_COLUMN = re.compile(r"doc(ument)?(id|key|name)?")
 
 
@@ -90,7 +91,11 @@ class TableReader:
         return TagColumn(self.options.label_names)
 
     def _has_a_word_a_row(self, ahead: list[LaidOut]) -> bool:
-        if "word" in ahead[0][2].columns:
+        columns = ahead[0][2].columns
+        if "word" in columns:
+            return True
+        tokens = [row.get(columns["tokens"]) for _, row, _ in ahead if "tokens" in columns]
+        if len(tokens) > 1 and all(isinstance(cell, str) and _ONE_WORD.fullmatch(cell) for cell in tokens):
             return True
         is_flat = all(is_scalar(value) for _, row, _ in ahead for value in row.values())
         return is_flat and "text" not in self.options.columns and has_words_and_tags(list(word_rows(ahead, self.name)))

@@ -58,6 +58,8 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_LENGTH + 1), ""), 1):
             if len(line) > MAX_LINE_LENGTH:
                 raise InputError(f"{path}:{number}: longer than the limit of {MAX_LINE_LENGTH:,} characters a line")
+            if number > 1 and "\0" in line and is_text(line):  # In UTF-16, the first line would have had one too.
+                raise InputError(f"{path}:{number}: has a NUL character, which no text holds; remove it")
             if "\0" in line or not is_text(line):
                 raise InputError(f"{path}:{number}: {_not_text(path, encoding)}")
             yield line.removeprefix("\ufeff") if number == 1 else line

@@ -195,6 +195,8 @@ def _tag_columns(columns: list[Cells], roles: dict[str, int], file: InputFile) -
         tagged.sort(key=lambda number: number != roles["tags"])
     if tagged or (file.wanted == "tags" and "pos" in roles):
         return _names_and_chunks(tagged, columns, file)
+    if "tags" not in roles and len(columns) - 1 in taken:
+        raise InputError(f"{file.path}: has a word on each row, and no column of tags such as B-PER and O; {ADVICE}")
     return [roles.get("tags", len(columns) - 1)], None  # Reading it will quote the first tag that is none.
 
 
@@ -215,11 +217,19 @@ def _word_column(free: Sequence[int], columns: list[Cells]) -> int | None:
     return filled[0] if filled and 2 * variety[0] >= max(variety) else None
 
 
+def _is_double_spaced(body: Sequence[WordRow], tags: Cells) -> bool:
+    """Whether every word stands alone, though a name goes on over several."""
+    stand_alone = not any(row.cells and later.cells for row, later in pairwise(body))
+    return stand_alone and len(tags) > _LEAST_UNTAGGED and any(one.end - one.start > 1 for one in _phrases(tags))
+
+
 def _refuse_other_layouts(body: Sequence[WordRow], width: int, file: InputFile) -> None:
     cells = [cell for row in body for cell in row.cells]
     if mostly(map(ATTACHED_TAG.fullmatch, cells)):
         advice = "put each word on a line of its own, with a tab before its tag"
         raise InputError(f"{file.path}: its tags are attached to the words, as in {cells[0]!r}; {advice}")
+    if not cells:
+        raise InputError(f"{file.path}: holds no words")
     if width <= 1:
         raise InputError(f"{file.path}: has no column of tags beside its words; for a text a line, pass --plain-text")
 
@@ -264,6 +274,8 @@ def find_columns(rows: Sequence[WordRow], file: InputFile) -> Columns:
     if not has_breaks and divider is not None:
         advice = f"add them, or if column {divider + 1} names each sentence, pass --column sentence={divider + 1}"
         raise InputError(f"{file.path}: no blank lines divide its sentences; {advice}")
+    if names and "sentence" not in roles and _is_double_spaced(body, columns[names[0]]):
+        raise InputError(f"{file.path}: a blank line follows every word; keep only those between sentences")
     is_universal = pos is not None and set(columns[pos]) - BLANK <= UNIVERSAL_TAGS
     sentence, document = roles.get("sentence"), roles.get("group")
     return Columns(header, len(columns), word, tuple(names), types, chunks, sentence, document, pos, is_universal)

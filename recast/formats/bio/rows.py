@@ -24,7 +24,7 @@ class WordRow(NamedTuple):
 
 def _separator(file: InputFile) -> str:
     """The sign that the most lines have. Of those that tie, the first is the least likely to stand inside a cell."""
-    lines = [line.strip(" \n") for line in islice(file.lines(), _SAMPLE_LINES) if not line.startswith("#")]
+    lines = [line.strip(" \n") for line in islice(file.lines(), _SAMPLE_LINES) if not line.startswith(("#", '"#'))]
     signs = "\t;, |" if file.suffix == ".csv" else "\t ;,|"
     return max(signs, key=lambda sign: sum(sign in line for line in lines))
 
@@ -60,4 +60,6 @@ def rows_of(file: InputFile) -> Iterator[WordRow]:
         else:
             cells = _at_signs(text, usual)
         cells = [cell.strip(" ") for cell in cells]
+        if text.startswith('"#'):  # A spreadsheet has quoted a comment.
+            text = separator.join(cells)
         yield WordRow(number, cells if "".join(cells).strip() else [], text, separator)

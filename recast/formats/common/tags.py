@@ -12,7 +12,7 @@ BLANK = frozenset({"_", "-", "*", ""})
 UNTYPED = "entity"
 _PLACE = "(?P<place>[BIESLUMbieslum])"
 # A label has no further tag inside it, and no number such as WebAnno's PER[3].
-_LABEL = r"(?P<label>(?!.*[^\w-][BI][-_]\w|.*[-_][BI][^\w-]|.*\[\d+\])[^\s|][^|]*)"
+_LABEL = r"(?P<label>(?!.*[^\w-][BI][-_]\w|.*[-_][BI][^\w-]|.*\[\d+\])[^\s|][^|\t]*)"
 _PLAIN = "PER"
 # Each scheme, by an example of it.
 _SCHEMES = {

@@ -113,7 +113,7 @@ def label_text(value: object) -> str | None:
     """A label, which may be a number, or be missing."""
     if isinstance(value, list | dict):
         raise ValueError("a label must be a string")
-    return None if value is None else str(value)
+    return None if value is None else str(value).strip()
 
 
 def plain_fields(values: object) -> dict[str, str]:
