@@ -7,6 +7,7 @@ from helpers import write_jsonl
 
 import recast
 from recast.probes.lookups import OWN_WORD, Cues, LookupTables
+from recast.probes.shortcut_advice import _balancing_helps
 from recast.probes.table import load_table
 
 WORDS = [f"w{n}" for n in range(12)]
@@ -79,3 +80,18 @@ def test_that_only_one_labels_rule_names_a_word_gives_nothing_away(tmp_path):
 
     chosen, accuracy = tried(table_of(tmp_path, target_of))
     assert chosen["named"] == "A.lemma" and accuracy["named"] < 0.65
+
+
+def test_balancing_is_advised_only_where_it_would_take_the_lookups_gain(tmp_path):
+    def by_vote(*tokens):
+        """Each of these words has a vote, and so has one that is too far to be seen."""
+
+        def target(text):
+            votes = [label_of(text[token]) for token in (*tokens, 11, 0)]
+            return {"span1": [5, 6], "label": max(("even", "odd"), key=votes.count)}
+
+        return Cues(table_of(tmp_path, target, count=1200))
+
+    assert _balancing_helps(by_vote(4), "context", ["word-1"])
+    assert not _balancing_helps(by_vote(4), "context", ["word-1", "word-2", "word-3", "word"])  # too few are left
+    assert not _balancing_helps(by_vote(2, 3, 4, 6, 7), "context", ["word-1"])

@@ -96,6 +96,10 @@ class Cues:
                 columns[self._neighbour(span, offset)] = table.surroundings.neighbours(span, offset)
         return columns
 
+    def has_key(self, key: str) -> bool:
+        """Whether a lookup can see what this key of `--balance` stands for."""
+        return key in self._columns
+
     def tables(self, lookup: str) -> list[Keys]:
         """The tables that a lookup can be made of, the simplest first. A task's own lookup has none."""
         has_edges = self.table.has_edges
