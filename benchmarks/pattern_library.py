@@ -42,8 +42,8 @@ def verdict(task: recast.Task, out: Path) -> str:
     built = recast.build(task, [corpora() / name / "ud-train.conllu" for name in ("ewt", "gum")], out, force=True)
     checked = recast.check(built.path).result
     scores = checked.judged.scores
-    lookup = max(scores["words"].value, scores["position"].value)
-    figures = f"{scores['probe'].value:.1f} | {lookup:.1f} | {scores['prior'].value:.1f}"
+    best = max(checked.judged.probe_gain_over, key=lambda lookup: scores[lookup].value)
+    figures = f"{scores['probe'].value:.1f} | {scores[best].value:.1f} (`{best}`) | {scores['prior'].value:.1f}"
     return f"{sum(built.counts['labels'].values()):,} | {checked.verdict} | {figures}"
 
 

@@ -16,14 +16,15 @@ SOURCES = {
     "contrasig": "sick",
     "monotonicity": "med/MED.tsv",
     "sa-lex": "breaking-nli/dataset.jsonl",
-    "sa-lex:controlled": "breaking-nli/dataset.jsonl",
+    "sa-lex:released": "breaking-nli/dataset.jsonl",
     "sa-ap": "winogender/all_sentences.tsv",
     "sa-st": "dnc/sentiment_train.json",
     "sa-rk": "dnc/kg_relations.json",
-    "sa-rk:controlled": "dnc/kg_relations.json",
+    "sa-rk:released": "dnc/kg_relations.json",
     "whgap": "treebanks/train",
     "contrasig:mnli": "mnli",
     "monotonicity:generated": "",
+    "whgap:generated": "",
 }
 
 
@@ -31,7 +32,7 @@ def make(case: str, out: Path) -> recast.BuildResult:
     task, _, variant = case.partition(":")
     if variant == "generated":
         return recast.generate(task, out)
-    return recast.build(task, corpora() / SOURCES[case], out, **{"design": variant} if variant == "controlled" else {})
+    return recast.build(task, corpora() / SOURCES[case], out, **{"design": variant} if variant == "released" else {})
 
 
 encoder, *tasks = sys.argv[1:] or [DEFAULT_ENCODER]
