@@ -61,6 +61,16 @@ def _without_repeats(cues: Cues, keys: Sequence[str]) -> Keys:
     return kept
 
 
+def _telling_keys(cues: Cues, train: np.ndarray, lookups: Sequence[str]) -> dict[str, str]:
+    """Each lookup's single key that tells most, since few targets are alike in several."""
+    chooser = LookupTables(cues, train, balanced=True)
+    key_of = {}
+    for lookup in lookups:
+        if singles := [keys for keys in cues.tables(lookup) if len(keys) == 1]:
+            (key_of[lookup],) = chooser.best(singles)
+    return key_of
+
+
 def _balancing_advice(about: Manifest, keys: list[str]) -> str:
     if about.annotator and keys == about.annotator.balance:
         return f"the labels are balanced by {', '.join(keys)} already, so only more varied sentences would remove it"
@@ -97,12 +107,7 @@ def shortcut_advice(dataset: Dataset, cues: Cues, train: np.ndarray, lookups: Se
         return "judge an encoder by the challenge splits, on which `recast probe` tests it beside the same lookups"
     if about.imported is not None or (task and task.needs_every_target):
         return no_cure
-    # Each lookup's single key that tells most, since few targets are alike in several.
-    chooser = LookupTables(cues, train, balanced=True)
-    key_of = {}
-    for lookup in lookups:
-        if singles := [keys for keys in cues.tables(lookup) if len(keys) == 1]:
-            (key_of[lookup],) = chooser.best(singles)
+    key_of = _telling_keys(cues, train, lookups)
     if key_of.get("named") == OWN_WORD:
         return "to balance by that word or to hold it out, give it the same name in every rule"
     if lookups[0] in key_of:
