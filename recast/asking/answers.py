@@ -211,7 +211,7 @@ def placed_targets(question: Question, record: Record, reply: Reply) -> list[Tar
     """The targets that a reply lists, on the record's tokens. Raises Faulty, which names each that has no place."""
     answer = _parsed(reply)
     placing = _Placing(question, record)
-    spelt = list(map(repr, answer.targets))
+    spelt = [str(said.model_dump()) for said in answer.targets]
     turns = Counter(spelt)
     taken: Counter[str] = Counter()
     targets = []

@@ -65,6 +65,7 @@ class Corrections:
         self.withheld: dict[tuple[str, ...], None] = {}
         self._lines: dict[str, int] = {}
         self._by_key: dict[str, list[Decision]] = defaultdict(list)
+        self._reviewed: dict[str, None] = {}
         self._met: set[str] = set()
         self._unfit: dict[str, str] = {}
         self._size = 0
@@ -97,6 +98,8 @@ class Corrections:
         if decision.is_about(self.schema.name, self.layer):
             decision = decision.renamed(self.new_names)
             self._by_key[decision.key].append(decision)
+            if decision.by == "person":
+                self._reviewed[decision.key] = None
             if decision.asked and decision.asked.withheld:
                 self.withheld[decision.asked.withheld] = None
         self.decisions[decision.id] = decision
@@ -114,6 +117,11 @@ class Corrections:
     def keys(self) -> list[str]:
         """The keys of the records that have a decision, by anyone."""
         return list(self._by_key)
+
+    @property
+    def reviewed_keys(self) -> list[str]:
+        """The keys of the records that have a person's decision. A model's may be a thousand times as many."""
+        return list(self._reviewed)
 
     def knows(self, key: str) -> bool:
         """Has anyone, person or model, ever decided on this record?"""
@@ -133,6 +141,8 @@ class Corrections:
 
     def standing(self, key: str, by: AuthorKind = "person") -> list[Decision]:
         """The decisions on a record that were not undone, oldest first."""
+        if by == "person" and key not in self._reviewed:
+            return []
         made = self.history(key)
         undone = {earlier for decision in made if decision.action == "undo" for earlier in decision.replaces}
         kept = [one for one in made if one.by == by and one.action != "undo" and one.id not in undone]
