@@ -190,7 +190,7 @@ def test_one_number_in_two_installations_is_two_annotators(tmp_path):
     assert list(record.info["versions"]) == ["user-1 of north", "user-1 of south"]
 
 
-@pytest.mark.parametrize("address", ["/data/upload/9/notes.txt", "s3://logs/a-b", "https://x.test/1"])
+@pytest.mark.parametrize("address", ["/data/upload/9/my notes.txt", "s3://logs/a-b", "https://x.test/1"])
 def test_a_text_that_is_a_files_address_is_refused_or_rejected(tmp_path, address):
     unquoted = {"type": "labels", "value": {"start": 0, "end": 3, "labels": ["PER"]}}
     tasks = [studio_task(address, unquoted)]
@@ -235,6 +235,12 @@ def test_prodigys_answers_on_one_text_are_one_record_whose_rest_is_unknown(tmp_p
     (record,), _ = imported(write_jsonl(tmp_path / "a.jsonl", items))
     assert spans([record]) == [("Ada Byron", "PER"), ("Hull", "LOC")]
     assert record.flags == ["partly-annotated"] and record.unknown.rest
+
+
+def test_prodigys_single_spans_with_a_no_among_them_were_questions(tmp_path):
+    items = [{"text": f"{TEXT} {answer}", "spans": [ADA], "answer": answer} for answer in ("accept", "reject")]
+    (record,), _ = imported(write_jsonl(tmp_path / "a.jsonl", items))
+    assert record.unknown.rest
 
 
 def test_prodigys_files_with_different_labels_are_passes_even_where_two_meet(tmp_path):

@@ -21,7 +21,14 @@ _WORD_TAG = r"(?: [A-Z$]{1,5} | [BI]-[A-Za-z]+ )"  # NN, PRP$ or B-PER
 _TAG_OR_FILLER = rf"(?: {_WORD_TAG} | [_*.,:-] | \d+ )"
 _NLI_LABEL = r"""(?i: "? (?: entail\w* | contradict\w* | neutral ) "? )"""
 
-_ADDRESS = re.compile(r"([a-z][a-z0-9+-]*://|\.{0,2}/\w|[A-Z]:\\)\S+|[\w./-]+\.(txt|html?|pdf|docx?)")
+_ADDRESS = re.compile(
+    r"""
+      (?: [a-z][a-z0-9+-]*:// | \.{0,2}/\w | [A-Z]:\\ )          # a URL, or a path from the top,
+      (?: \S+ | [^\n]{1,200} \. (?:txt|html?|pdf|docx?|md) )     # in which a file's name may hold spaces
+    | [\w./-]+ \. (?:txt|html?|pdf|docx?|md)
+    """,
+    re.VERBOSE,
+)
 _INLINE_MARK = re.compile(
     rf"""
       < (?P<tag> [A-Za-z][\w:-]* ) [^<>]* > [^<>]+ </ (?P=tag) >   # <e1>cook</e1>

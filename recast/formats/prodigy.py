@@ -114,15 +114,24 @@ def _may_be_a_question(item: Json) -> bool:
 
 
 def _are_questions(items: Iterable[Json]) -> bool:
-    """Whether a model proposed their spans, or one annotator met one text several times with another span."""
+    """Whether those of a file's items that may be questions are.
+
+    They are if a model proposed their spans, if one annotator met one text several times with another span, or if
+    there are no other items and some were answered no.
+    """
+    has_others = has_a_no = False
     spans_of: dict[str, set[str]] = defaultdict(set)
     for item in items:
+        if not _may_be_a_question(item):
+            has_others = True
+            continue
+        has_a_no |= item["answer"] == "reject"
         (span,) = item["spans"]
         if "score" in span or "answer" in span or "score" in plain_fields(item.get("meta")):
             return True
         met = f"{item.get('_annotator_id') or item.get('_session_id')} {item.get('text')}"
         spans_of[met].add(f"{span.get('start')} {span.get('end')} {span.get('label')}")
-    return any(len(spans) > 1 for spans in spans_of.values())
+    return (has_a_no and not has_others) or any(len(spans) > 1 for spans in spans_of.values())
 
 
 class Prodigy(JsonToolFormat):
@@ -138,7 +147,7 @@ class Prodigy(JsonToolFormat):
 
     @override
     def items(self, file: InputFile, log: Log) -> Iterator[tuple[int, Json]]:
-        are_questions = _are_questions(item for _, item in json_items(file, Log()) if _may_be_a_question(item))
+        are_questions = _are_questions(item for _, item in json_items(file, Log()))
         for line, item in json_items(file, log):
             yield line, item | {"_view_id": "ner"} if are_questions and _may_be_a_question(item) else item
 

@@ -44,6 +44,7 @@ class _Entry:
 
 def _entry(line: str, where: str) -> _Entry:
     # The first of a type's names is the one in .ann files. The others, after a |, may hold spaces.
+    line = "|".join(part.strip(" ") for part in line.split("|"))
     names, *rest = re.split(r"\s++(?=[^\s|:]++:)" if "|" in line.split()[0] else r"\s+", line, maxsplit=1)
     arguments = {}
     for argument in re.split(r",(?![^{]*\})", "".join(rest)):  # A comma in braces is that of a count, as in {1,2}.
