@@ -10,6 +10,7 @@ from label_studio_sdk.converter import Converter
 from test_annotated_sources import built, lines, spans
 
 import recast
+from recast.sources.reader import SourceReader
 
 WORDS = ["Ida", "Holm", "left", "Bad", "Ems", ".", "Bo", "stayed", "."]
 TAGS = ["B-PER", "I-PER", "O", "B-LOC", "I-LOC", "O", "B-PER", "O", "O"]
@@ -218,6 +219,25 @@ def test_a_refusal_names_this_files_cause(tmp_path, name, content, cause):
     assert (
         cause in str(refusal.value) and "premise" not in str(refusal.value) and "--encoding" not in str(refusal.value)
     )
+
+
+@pytest.mark.parametrize(
+    ("task", "column", "options"),
+    [
+        ("dep", [2, 3, 0, 5, 3, 3, 2, 0, 2], {}),
+        ("morph", ["Number=Sing", *"_" * 8], {"feature": "Number"}),
+        ("srl", ["B-ARG0", "I-ARG0", "B-V", *"O" * 6], {}),
+    ],
+)
+def test_no_other_layer_in_a_column_is_replaced_by_guesses(tmp_path, task, column, options):
+    source = write(tmp_path / "a.conll", two_sentences(WORDS, TAGS, column))
+    with pytest.raises(recast.InputError, match="column 3 seems to hold"):
+        built(tmp_path, task, source, **options)
+
+
+def test_words_that_are_numbered_from_0_are_no_heads(tmp_path):
+    source = write(tmp_path / "a.conll", two_sentences([*range(6), *range(3)], WORDS, TAGS))
+    assert len(list(SourceReader([source], wanted="dependencies"))) == 2
 
 
 def test_a_brat_folders_names_are_not_replaced_by_guesses_unless_the_user_says_so(tmp_path):

@@ -33,6 +33,8 @@ _COLUMN_OF_LAYER = {
     ),
     "tags": (r"[ux]?pos(tags?)?|tags", "pos_tags"),
     "dependencies": (r"heads?|deprels?", ""),
+    "features": (r"feats|morph\w*", ""),
+    "roles": (r"srl\w*|roles", ""),
 }
 
 

@@ -41,8 +41,8 @@ PLAIN_TEXT = "plain-text"
 ENOUGH_DOCUMENTS = 10
 _COLUMNS_OF_PAIRS = "--column premise=NAME --column hypothesis=NAME"
 _COLUMNS_OF_LAYER = {
-    "names": "--column word=NAME --column tags=NAME for a word on each row, or else --column text=NAME",
-    "tags": "--column word=NAME --column pos=NAME for a word on each row, or else --column text=NAME",
+    "names": "--column word=NAME --column tags=NAME, or numbers, for a word on each row, or else --column text=NAME",
+    "tags": "--column word=NAME --column pos=NAME, or numbers, for a word on each row, or else --column text=NAME",
 }
 ANNOTATED_LAYOUTS = ("conllu", "bio", "trees", "tagged-tokens", "tokens", "words")
 

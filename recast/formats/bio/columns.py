@@ -32,6 +32,12 @@ ROLES = tuple(_HEADER_NAMES)
 ADVICE = "name the columns, by header or by number, as in --column word=1 --column tags=2"
 _CHUNK_TYPES = frozenset({"NP", "VP", "PP", "NC", "VC", "PC", "ADJP", "ADVP", "SBAR"})
 _NUMBERING = re.compile(r"\D{0,9}\d[\d._:-]*")
+# What a column of such a layer has, with spaces between its cells. Unlike words' numbers, heads do not count up from 0.
+_SIGN_OF_LAYER = {
+    "dependencies": re.compile(r"^(?=[\d ]+$).*\b[1-9]\d* 0 (?![01]\b)\d"),
+    "features": re.compile(r"\b[A-Z][a-z]\w*+=[A-Z0-9]"),
+    "roles": re.compile(r"(?:\b[BI]-|\(|\bO |_ )(?:ARG[0-5M]|A[01])\b"),
+}
 _OUTSIDE = BLANK | {"O"}
 _LEAST_UNTAGGED = 3  # words, for a file that marks no phrase to be taken for columns
 _LEAST_OUTSIDE = 1 / 3  # the share of O, for a column of plain labels such as PER
@@ -234,6 +240,15 @@ def _refuse_other_layouts(body: Sequence[WordRow], width: int, file: InputFile) 
         raise InputError(f"{file.path}: has no column of tags beside its words; for a text a line, pass --plain-text")
 
 
+def _refuse_unread_layer(columns: list[Cells], file: InputFile) -> None:
+    """Refuse a file that seems to hold the layer that the task takes, if only another format's reader knows that."""
+    sign = _SIGN_OF_LAYER.get(file.wanted or "")
+    for number, cells in enumerate(columns if sign else (), 1):
+        if sign and sign.search(" ".join(cells)):
+            problem = f"column {number} seems to hold {file.wanted}, which the parser's guesses would replace"
+            raise InputError(f"{file.path}: {problem}; convert the file to CoNLL-U, or remove that column")
+
+
 def _roles(header: WordRow | None, columns: list[Cells], file: InputFile) -> tuple[dict[str, int], list[int]]:
     """The column of each role that the user or the header names, and all those that the user names as tags."""
     named = {}
@@ -255,6 +270,7 @@ def find_columns(rows: Sequence[WordRow], file: InputFile) -> Columns:
     body = _body(rows, header)
     columns = _by_column(body, header)
     _refuse_other_layouts(body, len(columns), file)
+    _refuse_unread_layer(columns, file)
     roles, names = _roles(header, columns, file)
     chunks = names.pop(0) if names and file.wanted == "constituents" else None
     if not names and chunks is None:
