@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from recast.annotation.examples import NLI_LABELS
 from recast.annotation.targets import Target
 from recast.core.errors import unknown_name
+from recast.core.text import letters
 from recast.rewriting.draft import ALSO_RIGHT, Draft
 
 
@@ -57,5 +58,7 @@ class Pair:
     @property
     def fault(self) -> str | None:
         """Why it cannot be used, if it cannot."""
-        fault = self.first.fault or self.second.fault
-        return fault or ("the two sentences are the same" if self.first.text == self.second.text else None)
+        first, second = self.first.text, self.second.text
+        # A comma can make a sentence ungrammatical, but a hypothesis must differ in its words.
+        is_same = letters(first) == letters(second) if self.label else first == second
+        return self.first.fault or self.second.fault or ("the two sentences are the same" if is_same else None)

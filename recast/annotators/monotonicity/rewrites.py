@@ -57,6 +57,8 @@ def _narrows_noun(sentence: Sentence, modifier: Word, noun: Word) -> bool:
         return False
     if modifier.relation == "amod":
         is_plain = modifier.xpos in ("JJ", "VBN", "VBG") and "NumType" not in modifier.feats
+        # In "an easy book to read", the infinitive needs the adjective.
+        is_plain &= not any(word.xpos == "TO" for child in noun.children for word in child.dependents("mark"))
         return is_plain and _stands_free(sentence, modifier, noun)
     if modifier.deprel == "compound":  # Many are names of their own, which long sentences are full of.
         is_free = modifier.upos == "NOUN" and _stands_free(sentence, modifier, noun)

@@ -40,7 +40,15 @@ def _is_plain(head: Word) -> bool:
     is_counted = any(word.lower in _WORDS["quantifiers"] for word in words)
     is_bare = head.xpos == "NN" and not head.children
     is_idiom = head.lemma in _WORDS["idiomatic"] or is_bare
-    return is_whole and is_name and not (is_bound or has_clause or is_idiom or is_counted)
+    # In "passed over nine generals" and "cross examined witnesses", the first word may belong to the verb.
+    is_open = words[0].upos in ("ADP", "ADV", "VERB") or (head.upos == "PRON" and head.form[1:].isupper())
+    return is_whole and is_name and not (is_bound or has_clause or is_idiom or is_counted or is_open)
+
+
+def _has_a_sure_number(head: Word) -> bool:
+    """A verb could not be made to agree with "the United Nations", or with "spacecraft"."""
+    is_invariant = head.xpos == "NN" and english_form(head, head.lemma, {"Number": "Plur"}) == head.lower
+    return head.xpos != "NNPS" and not is_invariant
 
 
 def _can_swap(verb: Word, agent: Word, patient: Word) -> bool:
@@ -71,6 +79,7 @@ def _is_asserted(sentence: Sentence, verb: Word) -> bool:
     later = [word for word in verb.dependents("conj") if word.dependent("nsubj") and word.dependent("cc")]
     end = min((word.subtree()[0].index + 2 for word in later), default=len(sentence))
     is_hedged = any(word.lower in _WORDS["hedging"] for word in (*sentence.words[:end], sentence[-1]))
+    is_hedged |= finite.lemma == "will" and verb.dependent("advcl") is not None  # "when" is then a condition
     return is_tensed and not is_hedged and sentence[verb.index - 1].form != "-"
 
 
@@ -126,7 +135,8 @@ def rewrite(_item: Item, draft: Draft, targets: list[Target]) -> Iterator[Pair |
         if not roles:
             continue
         agent, patient = (draft.word_at(roles[label].spans[1][0]) for label in ("ARG0", "ARG1"))
-        if not (_is_asserted(draft.sentence, verb) and _is_plain(agent) and _is_plain(patient)):
+        stand_alone = all(_is_plain(head) and _has_a_sure_number(head) for head in (agent, patient))
+        if not (stand_alone and _is_asserted(draft.sentence, verb)):
             yield Rejection("the clause is hedged, or its roles cannot stand alone")
             continue
         was_passive = patient.relation == "nsubj"

@@ -72,7 +72,8 @@ def _without_filler(draft: Draft, wh: Word, host: Word, filler: Word, slot: str)
         )
         before = sentence[wh.index - 1] if wh.index else None
         after_noun = before is not None and before.upos in ("NOUN", "PROPN", "PRON", "DET", "NUM")
-        return draft.delete(wh) if wh.lower == "what" and needs_object and is_last and not after_noun else None
+        is_inside = wh.index > 0 and not after_noun  # "Does it mean that ...?" is a question too.
+        return draft.delete(wh) if wh.lower == "what" and needs_object and is_last and is_inside else None
     verb = sentence[wh.index + 1]
     above = list(sentence.ancestors(filler))
     is_embedded = filler.relation != "nsubj" and (
