@@ -15,7 +15,7 @@ from pydantic import Field
 from recast.annotation.examples import Example
 from recast.annotation.records import Record, Rejection
 from recast.building import BUILDING
-from recast.building.balancing import balance_keys
+from recast.building.balancing import NO_BALANCE, balance_keys
 from recast.building.crashes import watch_crashes
 from recast.building.executors import Workers, is_recasts_own, start_workers
 from recast.building.forecast import Forecast
@@ -23,6 +23,7 @@ from recast.building.holding_out import word_holdouts
 from recast.building.items import texts_to_parse
 from recast.building.languages import in_known_languages, needed_layer, with_parser
 from recast.building.outcomes import Outcome, Parses, annotate_chunk, parse_chunk
+from recast.building.pair_making import PairMaker, PairOptions
 from recast.building.parses import ParseSupply
 from recast.building.scouting import Scout, Scouted, can_be_read_again
 from recast.building.validate import iter_findings
@@ -100,7 +101,7 @@ class BuildOptions(ParserChoice, Work, Selection):
     )
 
 
-BUILD_CONFIGS = (BuildOptions, BuildReadOptions, TaskOptions)
+BUILD_CONFIGS = (BuildOptions, PairOptions, BuildReadOptions, TaskOptions)
 
 
 def _parser_for(task: Task, options: Mapping[str, Any]) -> Parser:
@@ -139,11 +140,14 @@ class Build:
         self.splitter = load_splitter(self.options.split, **options)
         refuse_unknown(options, *BUILD_CONFIGS, self.task.options, self.parser.Options, self.splitter.Options)
         self.annotating = self.task.options.pick(options)
+        self._pair_options = PairOptions.pick(options)
+        self._pairs = PairMaker.asked_for(self.task, self._pair_options)
         self._names_split = options.get("split") is not None
 
     def recorded(self) -> Json:
         """Every option that can change the result, as the manifest holds them."""
-        configs = (self.options, self._asked_reading, self.annotating, self.parser.options, self.splitter.options)
+        configs = [self.options, self._asked_reading, self.annotating, self.parser.options, self.splitter.options]
+        configs += [self._pair_options] if self._pairs else []
         return {name: value for config in configs for name, value in config.recorded().items()}
 
     def identity(self, *, parsed: bool) -> str:
@@ -152,7 +156,8 @@ class Build:
         A build that `parsed` nothing does not depend on the parser, which need not even be installed.
         """
         components = self.task.identity(self.annotating), self.splitter.identity(), parsed and self.parser.identity()
-        return identity_of(components, self.recorded(), READING, GIVEN_TREES, BUILDING)
+        pairs = [self._pairs.identity()] if self._pairs else []
+        return identity_of(components, self.recorded(), READING, GIVEN_TREES, BUILDING, *pairs)
 
     def jobs(self) -> int | None:
         """The number of processes, or None to leave that to the workers. One feeds a GPU, unless told otherwise."""
@@ -199,9 +204,15 @@ class Build:
         task = self.task
         chunks = parses.attach(task, _in_chunks(rows), workers)
         is_built_in = is_recasts_own(task.annotator.annotate, task.annotator.annotate_batch, task.options)
+        is_built_in &= is_recasts_own(self._pairs and self._pairs.rewriting.rewrite)
         annotators = workers if is_built_in else workers.for_users_code()
         work = partial(
-            annotate_chunk, task, self.annotating, balance=self._balance, is_default_parser=_is_default(self.parser)
+            annotate_chunk,
+            task,
+            self.annotating,
+            balance=self._balance,
+            is_default_parser=_is_default(self.parser),
+            rewrite=self._pairs.rewrite if self._pairs else None,
         )
         for examples, outcomes in annotators.in_order(work, ((chunk[0], chunk) for chunk in chunks)):
             for example, outcome in zip(examples, outcomes):
@@ -255,16 +266,26 @@ class Build:
             def annotated(rows: Iterable[Example]) -> Iterator[Outcome]:
                 return self._outcomes(rows, parses, workers, Forecast(reader, sources), progress)
 
+            rows = examples(reader)
+            if self._pairs:
+                rows = self._pairs.learning_forms(rows)
+                spool = stack.enter_context(tempfile.TemporaryFile(dir=writer.folder))
+                pair_writer = writer.ask_for_pairs(spool, filters, splitter.options.seed)
             scouted = Scouted(task)
             needs_every_row = self._balance or self._held_words
             if self.options.limit and not needs_every_row and can_be_read_again(sources, reader):
                 scout = Scout(task, writer, splitter, lambda: examples(self.reader(sources)), annotated)
                 scouted = scout.explore(self.options.limit, filters)
-            outcomes = watch_crashes(scouted.completed(examples(reader), annotated), self.options.max_crashes)
+            outcomes = watch_crashes(scouted.completed(rows, annotated), self.options.max_crashes)
             outcomes = outcomes if scouted.is_settled else self._surveyed(outcomes)
             writer.write(outcomes, splitter, limit=self.options.limit, filters=filters, held_words=self._held_words)
             made_with = {"models": parses.models | writer.models, "balance": list(self._balance)}
+            items = None
+            if self._pairs:
+                items = pair_writer.write(writer.folder, writer.splits, balance=NO_BALANCE not in self.options.balance)
+                items["version"] = self._pairs.identity()
             result = writer.finish(
+                items=items,
                 sources=reader.described,
                 parser=parses.description,
                 annotator=note_task(task, self._named).model_copy(update=made_with),

@@ -4,16 +4,14 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Annotated, NamedTuple
+from typing import IO, NamedTuple
 
-from pydantic import Field
 from pydantic_core import from_json
 
 from recast.annotation.records import Record
 from recast.building.outcomes import Outcome
 from recast.building.pair_balancing import Candidate, balanced, candidate
 from recast.building.selecting import Selected
-from recast.core.config import Config, Usage
 from recast.core.errors import InputError
 from recast.core.json_rows import Json, json_line
 from recast.core.text import listed_counts
@@ -24,18 +22,8 @@ from recast.dataset.selection import Selection
 from recast.decisions.log import Corrections
 from recast.evaluation.pair_cues import texts_of
 from recast.storage.first_seen import FirstSeen
-from recast.tasks.options import FileOption
 
 logger = logging.getLogger(__name__)
-
-
-class PairOptions(Config):
-    """The options that ask for pairs."""
-
-    pairs: bool = Field(default=False, description="Also rewrite the sentences into minimal pairs or NLI pairs.")
-    unimorph: Annotated[FileOption, Usage(metavar="FILE", path=True)] = Field(
-        default=None, description="With --pairs: more forms of the language's words, in UniMorph's format."
-    )
 
 
 class _Waiting(NamedTuple):
@@ -103,7 +91,19 @@ class PairWriter:
             if self._filters.refusal(self._decided[name] or automatic):
                 self._skipped["a filter leaves the record out"] += len(self._waiting[name].offsets)
                 return
+        if selected.held_out:
+            self._keep_held_out(selected)
         self._splits[name] = split
+
+    def _keep_held_out(self, selected: Selected) -> None:
+        """In a split that is held out by a word, a pair about another word's target would not be held out."""
+        waiting = self._waiting[selected.row["id"]]
+        held = [] if selected.rejection else [target["span1"] for target in selected.row["targets"]]
+        for place in reversed(range(len(waiting.offsets))):
+            span = self._row(waiting.offsets[place]).get("span1")
+            if span and span not in map(list, held):
+                del waiting.offsets[place], waiting.candidates[place]
+                self._skipped["its record is held out, and its target does not stand there"] += 1
 
     def _row(self, offset: int) -> Json:
         self._spool.seek(offset)

@@ -17,6 +17,7 @@ from recast.building.balancing import Balancer
 from recast.building.holding_out import HeldOut, Holdout
 from recast.building.occurrences import Occurrences, with_silent_texts
 from recast.building.outcomes import Outcome, with_labels
+from recast.building.pair_writing import PairWriter
 from recast.building.selecting import Selected, Selector
 from recast.building.tallying import Tallies, undeclared_origins
 from recast.core.errors import DataError, InputError
@@ -25,6 +26,7 @@ from recast.core.json_rows import Json, json_line
 from recast.core.split_names import MAX_SPLITS, SPLITS, UNSPLIT, file_names
 from recast.dataset.folder import REJECTS_FILE, Dataset
 from recast.dataset.manifest import MANIFEST_FILE, Manifest, OriginNote, read_manifest
+from recast.dataset.pairs import PAIRS_FOLDER
 from recast.dataset.placement import EarlierSplits, Placement
 from recast.dataset.selection import Selection
 from recast.dataset.splits import Splitter
@@ -71,10 +73,11 @@ def _entries_of_recast(path: Path, task: Task | None) -> set[str]:
         earlier = Manifest()
     wrote = earlier.annotator or (TASKS.load(earlier.task) if earlier.task in TASKS else None)
     sidecars = [*(wrote.sidecars if wrote else ()), *(task.sidecars if task else ())]
+    sidecars += [PAIRS_FOLDER] if (earlier.items or {}).get("name") == PAIRS_FOLDER else []
     splits = (*SPLITS, UNSPLIT, *earlier.counts.splits)
     split_files = {f"{split}.jsonl" for split in splits}
     # A folder of that name may also be the user's, such as an annotation tool's export.
-    is_ours = all(file.name in split_files for file in (path / ANNOTATION_FOLDER).glob("*"))
+    is_ours = all(file.name in (*split_files, PAIRS_FOLDER) for file in (path / ANNOTATION_FOLDER).glob("*"))
     return {MANIFEST_FILE, REJECTS_FILE, *sidecars, *split_files, *([ANNOTATION_FOLDER] if is_ours else [])}
 
 
@@ -170,6 +173,7 @@ class DatasetWriter:
         self._details: dict[str, str] = {}
         self._has_pairs = False
         self._held_out: HeldOut | None = None
+        self._pair_writer: PairWriter | None = None
 
     def inherit(self, dataset: Dataset) -> None:
         """Apply the decisions of the dataset whose records are being copied. Writing them is left to the caller."""
@@ -177,6 +181,16 @@ class DatasetWriter:
         self._handed_out += dataset.ledger.read()
         for decision in dataset.corrections.decisions.values():
             self._corrections.remember(decision)
+
+    @property
+    def splits(self) -> list[str]:
+        """The names of the splits that have been written."""
+        return list(self._tallies.counts["splits"])
+
+    def ask_for_pairs(self, spool: IO[bytes], filters: Selection, seed: int) -> PairWriter:
+        """The writer of the pairs that the outcomes will bring. Its arguments are as for that class."""
+        self._pair_writer = PairWriter(spool, self._corrections, filters, seed)
+        return self._pair_writer
 
     def _file(self, name: str) -> IO[str]:
         if name not in self._files:
@@ -305,7 +319,8 @@ class DatasetWriter:
         with self._stack:
             self._file(REJECTS_FILE)
             selector = Selector(self._corrections, filters or Selection(), balancer, holdout, self._spool())
-            self._gather(outcomes, selector, placement)
+            pairs = self._pair_writer
+            self._gather(pairs.gathering(outcomes) if pairs else outcomes, selector, placement)
             self._has_pairs = selector.has_pairs
             for split in holdout.settle([*splitter.splits, *self._given]) if holdout else ():
                 self._note_given(split)
@@ -319,8 +334,11 @@ class DatasetWriter:
             for selected, place in zip(selector.results(), placement.places(selector.counted())):
                 if isinstance(place, Rejection):
                     self._reject_record(selected.row, selected.rejection or place)
-                else:
-                    self._write_record(selected, names[selected.held_out or place])
+                    continue
+                split = names[selected.held_out or place]
+                self._write_record(selected, split)
+                if pairs:
+                    pairs.place(selected, split)
         if not self._tallies.counts["splits"].total():
             reasons = [
                 f"{n} {reason} ({self._details[reason]})".removesuffix(" ()")

@@ -25,6 +25,7 @@ UNKNOWN_LANGUAGE = "und"
 USUAL_BACKGROUND = ("none", "other", "O")
 # The options that choose among the annotator's labels, or say where it runs, and change none of them.
 _NOT_OF_THE_ANNOTATOR = ("split", "limit", "balance", "holdout", "keep", "device", "dtype", *Selection.model_fields)
+_NOT_OF_THE_ANNOTATOR += ("pairs", "unimorph")
 
 
 class Counts(Results):
@@ -92,7 +93,7 @@ class Manifest(Results):
     held_out: for each split that is held out by a named word, that word's key and its values there.
     all_automatic: whether the annotator's labels are known to be automatic, even if `origins` does not say how.
     languages: of the texts, as in ["de"]. "und" is one that is not English, and that nobody named.
-    items: what a generator wrote beside its records, for `behave`.
+    items: what a generator or `build --pairs` wrote beside its records, for `behave`.
     agreement: that of the annotators of imported files.
     layer: the options that change the task's question, if it has any.
     background: the labels that mark nothing.

@@ -52,7 +52,9 @@ def _flag_words(config: type[Config], name: str, value: Any) -> list[str]:
     flag = usage.flag or f"--{name.replace('_', '-')}"
     if isinstance(value, bool):
         return [flag if value else f"--no-{flag.removeprefix('--')}"]
-    if isinstance(value, dict):
+    if isinstance(value, dict) and usage.path and "sha256" in value:  # A file is recorded by its name and its hash.
+        value = value["name"]
+    elif isinstance(value, dict):
         value = [f"{key}={item}" for key, item in value.items()]
     elif isinstance(value, list) and usage.commas:
         value = ",".join(map(str, value))

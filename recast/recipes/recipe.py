@@ -230,8 +230,8 @@ class Recipe(StrictModel):
 
     @property
     def generated(self) -> set[str]:
-        """The names of its generated datasets. Among a later step's sources, each stands for its test items."""
-        return {step.name for step in self.datasets if step.generate}
+        """The names of its datasets that have test items. Among a later step's sources, each stands for those."""
+        return {step.name for step in self.datasets if step.generate or step.options.get("pairs")}
 
     def needs(self) -> list[tuple[str, str]]:
         """Each source that the recipe does not make itself, and where to get it."""

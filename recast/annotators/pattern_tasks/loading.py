@@ -17,6 +17,7 @@ from recast.annotators.pattern_tasks.layers import (
     most_used,
     used_layers,
 )
+from recast.annotators.pattern_tasks.rewrites import MistakeIn, rewriting_of
 from recast.core.errors import InputError, describe, unknown_name
 from recast.core.json_rows import Json
 from recast.patterns import MATCHING, Pattern
@@ -160,7 +161,10 @@ def _task(settings: Json, definition: Rules, schema: TaskSchema, *, is_tried: bo
         version=VERSION,
         **layer_needs(layers, features, definition.language),
     )
-    return Task.of(schema, annotator, *_abilities(settings, rules))
+    abilities = _abilities(settings, rules)
+    if rewriting := rewriting_of(definition):
+        abilities.append(rewriting)
+    return Task.of(schema, annotator, *abilities)
 
 
 @contextmanager
@@ -168,7 +172,8 @@ def _errors_in(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{where}: {error}") from error
+        line = error.line_in(where) if isinstance(error, MistakeIn) and isinstance(where, Path) else ""
+        raise InputError(f"{where}{line}: {error}") from error
 
 
 def pattern_task(settings: Json, where: object, *, is_tried: bool = False) -> Task:

@@ -1,15 +1,18 @@
 """The `pairs` of a task's rules: what a file may say of them, and how they are made."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import ConfigDict, model_validator
 
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import ROOT, Word
 from recast.annotation.targets import Target
-from recast.annotators.pattern_tasks.layers import graphs_of
+from recast.annotators.pattern_tasks.layers import EDGE_LAYERS, asked_features, graphs_of, used_layers
 from recast.core.config import StrictModel
 from recast.core.errors import InputError, unknown_name
 from recast.patterns import Match, Pattern
@@ -18,8 +21,12 @@ from recast.rewriting.draft import Draft
 from recast.rewriting.pairs import Pair
 from recast.rewriting.phrases import EXTENTS
 from recast.rewriting.templates import names_in, read_slot, template_names
-from recast.tasks.rewriting import OWN_KEYS
+from recast.storage.text_files import read_lines
+from recast.tasks.rewriting import OWN_KEYS, Rewriting
 from recast.tasks.task import Item
+
+if TYPE_CHECKING:
+    from recast.annotators.pattern_tasks.definition import Rules
 
 
 class Edit(StrictModel):
@@ -88,11 +95,22 @@ class PairRule(StrictModel):
 
 
 class MistakeIn(InputError):
-    """A mistake in some text of a task's file, by which the reader of that file can find the line."""
+    """A mistake in some text of the rule with this number, which counts from 0."""
 
-    def __init__(self, message: str, text: str = "") -> None:
+    def __init__(self, message: str, text: str = "", rule: int = 0) -> None:
         super().__init__(message)
-        self.text = text
+        self._text = text
+        self._rule = rule
+
+    def line_in(self, file: Path) -> str:
+        """As in ":12", or nothing if the file spells the text in another way."""
+        lines = list(read_lines(file, "utf-8-sig"))
+        starts = [number for number, line in enumerate(lines) if "".join(line.split()).startswith("[[rules]]")]
+        start = starts[self._rule] if self._rule < len(starts) else 0
+        # Keys and values stand whole between marks, and the rule's request may hold the same letters.
+        whole = re.compile(rf"""(["']){re.escape(self._text)}\1|edit\b.*\b{re.escape(self._text)}\s*[=.]""")
+        found = (number for number, line in enumerate(lines[start:], start + 1) if whole.search(line))
+        return next((f":{number}" for number in found), "")
 
 
 @dataclass(frozen=True)
@@ -102,15 +120,6 @@ class RuleRewrite:
     rule: str
     pair: PairRule
     pattern: Pattern
-
-    def __post_init__(self) -> None:
-        known = self.pattern.word_names
-        for text, names_of in self.pair.uses_of_words():
-            try:
-                for name in (name for name in names_of(text) if name not in known):
-                    raise unknown_name("word", name, known)
-            except InputError as error:
-                raise MistakeIn(f"rule {self.rule}, in {text!r}: {error}", text) from error
 
     def _edited(self, draft: Draft, words: Mapping[str, Word]) -> Draft:
         def extent(text: str) -> list[Word]:
@@ -167,3 +176,33 @@ def rewrite(
         for match in one.pattern.matches(graph) if own else ():
             if target := next((target for target in own if _is_from(target, match, offset)), None):
                 yield one.of_match(draft, match, target)
+
+
+def _rule_rewrite(definition: "Rules", number: int, pair: PairRule) -> RuleRewrite:
+    """Its request is the rule's, with the task's conditions and then its own. It may name only that request's words."""
+    rule = definition.rules[number]
+    request = "\n".join([rule.match, definition.pair_conditions, pair.match])
+    try:
+        pattern = Pattern(request, lists=definition.lists, layers=EDGE_LAYERS)
+    except InputError as error:
+        raise MistakeIn(f"rule {rule.name}, in the conditions of a pair, {error}", pair.match, number) from error
+    for text, names_of in pair.uses_of_words():
+        try:
+            for name in names_of(text):
+                if name not in pattern.word_names:
+                    raise unknown_name("word", name, pattern.word_names)
+        except InputError as error:
+            raise MistakeIn(f"rule {rule.name}, in {text!r}: {error}", text, number) from error
+    return RuleRewrite(rule.name, pair, pattern)
+
+
+def rewriting_of(definition: "Rules") -> Rewriting | None:
+    """The ability of a task whose rules have pairs. A mistake in one raises InputError."""
+    rewrites = []
+    for number, rule in enumerate(definition.rules):
+        rewrites += [_rule_rewrite(definition, number, pair) for pair in rule.pairs]
+    if len({one.pair.label is None for one in rewrites}) > 1:
+        raise InputError("some pairs have a label and some have none; give NLI pairs and minimal pairs a task each")
+    patterns = [one.pattern for one in rewrites]
+    layers = used_layers(patterns, asked_features(patterns))
+    return Rewriting(partial(rewrite, rewrites, layers)) if rewrites else None

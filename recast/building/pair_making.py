@@ -1,0 +1,81 @@
+"""`build --pairs`: its options, and what a task's rewrite needs before the first row."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from importlib.metadata import version
+from itertools import chain, islice
+from typing import Annotated
+
+from pydantic import Field
+
+from recast.annotation.examples import Example
+from recast.building.outcomes import Rewrite
+from recast.core.config import Config, Usage
+from recast.core.errors import InputError
+from recast.core.identity import identity_of
+from recast.core.languages import ENGLISH
+from recast.core.user_code import user_code_hash
+from recast.rewriting import REWRITING
+from recast.rewriting.paradigms import Paradigms
+from recast.tasks.options import FileOption, FileText
+from recast.tasks.rewriting import Rewriting, pairs_of
+from recast.tasks.task import Task
+
+
+class PairOptions(Config):
+    """The options that ask for pairs."""
+
+    pairs: bool = Field(default=False, description="Also rewrite the sentences into minimal pairs or NLI pairs.")
+    unimorph: Annotated[FileOption, Usage(metavar="FILE", path=True)] = Field(
+        default=None, description="With --pairs: more forms of the language's words, in UniMorph's format."
+    )
+
+
+class PairMaker:
+    """A task's rewrite, and the forms of words that it may use. A task without one is refused."""
+
+    def __init__(self, task: Task, options: PairOptions) -> None:
+        rewriting = task.ability(Rewriting)
+        if not rewriting:
+            raise InputError(
+                f"{task.schema.name} has no rewrite, so it makes no pairs; give one of its rules `pairs`, "
+                "or in Python a function `rewrite`"
+            )
+        self.rewriting = rewriting
+        self._unimorph = options.unimorph
+        self._paradigms: dict[str, Paradigms] = defaultdict(Paradigms)
+
+    @classmethod
+    def asked_for(cls, task: Task, options: PairOptions) -> "PairMaker | None":
+        """None unless the options ask for pairs."""
+        if options.unimorph and not options.pairs:
+            raise InputError("--unimorph gives the forms for --pairs, so pass that too")
+        return cls(task, options) if options.pairs else None
+
+    def identity(self) -> str:
+        """A hash of the code and the libraries that make the pairs."""
+        code = self.rewriting.version, user_code_hash(self.rewriting.rewrite)
+        return identity_of(REWRITING, code, version("lemminflect"), version("wordfreq"))
+
+    def learning_forms(self, examples: Iterable[Example]) -> Iterable[Example]:
+        """The same examples. A treebank is read whole first: any of its trees may show a needed form."""
+        stream = iter(examples)
+        read = list(islice(stream, 1))
+        if read and read[0].conllu:
+            read += stream
+        for example in read:
+            paradigms = self._paradigms[example.language or ENGLISH]
+            if example.conllu:
+                paradigms.add_tree(example.conllu)
+        if isinstance(self._unimorph, FileText):
+            if len(self._paradigms) > 1:
+                raise InputError("--unimorph has the forms of one language, and the sources are in several")
+            for paradigms in self._paradigms.values():
+                paradigms.add_unimorph(self._unimorph, self._unimorph.name)
+        return chain(read, stream)
+
+    @property
+    def rewrite(self) -> Rewrite:
+        """The function that makes the pairs of one record."""
+        return partial(pairs_of, self.rewriting, self._paradigms)
