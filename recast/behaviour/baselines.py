@@ -7,8 +7,9 @@ import numpy as np
 
 from recast.behaviour.formulas import chance_of
 from recast.behaviour.items import ContrastItem, Item, PairItem, group_numbers
-from recast.evaluation.baselines import best_lookup, guesses_from_words
+from recast.evaluation.baselines import best_lookup
 from recast.evaluation.intervals import Interval
+from recast.evaluation.pair_cues import cue_hits
 from recast.evaluation.scores import grouped_accuracy
 
 CHANCE = "chance"
@@ -31,25 +32,24 @@ def baseline_score(name: str, hits: np.ndarray, groups: np.ndarray) -> Interval:
     return Interval(value=chance, low=chance, high=chance)
 
 
+def _cues(item: Item) -> dict[str, str]:
+    """All that a baseline may know of an item."""
+    if isinstance(item, PairItem):
+        return {**item.keys, "hypothesis": item.hypothesis, "label": item.label}
+    return {key: value for key, value in item.keys.items() if key != "hypothesis"}
+
+
 class Baselines:
     """The baselines of some items, and of any slice of them.
 
-    Each baseline answers every item once, as a model does, and a slice only chooses among those answers. The commonest
-    label and the table from the direction of the edit are fitted to all the items, so on those no such rule could do
-    better. The classifier of hypotheses is cross-validated.
+    Each baseline answers every item once, as a model does, and a slice only chooses among those answers.
     """
 
     def __init__(self, items: Sequence[Item]) -> None:
         self._groups = group_numbers(items)
         self._hits = dict([simplest_baseline(items)])
-        pairs = [item for item in items if isinstance(item, PairItem)]
-        if not pairs:
-            return
-        labels = [pair.label for pair in pairs]
-        if guesses := guesses_from_words([pair.hypothesis for pair in pairs], labels, self._groups.tolist()):
-            self._hits["hypothesis only"] = np.array(labels) == guesses
-        if all("edit" in pair.keys for pair in pairs):
-            self._hits["edit only"] = np.array(labels) == best_lookup([pair.keys["edit"] for pair in pairs], labels)
+        for name, hits in cue_hits(list(map(_cues, items)), self._groups.tolist()).items():
+            self._hits[name] = np.array(hits)
 
     def on(self, chosen: np.ndarray) -> dict[str, Interval]:
         """Each baseline's accuracy on the items that the mask chooses."""

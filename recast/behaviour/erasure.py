@@ -99,7 +99,7 @@ class ErasurePlan:
         if self.options.reduce and not is_edge_task:
             raise InputError("--reduce is for edge tasks")
         if on is None and not self.dataset.about.items:
-            raise InputError("name the items to score the model on, with --on; only a generated dataset has its own")
+            raise InputError("name the items to score the model on, with --on; or build with --pairs, or generate")
 
     def _position_frame(self, items: Sequence[Item]) -> Any:
         return scorer_for(self.checkpoint, self.items, self.options).position_frame(items)

@@ -27,7 +27,7 @@ class BaseItem:
     Attributes:
         group: items of one group are not independent.
         keys: what `--by` and `--only` can name, such as `suite` and `split`.
-        record: the id of the generated record that it was made from.
+        record: the id of the record that it was made from.
         span: its target in that record, if it is about one.
         credit: the work that its format or its design comes from.
     """
@@ -119,11 +119,13 @@ def group_numbers(items: Sequence[Item]) -> np.ndarray:
 def sample_items(items: Sequence[Item], most: int | None, seed: int) -> list[Item]:
     """A sample of at most `most` items, in their order.
 
-    Those of one record stay together, so that generated pairs stay in twos.
+    Twins stay together, or else the items of one record, so that the sample is as balanced as the whole.
     """
 
     def rank(number: int) -> float:
         item = items[number]
+        if item.record and "twin" in item.keys:
+            return fraction(seed, min(item.id, item.keys["twin"]))
         return fraction(seed, item.record) if item.record else fraction(seed, *map(letters, item.texts))
 
     chosen = sorted(range(len(items)), key=rank)[:most]

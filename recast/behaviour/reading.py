@@ -8,7 +8,7 @@ from typing import Any
 
 from recast.behaviour.formulas import read_formula
 from recast.behaviour.items import ContrastItem, Item, PairItem, Sentence, only_matching
-from recast.behaviour.suites import BLIMP_SENTENCES, blimp_item, syntaxgym_items
+from recast.behaviour.suites import BLIMP_SENTENCES, blimp_item, minimal_pair, syntaxgym_items
 from recast.core.errors import DataError, InputError
 from recast.core.json_rows import Json, Row
 from recast.core.split_names import TRAINABLE
@@ -27,11 +27,12 @@ from recast.storage.text_files import suffix
 NAMED_SOURCES = 3
 _REGION_KEYS = ("before", "critical", "after")
 _NOT_KEYS = {"id", "group", "premise", "hypothesis", "conditions", "prediction", "effect", "span1", "credit"}
+_NOT_KEYS |= {"span2", *BLIMP_SENTENCES.values()}
 
 
 @dataclass(frozen=True)
 class ItemSource:
-    """Test items of one kind, with the name of their source. `dataset` is the generated one that they are all from."""
+    """Test items of one kind, with the name of their source. `dataset` is the one that they are all from."""
 
     items: list[Item]
     name: str
@@ -47,6 +48,8 @@ def _generated_item(row: Json) -> Item:
         "credit": row.get("credit"),
         "span": tuple(row["span1"]) if "span1" in row else None,
     }
+    if BLIMP_SENTENCES["good"] in row:
+        return minimal_pair(row, **shared)
     if "conditions" not in row:
         return PairItem(premise=row["premise"], hypothesis=row["hypothesis"], label=row["label"], **shared)
     conditions = {
@@ -100,7 +103,7 @@ def _pair_item(pair: NliPair) -> PairItem:
 
 
 def _dataset_items(dataset: Dataset, *, every_split: bool) -> Iterator[Item]:
-    """Yield a generated dataset's items.
+    """Yield a dataset's own items.
 
     A probe or an eraser has been fitted to the sentences of train and val, so those count only if they are asked for.
     """

@@ -5,14 +5,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from recast.core.config import Name, Names, Seed, Usage
+from recast.formats.common.nli_prompts import PROMPTS
 from recast.models.encoder import DeviceOptions
-
-# Each is followed by "Answer Yes or No.", or for three labels by "Answer Yes, No or Maybe."
-PROMPTS = (
-    "Premise: {premise}\nHypothesis: {hypothesis}\nDoes the premise entail the hypothesis?",
-    "Suppose this is true: {premise}\nConsider this claim: {hypothesis}\nMust the claim be true as well?",
-    "{premise}\nQuestion: Given that, is the following statement true? {hypothesis}",
-)
 
 
 def _are_conditions(conditions: tuple[str, ...]) -> tuple[str, ...]:

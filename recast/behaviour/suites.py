@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from functools import partial, reduce
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -19,21 +19,29 @@ BLIMP_SENTENCES = {"good": "sentence_good", "bad": "sentence_bad"}
 _BLIMP_EFFECT = "(1;%bad%) - (1;%good%)"
 
 
-def blimp_item(row: Json, source_name: str, number: int) -> ContrastItem:
+def minimal_pair(row: Json, **fields: Any) -> ContrastItem:
     """One minimal pair. The whole acceptable sentence must be the more probable, as in BLiMP's simple LM method."""
     for column in BLIMP_SENTENCES.values():
         if not isinstance(row.get(column), str):
             raise ValueError(f"a minimal pair needs a text in {column}")
-    suite = str(row.get("UID") or source_name)
-    others = {name: str(value) for name, value in row.items() if name not in BLIMP_SENTENCES.values()}
     return ContrastItem(
-        id=f"{suite}-{row.get('pairID', row.get('pair_id', number))}",
-        group=letters(row["sentence_good"]),
-        keys={"suite": suite} | others,
         conditions={name: Sentence.of([row[column]]) for name, column in BLIMP_SENTENCES.items()},
         prediction=read_formula(f"{_BLIMP_EFFECT} > 0", claim=True),
-        credit="the format of BLiMP (Warstadt et al. 2020)",
         effect=read_formula(_BLIMP_EFFECT, claim=False),
+        **fields,
+    )
+
+
+def blimp_item(row: Json, source_name: str, number: int) -> ContrastItem:
+    """One line of BLiMP."""
+    suite = str(row.get("UID") or source_name)
+    others = {name: str(value) for name, value in row.items() if name not in BLIMP_SENTENCES.values()}
+    return minimal_pair(
+        row,
+        id=f"{suite}-{row.get('pairID', row.get('pair_id', number))}",
+        group=letters(str(row.get("sentence_good"))),
+        keys={"suite": suite} | others,
+        credit="the format of BLiMP (Warstadt et al. 2020)",
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from recast.dataset.probe_results import CheckResult, Part, ProbeResult, StudyResult
+from recast.dataset.probe_results import CheckResult, PairCheck, Part, ProbeResult, StudyResult
 from recast.evaluation.intervals import Interval
 from recast.evaluation.measurement import Basis, Measurement
 
@@ -59,6 +59,17 @@ def verdict_text(check: CheckResult, encoder: str) -> str:
     """What follows the word of a verdict: its reason, and the figures that it rests on."""
     measurement = check_measurement(check, encoder)
     return f"{check.reason}. {measurement.text()}." if measurement else f"{check.reason}."
+
+
+def pair_verdict_text(check: PairCheck) -> str:
+    """What follows the word of a verdict on pairs: its reason, and the best baseline's figure."""
+    if not check.gains:
+        return f"{check.reason}."
+    guess = next(iter(check.accuracy))
+    best = max(check.gains, key=lambda name: check.accuracy[name].value)
+    basis = Basis("every split", check.pairs, "pairs", groups=check.groups)
+    measurement = Measurement(f"The best baseline ({best})", "accuracy", check.accuracy[best], basis)
+    return f"{check.reason}. {measurement.against(guess, check.accuracy[guess]).text()}."
 
 
 def probe_measurement(study: StudyResult, row: ProbeResult, encoder: str, part: Part | None = None) -> Measurement:

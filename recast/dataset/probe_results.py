@@ -36,6 +36,20 @@ class Evidence(Results):
     lookup_share: dict[str, float] = {}
 
 
+class PairCheck(Results):
+    """The verdict of `check` on a dataset's pairs: "fair", "shortcut" or "inconclusive".
+
+    `accuracy` has that of a guess first, and then that of each baseline. `gains` has each one's lead over the guess.
+    """
+
+    verdict: str
+    reason: str
+    pairs: int
+    groups: int
+    accuracy: dict[str, Interval] = {}
+    gains: dict[str, Interval] = {}
+
+
 class CheckResult(Results):
     """The result of `check`: its verdict, and the figures behind it.
 
@@ -61,6 +75,7 @@ class CheckResult(Results):
     macro_f1: dict[str, Interval] | None = None
     cross_entropy_bits: dict[str, Interval] | None = None
     judged: Evidence | None = None
+    pairs: PairCheck | None = None
     lookup_tables: dict[str, list[str]] = {}
     interval_method: IntervalMethod = "jackknife"
     records_needed: int | None = None

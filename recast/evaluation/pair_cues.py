@@ -11,11 +11,13 @@ from functools import cache
 from statistics import fmean
 
 from recast.core.json_rows import Json
+from recast.evaluation.baselines import best_lookup, guesses_from_words
 
 MINIMAL = ("sentence_good", "sentence_bad")
 NLI = ("premise", "hypothesis")
 # For each cue's key, the name of the baseline that knows only it.
 CUES = {"length": "length only", "frequency": "frequency only", "edit": "edit only"}
+HYPOTHESIS_ONLY = "hypothesis only"
 SAME = "same"
 _OPPOSITES = {"shorter": "longer", "rarer": "commoner", "deletion": "insertion"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
@@ -70,3 +72,23 @@ def best_preference(cues: Sequence[str]) -> list[float]:
     counts = Counter(cues)
     leads = (counts[cue] - counts[opposite(cue)] for cue in cues)
     return [0.5 if not lead else float(lead > 0) for lead in leads]
+
+
+def cue_hits(pairs: Sequence[Mapping[str, str]], groups: Sequence[int]) -> dict[str, list[float]]:
+    """For each baseline that the pairs' keys allow, its credit on each pair.
+
+    The rules on one cue are fitted to these very pairs, so no such rule could do better. The classifier of hypotheses
+    is cross-validated by `groups`.
+    """
+    is_nli = "hypothesis" in pairs[0]
+    # In other people's files, a column such as "length" may mean anything.
+    has_cues = all(CUES.keys() <= pair.keys() and "record" in pair for pair in pairs)
+    keys = [*CUES] if has_cues else ["edit"] if is_nli and all("edit" in pair for pair in pairs) else []
+    cues = {CUES[key]: [str(pair[key]) for pair in pairs] for key in keys}
+    if not is_nli:
+        return {name: best_preference(values) for name, values in cues.items()}
+    labels = [pair["label"] for pair in pairs]
+    from_words = guesses_from_words([pair["hypothesis"] for pair in pairs], labels, groups)
+    guesses = {HYPOTHESIS_ONLY: from_words} if from_words else {}
+    guesses |= {name: best_lookup(values, labels) for name, values in cues.items()}
+    return {name: [float(guess == label) for guess, label in zip(found, labels)] for name, found in guesses.items()}

@@ -29,6 +29,7 @@ from recast.probes.cautions import encoder_cautions, label_set_cautions
 from recast.probes.defaults import default_encoder
 from recast.probes.features import Features, extract, middle_layer
 from recast.probes.lookups import Cues, LookupTables, what_it_knows
+from recast.probes.pair_verdict import FAIR, check_pairs
 from recast.probes.settings import CheckOptions, Settings
 from recast.probes.shortcut_advice import shortcut_advice
 from recast.probes.table import Parts, Table, load_table
@@ -66,7 +67,12 @@ class Check(Drawn):
         return CheckResult.model_validate(self.figures)
 
     def passed(self, *, strict: bool = False) -> bool:
-        """Whether the verdict is one with which the command exits with 0. With `strict`, only `learnable` is."""
+        """Whether the verdict is one with which the command exits with 0. With `strict`, only `learnable` is.
+
+        With `strict`, any pairs must also be `fair`.
+        """
+        if strict and self.result.pairs and self.result.pairs.verdict != FAIR:
+            return False
         return passes(self.verdict, strict=strict)
 
 
@@ -288,6 +294,7 @@ class CheckPlan:
             records_used=len(table.texts),
             groups=groups,
             judged=evidence,
+            pairs=check_pairs(dataset) if dataset.has_pairs else None,
             selection=dataset.selection,
             left_out=dataset.left_out(),
             warnings=warnings,
@@ -304,6 +311,7 @@ def check(dataset: str | Path | Dataset, *, save: bool = True, progress: Progres
 
     A small probe is compared with the prior, which is the commonest label, and with lookups. Each lookup knows only
     one thing of a target: its words, its position, the words around it, those that its rule named, or a task's own cue.
+    A dataset's pairs get a verdict of their own, in `result.pairs`.
 
     Args:
         dataset: a dataset folder, or a file of records.

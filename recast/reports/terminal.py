@@ -15,7 +15,7 @@ from recast.behaviour.results import BehaviourResult, Erasure
 from recast.core.json_rows import Json
 from recast.core.text import listed_counts, printable
 from recast.dataset.manifest import Manifest
-from recast.dataset.measurements import verdict_text
+from recast.dataset.measurements import pair_verdict_text, verdict_text
 from recast.dataset.origins import rows_text
 from recast.dataset.probe_results import CheckResult, StudyResult
 from recast.reports.behaviour_tables import behaviour_tables, describe_erasure, single_erasure_tables
@@ -142,8 +142,11 @@ def _cautions(warnings: Iterable[str], left_out: Mapping[str, int] | None = None
 def draw_check(check: CheckResult) -> RenderableType:
     """What `check` prints."""
     figures = check_table(check)
-    tables = [draw_table(figures)] if figures else []
+    tables: list[RenderableType] = [draw_table(figures)] if figures else []
     verdict = plain(f"{check.verdict}: {verdict_text(check, check.encoder)}", "bold")
+    if pairs := check.pairs:
+        tables.append(plain(f"pairs {pairs.verdict}: {pair_verdict_text(pairs)}", "bold"))
+        tables += [plain(f"  {name}: {score.text()}") for name, score in pairs.accuracy.items()]
     return Group(verdict, *tables, *_cautions(check.warnings, check.left_out))
 
 

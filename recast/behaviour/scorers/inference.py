@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recast.annotation.examples import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILED
 from recast.behaviour import passes
 from recast.behaviour.items import PairItem
 from recast.behaviour.passes import Edits, EncodedText
@@ -15,14 +14,13 @@ from recast.behaviour.scorers.base import TOO_LONG, Responses, Scorer, token_num
 from recast.behaviour.scorers.surprisal import start_token
 from recast.core.errors import InputError, first_line
 from recast.core.json_rows import Json
+from recast.formats.common.nli_prompts import PLAIN_ENDING, THREE_ANSWERS, TWO_ANSWERS, with_its_answers
 from recast.models.backbone import Backbone
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions
 from recast.models.nli import NliModel
 from recast.sources.nli_pairs import agrees
 
-TWO_ANSWERS = {ENTAILMENT: "Yes", NOT_ENTAILED: "No"}
-THREE_ANSWERS = {ENTAILMENT: "Yes", CONTRADICTION: "No", NEUTRAL: "Maybe"}
 _PLACEHOLDERS = ("{premise}", "{hypothesis}")
 
 
@@ -110,7 +108,7 @@ class PromptScorer(Scorer):
 
     def _framed(self, wording: str) -> str:
         if not self._is_chat:
-            return f"{wording}\nAnswer:"
+            return wording + PLAIN_ENDING
         message = [{"role": "user", "content": wording}]
         try:
             return self._tokenizer.apply_chat_template(message, add_generation_prompt=True, tokenize=False)
@@ -120,8 +118,7 @@ class PromptScorer(Scorer):
             ) from error
 
     def _prompt(self, question: str) -> _Prompt:
-        *others, last = self._answers.values()
-        wording = f"{question} Answer {', '.join(others)} or {last}."
+        wording = with_its_answers(question, self._answers)
         framed = self._framed(wording)
         # An answer is tokenised after the prompt, because its subwords depend on what comes before.
         separator = "" if self._is_chat else " "
