@@ -18,6 +18,7 @@ from recast.dataset.probe_results import CheckResult
 from recast.dataset.saved_results import load_results
 from recast.publishing.licence_names import hub_licence
 from recast.publishing.licences import forbids_commercial_use
+from recast.publishing.pair_section import pair_paragraphs
 from recast.publishing.rebuilding import SCHEMA_FILE, Rebuilding
 from recast.publishing.release import Release
 from recast.scoring.agreement import annotator_agreement
@@ -326,6 +327,7 @@ class Card:
             *_section("Counts", self._counts(statistics)),
             "## Can it be learned?",
             *(list(chain(*map(_verdict, checks))) or ["`recast check` has not been run on these records."]),
+            *_section("The pairs", map(_text, pair_paragraphs(self.dataset, checks))),
             *_section("Known limits", [limits]),
             *_section("Fields", [self.configs and fields]),
             *_section("Schema", self._file(SCHEMA_FILE)),

@@ -28,6 +28,7 @@ def score_lines(score: Score) -> list[str]:
     if score.left_out:
         lines.append(f"Reviewed records that count nowhere: {listed_counts(score.left_out)}.")
     lines += [f"The label {old} is now called {new}." for old, new in score.renamed.items()]
+    lines += [found.describe() for found in score.pairs]
     return lines
 
 

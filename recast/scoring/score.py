@@ -18,6 +18,7 @@ from recast.scoring.agreement import reviewer_agreement
 from recast.scoring.gold import GoldSet, Reviewed, gold_set, rule_of
 from recast.scoring.models import ANNOTATOR, Difference, differences, labellings, model_golds
 from recast.scoring.sampling import measuring
+from recast.scoring.soundness import Soundness, pair_soundness
 
 
 class LabelAgreement(Results):
@@ -62,6 +63,7 @@ class Score(Results, Drawn):
     fixed, broken: how many targets have become right, and wrong, since the reviewers saw them.
     left_out: settled records that count nowhere, by reason.
     renamed: the labels that decisions know by an earlier name.
+    pairs: how many of the dataset's pairs are sound, as the reviewers and each model judged them.
     """
 
     task: str
@@ -79,6 +81,7 @@ class Score(Results, Drawn):
     broken_targets: list[Change]
     left_out: dict[str, int]
     renamed: dict[str, str]
+    pairs: list[Soundness] = []
 
     def to_json(self) -> Json:
         """As `score --json` prints it, with null for a figure that cannot be had."""
@@ -187,6 +190,7 @@ def score(dataset: str | Path | Dataset) -> Score:
         broken_targets=broken,
         left_out={reason: count for reason, count in left_out.items() if count},
         renamed=dataset.corrections.new_names,
+        pairs=pair_soundness(dataset),
     )
 
 
