@@ -1,5 +1,7 @@
 """What each figure of a report shows, as numbers."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,6 +15,7 @@ from recast.reports.pairing import comparisons
 from recast.reports.probe_tables import LOOKUP, further_splits
 
 _ACCURACY = "accuracy (%)"
+_CHECKPOINT = re.compile(r"(.*?)[-_@/]*(?:step|checkpoint|ckpt)[-_]?(\d{1,12})(?!.*/.)", re.IGNORECASE)
 
 
 class Series(NamedTuple):
@@ -162,14 +165,46 @@ def _behaviour_points(
     return points + [Point.of(_baseline(name), place, score) for name, score in baselines.items()]
 
 
+def _training_runs(result: BehaviourResult) -> dict[str, dict[str, int]]:
+    """For each run with several scored checkpoints, the step of each, as in NAME@step1000 or checkpoint-500."""
+    runs: dict[str, dict[str, int]] = defaultdict(dict)
+    for scored in result.results:
+        if found := _CHECKPOINT.match(scored.model):
+            runs[found[1]][scored.model] = int(found[2])
+    return {run: steps for run, steps in runs.items() if 1 < len(steps) == len(set(steps.values()))}
+
+
+def _checkpoint_charts(result: BehaviourResult) -> Iterator[Chart]:
+    """The accuracy over training: on all the items beside the baselines, and for each key that they were sliced by."""
+    runs = _training_runs(result)
+    accuracy = {scored.model: scored.accuracy for scored in result.results}
+    curves: dict[str, list[Point]] = defaultdict(list)
+    for run, steps in runs.items():
+        name = run.rpartition("/")[2] or "the model"
+        for model, step in steps.items():
+            curves[""].append(Point.of(Series(name, run, ""), step, accuracy[model]))
+            for part in result.slices:
+                series = Series(f"{name}, {part.value}", f"{run} {part.key} {part.value}", "")
+                curves[part.key].append(Point.of(series, step, part.accuracy[model]))
+    for step in {step for steps in runs.values() for step in steps.values()}:
+        curves[""] += [Point.of(_baseline(name), step, score) for name, score in result.baselines.items()]
+    for key, points in curves.items():
+        caption = f"Accuracy on {describe_items(result)} over training{key and f', by {key}'}, with 95% bands."
+        name = f"checkpoints-{key and f'by-{key}-'}{result.source}"
+        yield Chart(name, caption, "training step", _ACCURACY, points, curve=True)
+
+
 def behaviour_charts(result: BehaviourResult, names: ModelNames) -> list[Chart]:
-    """A figure for each key that the items were sliced by, or else one of all the items."""
+    """A figure for each key that the items were sliced by, or else one of all the items. Checkpoints make curves."""
+    curves = list(_checkpoint_charts(result))
+    if sum(map(len, _training_runs(result).values())) == len(result.results):
+        return curves
     what = f"Accuracy on {describe_items(result)}"
     if not result.slices:
         accuracy = {model.model: model.accuracy for model in result.results}
         points = _behaviour_points("all", accuracy, result.baselines, names)
         caption = f"{what}, with 95% intervals."
-        return [Chart(f"behaviour-{result.source}", caption, "items", _ACCURACY, points)]
+        return [Chart(f"behaviour-{result.source}", caption, "items", _ACCURACY, points), *curves]
     charts = []
     for key in dict.fromkeys(part.key for part in result.slices):
         parts = [part for part in result.slices if part.key == key]
@@ -178,7 +213,7 @@ def behaviour_charts(result: BehaviourResult, names: ModelNames) -> list[Chart]:
         ]
         caption = f"{what}, by {key}, with 95% intervals."
         charts.append(Chart(f"behaviour-by-{key}-{result.source}", caption, key, _ACCURACY, points))
-    return charts
+    return charts + curves
 
 
 def erasure_charts(dataset: str, erasure: Erasure, names: ModelNames) -> list[Chart]:

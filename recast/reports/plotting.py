@@ -37,6 +37,8 @@ _AXIS_HEIGHT = 0.7
 _SERIES_HEIGHT = 0.1
 _TEXT_LINE_HEIGHT = 0.16
 _ROW_MARGIN = 0.08
+_MOST_LAYERS = 150  # Up to here each x gets a tick.
+_LOGARITHMIC_FROM = 150  # the ratio of the last x to the first
 
 
 class Palette:
@@ -93,7 +95,13 @@ def _draw_curves(axes: Any, chart: Chart, styles: dict[Series, Json]) -> list[An
         values, lows, highs = _columns(points)
         axes.fill_between(places, lows, highs, color=styles[series]["color"], alpha=0.13, linewidth=0)
         handles += axes.plot(places, values, **styles[series])
-    axes.set(xticks=sorted({point.x for point in chart.points}), xlabel=chart.x_title, ylabel=chart.y_title)
+    ticks = sorted({point.x for point in chart.points})
+    axes.set(xlabel=chart.x_title, ylabel=chart.y_title)
+    least = min(filter(None, ticks), default=1)
+    if ticks[-1] > _LOGARITHMIC_FROM * least:  # Checkpoints are often saved at steps that double.
+        axes.set_xscale("symlog", linthresh=least)
+    elif ticks[-1] <= _MOST_LAYERS:
+        axes.set_xticks(ticks)
     axes.grid(axis="y", color="#dddddd", linewidth=0.5)
     return handles
 
