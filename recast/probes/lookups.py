@@ -153,6 +153,10 @@ class LookupTables:
     def _prior(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
         return _smoothed(self._counts(self._cues.values(()), train, test), np.ones((len(test), len(self._weights))))
 
+    def prior(self, test: np.ndarray) -> np.ndarray:
+        """Every test target's probability of every label, from the labels' shares alone."""
+        return self._prior(self._train, test)
+
     def _guess(self, whole: np.ndarray, parts: Keys, train: np.ndarray, test: np.ndarray) -> np.ndarray:
         """Each test target's probabilities, given its value. Where training never showed that, the `parts` vote."""
         prior = self._prior(train, test)
@@ -204,7 +208,7 @@ class LookupTables:
         values = self._cues.values
         has_edges = self._table.has_edges
         found = {
-            "prior": self._prior(train, test),
+            "prior": self.prior(test),
             "words": self._guess(values(("word",)), ("word1", "word2") if has_edges else (), train, test),
             "position": self._guess(values(("position",)), ("distance",) if has_edges else (), train, test),
         }

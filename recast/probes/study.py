@@ -98,9 +98,17 @@ def _part_frame(parts: Sequence[Part]) -> Any:
 
 
 def _information_gain(trial: Trial, baselines: Mapping[str, Trial]) -> Json:
-    """The bits a target that a probe saves over the best baseline, which is chosen on the validation part."""
-    best = min(baselines, key=lambda name: np.mean([probe.val_bits for probe in baselines[name].probes]))
-    baseline_bits = baselines[best].answers["test"].measures["cross_entropy_bits"]
+    """The bits a target that a probe saves over the best baseline, which is chosen on the validation part.
+
+    The prior is among them, since a baseline that does worse than knowing nothing would inflate the gain.
+    """
+    table, parts = trial.table, trial.parts
+    lookups = LookupTables(Cues(table), parts.train)
+    on_val, on_test = (Answers.of_lookup(table, targets, lookups.prior(targets)) for targets in (parts.val, parts.test))
+    val_bits = {name: np.mean([probe.val_bits for probe in baseline.probes]) for name, baseline in baselines.items()}
+    val_bits["prior"] = on_val.scores.cross_entropy_bits.value
+    best = min(val_bits, key=val_bits.__getitem__)
+    baseline_bits = (on_test if best == "prior" else baselines[best].answers["test"]).measures["cross_entropy_bits"]
     probe_bits = trial.answers["test"].measures["cross_entropy_bits"]
     gain = (baseline_bits - probe_bits).estimate(BIT).interval()
     entropy = trial.answers["test"].entropy_bits

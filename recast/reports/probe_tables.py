@@ -88,10 +88,24 @@ def accuracy_table(columns: Sequence[Column], names: ModelNames) -> ResultTable:
     return replace(table, rows=rows + table.rows)
 
 
+def _gain_baselines(column: Column, names: ModelNames) -> list[str]:
+    """Remarks that name what each gain is measured from."""
+    whose = defaultdict(list)
+    for row in column.rows:
+        if row.best_baseline:
+            whose[row.best_baseline].append(f"{names[row.encoder]} ({row.head})")
+    return [
+        f"The gain of {' and '.join(probes)} is over {names.get(baseline, f'the {baseline}')}."
+        for baseline, probes in whose.items()
+    ]
+
+
 def gain_table(columns: Sequence[Column], names: ModelNames) -> ResultTable:
     """What each encoder tells of the labels beyond the best baseline."""
     caption = "Information gain over the best baseline: bits, and in brackets the share of the labels' entropy."
-    return _by_model("information-gain", caption, columns, names, _gain)
+    table = _by_model("information-gain", caption, columns, names, _gain)
+    remarks = [f"{column.name}: {remark}" for column in columns for remark in _gain_baselines(column, names)]
+    return replace(table, remarks=remarks)
 
 
 def code_blocks(column: Column) -> str | None:
@@ -223,7 +237,7 @@ def _study_table(column: Column, names: ModelNames) -> ResultTable:
     sizes = f"{study.records_used:,} of {study.records:,} records; {study.test_groups:,} test groups"
     blocks = code_blocks(column)
     remarks = [f"The online code has {blocks}."] if blocks else []
-    remarks += _chosen_tables(study.lookup_tables)
+    remarks += _chosen_tables(study.lookup_tables) + _gain_baselines(column, names)
     table = ResultTable("study", f"{sizes}; {column_settings(column, names)}", header, rows, keys=2, remarks=remarks)
     return table.without_empty_columns()
 
