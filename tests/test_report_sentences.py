@@ -72,6 +72,37 @@ def test_the_methods_have_the_check_and_no_variance_of_one_seed(apart):
     assert "The verdict on data compares one probe of layer 0 of random" in methods and "between seeds" not in methods
 
 
+def test_the_methods_name_only_the_heads_that_each_encoder_had(apart, tmp_path):
+    copy = shutil.copytree(apart[0], tmp_path / "data")
+    recast.probe(copy, apart[1][1], **QUICK | {"heads": "mlp"})
+    methods = text_of(recast.report(copy, tmp_path / "r.html")).partition("Methods")[2]
+    trained = re.findall(
+        r"((?:linear|mlp)(?: and mlp)?) probes (?:were trained on frozen vectors|on those) of (\w+)", methods
+    )
+    assert sorted(trained) == [("linear", "blind"), ("linear and mlp", "seeing")]
+    assert "Wilson's" in methods
+
+
+def by_side(item):
+    sides = [text.split() for text in item.example.texts]
+    targets = [recast.Target((0, 1), "first"), recast.Target((len(sides[0]), len(sides[0]) + 1), "second")]
+    return item.record(targets, sides=sides)
+
+
+def test_a_gain_is_over_the_prior_where_that_beats_the_baselines(tmp_path):
+    """The prior knows the side of a pair, which random vectors of the same word cannot tell."""
+    schema = recast.TaskSchema(name="sides", kind="vertex", labels=["first", "second"], constraints={"pair": True})
+    task = recast.Task.of(schema, recast.Annotator(annotate=by_side, reads="text"))
+    rows = [{"premise": f"we saw {n} dogs", "hypothesis": f"we saw {n} cats"} for n in range(150)]
+    dataset = recast.build(task, rows, tmp_path / "data").path
+    study = recast.probe(dataset, small_bert(tmp_path / "bert", VERBS), **QUICK | {"baselines": "random"}).result
+    bits = {system.encoder: system.cross_entropy_bits.value for system in study.splits[0].systems}
+    probe = study.results[-1]
+    assert bits["random"] > bits["prior"] and probe.best_baseline == "prior"
+    assert probe.gain_bits.value == pytest.approx(bits["prior"] - probe.cross_entropy_bits)
+    assert "The gain of bert (linear) is over the prior." in text_of(recast.report(dataset, tmp_path / "r.html"))
+
+
 def test_runs_that_differ_are_described_apart(apart, tmp_path):
     copy = shutil.copytree(
         apart[0], tmp_path / "data", ignore=shutil.ignore_patterns("results", "*check.json", "probe.json")

@@ -79,13 +79,22 @@ def _check_sentences(gathered: Sequence[Gathered], names: ModelNames) -> Iterato
         )
 
 
+def _trained_probes(column: Column, names: ModelNames) -> str:
+    """Which heads each encoder had. The runs that share a column may differ in that."""
+    by_heads = defaultdict(list)
+    for encoder, name in revisions(column, names).items():
+        by_heads[" and ".join(sorted(row.head for row in column.rows if row.encoder == encoder))].append(name)
+    clauses: list[str] = []
+    for heads, encoders in by_heads.items():
+        trained = "on those" if clauses else "were trained on frozen vectors"
+        clauses.append(f"{heads} probes {trained} of {', '.join(encoders)}")
+    return ", and ".join(clauses)
+
+
 def _probe_sentences(columns: Sequence[Column], names: ModelNames) -> Iterator[str]:
     whose = defaultdict(list)
     for column in columns:
-        heads = " and ".join(dict.fromkeys(row.head for row in column.rows))
-        encoders = ", ".join(revisions(column, names))
-        how = f"{heads} probes were trained on frozen vectors of {encoders}, with {column_settings(column, names)}"
-        whose[how].append(column.name)
+        whose[f"{_trained_probes(column, names)}, with {column_settings(column, names)}"].append(column.name)
     if columns:
         yield "The method of probing follows Tenney et al. 2019 and Chen & Gao 2022."
     yield from (f"On {', '.join(datasets)}, {how}." for how, datasets in whose.items())
@@ -124,7 +133,10 @@ def _interval_sentences(
     checks = [check for one in gathered for check in one.checks]
     has_jackknifed_check = any(check.judged and check.interval_method == "jackknife" for check in checks)
     if jackknifed or has_jackknifed_check or behaviours or any(one.erasures for one in gathered):
-        yield "Intervals are 95%, from a jackknife over groups of records or items."
+        yield (
+            "Intervals are 95%, with the variance from a jackknife over groups of records or items. A percentage's is "
+            "Wilson's, at the number of independent items that would vary as much, and any other is Student's."
+        )
     if several_seeds := [column.name for column in jackknifed if column.studies[0].settings.get("seeds") != 1]:
         yield f"Those of the probes on {', '.join(several_seeds)} include the variance between seeds."
     if any(len(model.prompts) > 1 for result in behaviours for model in result.results):

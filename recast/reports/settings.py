@@ -62,10 +62,10 @@ def column_settings(column: Column, names: ModelNames) -> str:
     return ", ".join([*_training(column), *_records(column), *_encoders(column, names), *_other_options(column)])
 
 
-def revisions(column: Column, names: ModelNames) -> list[str]:
-    """Each of the column's encoders that is no baseline, with its revision where it has one."""
-    found = {names[row.encoder]: row.identity.get("revision") for row in column.rows if not row.baseline}
-    return [with_revision(name, revision) for name, revision in found.items()]
+def revisions(column: Column, names: ModelNames) -> dict[str, str]:
+    """For each of the column's encoders that is no baseline, its name with its revision where it has one."""
+    rows = (row for row in column.rows if not row.baseline)
+    return {row.encoder: with_revision(names[row.encoder], row.identity.get("revision")) for row in rows}
 
 
 def with_revision(name: str, revision: str | None) -> str:
