@@ -1,5 +1,7 @@
 """A probe's accuracy on people's labels."""
 
+import html
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -60,12 +62,14 @@ def by_people(text):
     }
 
 
+SIZES = recast.Task.of(
+    recast.TaskSchema(name="sizes", kind="vertex", labels=["long", "short"]),
+    recast.Annotator(annotate=annotate, reads="text"),
+)
+
+
 def test_a_study_tells_its_accuracy_on_labels_that_people_changed_removed_and_added(tmp_path):
-    task = recast.Task.of(
-        recast.TaskSchema(name="sizes", kind="vertex", labels=["long", "short"]),
-        recast.Annotator(annotate=annotate, reads="text"),
-    )
-    data = recast.build(task, FIXTURES / "sentences.txt", tmp_path / "data", split="50/10/40", jobs=1).path
+    data = recast.build(SIZES, FIXTURES / "sentences.txt", tmp_path / "data", split="50/10/40", jobs=1).path
 
     def study_after(size):
         rows = read_jsonl(recast.sample(data, tmp_path / "s.jsonl", size=size, split="test", force=True).path)
@@ -90,3 +94,18 @@ def test_a_study_tells_its_accuracy_on_labels_that_people_changed_removed_and_ad
     )
     assert lead.low <= everything.differences[0].second_minus_first.value <= lead.high
     assert len(people_table(study.result).rows) == 6
+
+
+@pytest.mark.parametrize(("low", "outcome"), [(-7, "does not measurably beat"), (2, "beats")])
+def test_peoples_labels_decide_who_is_said_to_win(tmp_path, low, outcome):
+    data = recast.build(SIZES, FIXTURES / "sentences.txt", tmp_path / "data", limit=150).path
+    rows = read_jsonl(recast.sample(data, tmp_path / "s.jsonl", size=15, split="test").path)
+    recast.merge_corrections(data, write_jsonl(tmp_path / "s.jsonl", rows))
+    recast.probe(data, ["random", "spacy"], heads="linear", baselines="none", control="none", seeds=1)
+    for file in (data / "probe.json", *data.glob("results/probe-*")):
+        saved = json.loads(file.read_text())
+        saved["result"]["differences"][0]["against_people"] = {"value": 15, "low": low, "high": 37}
+        file.write_text(json.dumps(saved))
+    found = html.unescape(recast.report(data, tmp_path / "r.html").read_text()).partition('id="terms"')[0]
+    assert f"spacy {outcome} random on people's labels: its lead is an estimated 15.0 [{low:.1f}, 37.0]" in found
+    assert found.count(" beat") == 1 and "precision 100.0%" in found

@@ -13,6 +13,7 @@ from recast.building.validate import require_valid
 from recast.core.errors import InputError
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset, open_dataset
+from recast.dataset.measurements import TERMS
 from recast.dataset.origins import origin_shares
 from recast.reports.behaviour_tables import behaviour_tables
 from recast.reports.charts import Chart, behaviour_charts, erasure_charts, study_charts
@@ -174,6 +175,7 @@ def write_report(
             note=note,
             names=shown_names,
             standing=standing(gathered),
+            terms=TERMS,
             tables=list(map(parts.table, overview_tables(gathered, shown_names, gap_scores))),
             sections=list(map(parts.section, gathered)),
             behaviours=list(map(parts.behaviour, behaviours)),

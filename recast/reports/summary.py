@@ -107,6 +107,8 @@ def _probe_sentence(best: ProbeResult, study: StudyResult, names: ModelNames) ->
     )
     if study.test_groups < MIN_GROUPS:
         sentence += f", on only {study.test_groups} test group(s)"
+    if best.against_people:
+        sentence += f"; on people's labels it would get an estimated {_percent(best.against_people)}"
     further = []
     for part in study.splits[1:]:
         for system in part.systems:
@@ -116,6 +118,18 @@ def _probe_sentence(best: ProbeResult, study: StudyResult, names: ModelNames) ->
         accuracy, split = min(further)
         sentence += f"; its lowest score on a further split is {accuracy:.1f}%, on {split}"
     return f"{sentence}."
+
+
+def _comparison_on_peoples_labels(second: str, first: str, lead: Interval, own_lead: Interval) -> str:
+    """The second's lead where a sample was reviewed. What people's labels show decides who is said to win."""
+    better, worse = (first, second) if lead.value < 0 else (second, first)
+    if lead.value < 0:
+        lead, own_lead = -lead, -own_lead
+    outcome = "beats" if lead.low > 0 else "does not measurably beat"
+    return (
+        f"{better} {outcome} {worse} on people's labels: its lead is an estimated {lead.text()} points, "
+        f"and {own_lead.text()} on the dataset's own labels"
+    )
 
 
 def _column_findings(column: Column, names: ModelNames) -> Iterator[str]:
@@ -128,7 +142,16 @@ def _column_findings(column: Column, names: ModelNames) -> Iterator[str]:
     for one in compared.differences:
         is_of_best = one.head == best.head and best.encoder in (one.first, one.second)
         if is_of_best and one.split == "test" and "accuracy" in one.measures:
-            comparison = _comparison(names[one.second], names[one.first], one.measures["accuracy"])
+            second, first = names[one.second], names[one.first]
+            if one.against_people:
+                comparison = _comparison_on_peoples_labels(second, first, one.against_people, one.second_minus_first)
+            elif any(study.against_people for study in column.studies):
+                comparison = _comparison(second, first, one.measures["accuracy"])
+                comparison += (
+                    ", but only on the dataset's own labels; probe both in one run to compare them on people's"
+                )
+            else:
+                comparison = _comparison(second, first, one.measures["accuracy"])
             yield f"With {one.head} probes, {comparison}."
     unpaired = [(names[first.encoder], names[second.encoder]) for first, second in compared.unpaired]
     for first, second in dict.fromkeys(unpaired):
