@@ -182,6 +182,13 @@ def studio_task(text, *regions, **annotation):
     return {"data": {"text": text}, "annotations": [{"completed_by": 1, "result": list(regions), **annotation}]}
 
 
+def test_a_region_of_a_kind_that_is_not_read_leaves_the_rest_unknown(tmp_path):
+    other = region("b", 0, 3, "PER") | {"type": "hypertextlabels"}
+    task = studio_task(TEXT, region("a", 0, 9, "PER"), other)
+    (record,), changes = imported(write(tmp_path / "a.json", json.dumps([task])))
+    assert record.unknown.rest and changes == {"result of the kind hypertextlabels left out": 1}
+
+
 def test_one_number_in_two_installations_is_two_annotators(tmp_path):
     for name, label in (("north", "PER"), ("south", "LOC")):
         task = studio_task(TEXT, region("a", 0, 9, label), created_at=name)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from recast.annotation.records import Rejection
+from recast.annotation.records import FAULTY, Rejection
 from recast.core.json_rows import Json
 from recast.formats.common.tools.json_items import line_of, offset, plain_fields, string
 from recast.formats.common.tools.offsets import place_spans
@@ -95,6 +95,8 @@ class _Results:
             self._add_value(result, line)
         else:
             self._log.note(f"result of the kind {kind} left out", self._text.file, line)
+            if "start" in result.get("value", ()) and FAULTY not in self._text.flags:
+                self._text.flags.append(FAULTY)  # It marks some words, so those are not known to be outside.
 
     def _add_region(self, result: Json, line: int) -> None:
         value = result["value"]
