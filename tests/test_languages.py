@@ -1,8 +1,11 @@
 """Plain text in other languages than English."""
 
+from itertools import product
+
 import pytest
 from helpers import cli, edges, labelled, records, write
 from staging import check_stage
+from teaching import teach
 
 import recast
 from recast.parsing import OTHER_TREES
@@ -144,3 +147,33 @@ def test_a_doc_keeps_its_tokens_and_its_language(caplog):
     assert "spans differ from the Doc's" in caplog.text
     with pytest.raises(recast.InputError, match="both"):
         recast.annotate("pos", doc, "Dogs bark.")
+
+
+def test_german_labelled_by_hand_teaches_the_multilingual_learner(tmp_path):
+    def texts(subjects, places):
+        """The place comes first or last, so that only its words tell where it is."""
+        cases = enumerate(product(subjects, places))
+        return [
+            f"{place.title()[0]}{place[1:]} schläft {who}." if n % 2 else f"Heute wartet {who} {place}."
+            for n, (who, place) in cases
+        ]
+
+    def places(words):
+        starts = (n for n, word in enumerate(words) if word.lower() in ("auf", "unter", "neben", "hinter", "vor"))
+        return [{"span1": [start, start + 3], "label": "mark"} for start in starts]
+
+    subjects = ["der Hund", "die alte Katze", "ein Kind", "Anna", "mein Vater", "eine junge Frau"]
+    seen = texts(subjects, ["auf dem Sofa", "unter der Brücke", "neben dem Haus", "auf der Wiese", "neben einem Baum"])
+    unseen = texts(
+        ["der Lehrer", "Peter", "seine kleine Schwester"], ["hinter der Kirche", "vor dem Bahnhof", "vor einer Tür"]
+    )
+    data = built(tmp_path, write(tmp_path / "marks.toml", SCHEMA), seen, language="de").path
+    teach(data, places, len(seen))
+    learned = recast.learn(data, tmp_path / "marks.safetensors")
+    result = built(tmp_path / "new", learned.path, unseen, language="de")
+    assert "FacebookAI/xlm-roberta-base" in result.manifest["annotator"]["models"]
+    right = [
+        [target.to_json()["span1"] for target in one.targets] == [places(one.tokens)[0]["span1"]]
+        for one in records(result.path)
+    ]
+    assert sum(right) >= 7 and len(right) == 9
