@@ -1,78 +1,84 @@
-"""contrasig against the words that people marked in e-SNLI.
+"""contrasig on the pairs that were set aside from its training: signatures.py [PART]
 
-Every figure is cross-validated: no pair is scored by weights that were fitted to it.
+The figure is F1 on marked content words. MNLI and SNLI are scored against a language model's marks, and e-SNLI against
+the words that most people marked. A rejected pair marks nothing.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Sequence
 
 import common  # noqa: F401
-from gold import annotated, f_score, labels_on
+import numpy as np
+from gold import annotated, labels_on
 
-from recast.annotation.records import Record
-from recast.annotators import contrasig
-from recast.annotators.contrasig.chooser import chosen_clash
-from training.signatures import MarkedPair, fitted_chooser, marked_pairs
-from training.words_of import carries_content, core
+from training.labelled import model_labelled_pairs
+from training.signatures import models_marks, peoples_marks, words_of
+from training.words_of import SIDES, carries_content, core
 
-FOLDS = 8
+DRAWS = 2000
 ANNOTATORS = 3
 MAJORITY = 0.5
-LOW_CONFIDENCE = 0.6
-pairs = marked_pairs()
-everything = range(len(pairs))
 
 
-def content(numbers: Iterable[int], is_marked: Callable[[int, int], bool]) -> set:
-    """The marked content words of these pairs."""
-    places = ((n, place) for n in numbers for place, word in enumerate(pairs[n].words) if carries_content(word))
-    return {place for place in places if is_marked(*place)}
+def gold_marks(row: dict) -> np.ndarray:
+    words = words_of(row)
+    return peoples_marks(row, words).mean(0) > MAJORITY if "marks" in row else models_marks(row, words)
 
 
-def by_majority(numbers: Iterable[int]) -> set:
-    return content(numbers, lambda n, word: pairs[n].share(word) > MAJORITY)
+def word_diff(row: dict) -> np.ndarray:
+    premise, hypothesis = (list(map(core, row[side].split())) for side in SIDES)
+    return np.array([word not in hypothesis for word in premise] + [word not in premise for word in hypothesis])
 
 
-def score(records: Sequence[Record | None], numbers: Sequence[int] = everything) -> str:
-    labels = [labels_on(record, pair.words) for record, pair in zip(records, pairs)]
-    ours = content(numbers, lambda n, word: labels[n][word] not in (None, "none"))
-    return f"F1 {f_score(ours, by_majority(numbers)):.1f} on {len(numbers)} pairs"
+def counts(row: dict, ours: np.ndarray, gold: np.ndarray) -> tuple[int, int]:
+    """Of content words: twice those that both marked, and the sum of what each marked."""
+    content = np.array(list(map(carries_content, words_of(row))))
+    return 2 * (ours & gold)[content].sum(), ours[content].sum() + gold[content].sum()
 
 
-def cross_validated() -> list[Record]:
-    choosers = [fitted_chooser([pairs[n] for n in everything if n % FOLDS != fold]) for fold in range(FOLDS)]
-    records = []
-    for number, pair in enumerate(pairs):
-        clash = chosen_clash(pair.alignment, choosers[number % FOLDS].predict(pair.evidence), False)
-        records.append(
-            contrasig.ruled_record(pair.item) or contrasig.modelled_record(pair.item, clash, pair.probability)
-        )
-    return records
+def summary(by_pair: Sequence[tuple[int, int]]) -> str:
+    """F1 with its bootstrap interval, and the share of pairs that are wholly right."""
+    agreed, marked = np.array(by_pair).T
+    draws = np.random.default_rng(0).integers(len(agreed), size=(DRAWS, len(agreed)))
+    low, high = np.percentile(100 * agreed[draws].sum(1) / marked[draws].sum(1), [2.5, 97.5])
+    f_score = 100 * agreed.sum() / marked.sum()
+    return f"F1 {f_score:.1f} ({low:.1f}-{high:.1f}), {np.mean(agreed == marked):.0%} of {len(agreed)} wholly right"
 
 
-def is_absent_from_the_other_side(pair: MarkedPair, word: int) -> bool:
-    other = pair.words[pair.cut :] if word < pair.cut else pair.words[: pair.cut]
-    return core(pair.words[word]) not in map(core, other)
+def show(name: str, rows: Sequence[dict], marks: Sequence[np.ndarray]) -> None:
+    if rows:
+        print(f"  {name}: {summary([counts(row, ours, gold_marks(row)) for row, ours in zip(rows, marks)])}")
 
 
-def one_against_two() -> str:
-    judged = [n for n in everything if len(pairs[n].marks) == ANNOTATORS]
-    marked = [content(judged, lambda n, word, turn=turn: word in pairs[n].marks[turn]) for turn in range(ANNOTATORS)]
-    one = {(turn, place) for turn in range(ANNOTATORS) for place in marked[turn]}
-    others = {(turn, place) for turn in range(ANNOTATORS) for place in marked[turn - 1] & marked[turn - 2]}
-    return f"F1 {f_score(one, others):.1f} on {len(judged)} pairs"
+def compare(rows: list[dict]) -> None:
+    pairs = [{side: row[side] for side in SIDES} for row in rows]
+    show("word diff", rows, list(map(word_diff, rows)))
+    for name, options in (("rules alone", {"nli_model": "none"}), ("default", {})):
+        records = annotated("contrasig", pairs, label="contradiction", **options)
+        marks = [
+            np.isin(labels_on(one, words_of(row)), ["contra-sig1", "contra-sig2"]) for one, row in zip(records, rows)
+        ]
+        show(name, rows, marks)
+    flagged = [number for number, record in enumerate(records) if record and record.flags]
+    show("default, flagged", [rows[number] for number in flagged], [marks[number] for number in flagged])
 
 
-records = cross_validated()
-word_diff = content(everything, lambda n, word: is_absent_from_the_other_side(pairs[n], word))
-print(f"SNLI: {score(records)}; a word diff: {f_score(word_diff, by_majority(everything)):.1f}")
-print(f"one annotator against what the other two both marked: {one_against_two()}")
-rows = [{"premise": " ".join(p.words[: p.cut]), "hypothesis": " ".join(p.words[p.cut :])} for p in pairs]
-print("rules alone:", score(annotated("contrasig", rows, nli_model="none", label="contradiction")))
-parts = {
-    "flagged": lambda info: "flags" in info,
-    "not flagged": lambda info: "flags" not in info,
-    f"confidence under {LOW_CONFIDENCE}": lambda info: info["confidence"] < LOW_CONFIDENCE,
-    f"confidence from {LOW_CONFIDENCE}": lambda info: info["confidence"] >= LOW_CONFIDENCE,
-}
-for name, holds in parts.items():
-    print(f"  {name}: {score(records, [n for n in everything if holds(records[n].info)])}")
+def compare_annotators(rows: list[dict]) -> None:
+    show("the language model", rows, [models_marks(row, words_of(row)) for row in rows])
+    turns = [
+        counts(row, marks[turn], marks[turn - 1] & marks[turn - 2])
+        for row in rows
+        if len(marks := peoples_marks(row, words_of(row))) == ANNOTATORS
+        for turn in range(ANNOTATORS)
+    ]
+    print(f"  one person against what the other two both marked: {summary(turns)}")
+
+
+if __name__ == "__main__":
+    part = sys.argv[1] if sys.argv[1:] else "set aside"
+    by_people = model_labelled_pairs("contrasig-esnli", part)
+    labelled = model_labelled_pairs("contrasig", part) + by_people
+    for corpus in dict.fromkeys(row["corpus"] for row in labelled):
+        print(corpus, flush=True)
+        compare([row for row in labelled if row["corpus"] == corpus])
+    compare_annotators(by_people)

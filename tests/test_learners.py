@@ -16,7 +16,7 @@ from helpers import FIXTURES
 import recast
 from recast.annotation.records import Record
 from recast.annotators.alignment.scorer import LinkExamples, LinkScorer
-from recast.annotators.contrasig.chooser import Chooser
+from recast.annotators.contrasig.tagger import Evidence, Tagger, TaggerExample
 from recast.annotators.whgap.corpus import read_treebank
 from recast.annotators.whgap.dependencies import find_dependencies
 from recast.annotators.whgap.finder import GapFinder
@@ -111,8 +111,13 @@ def links():
 
 
 def signatures():
-    rows = [{"bias": 1.0, "pull": first, "noise": second} for first, second, *_ in ROWS]
-    return Trial((rows, IS_POSITIVE * 1.0), lambda model: list(model.predict(rows) > 0.5), list(IS_POSITIVE))
+    pairs = [Evidence(rows, np.eye(2)) for rows in ROWS.reshape(-1, 4, 4)]
+    examples = [TaggerExample(pair, pair.columns[:, 0] > 0, np.ones(4)) for pair in pairs] * 12
+
+    def marks(model):
+        return [probability > 0.5 for pair in pairs for probability in model.predict(pair)]
+
+    return Trial(examples, marks, list(IS_POSITIVE))
 
 
 def probes():
@@ -137,7 +142,7 @@ TRIALS = {
     PathRanker: gaps_in_trees,
     HigginsModel: gaps_in_trees,
     LinkScorer: links,
-    Chooser: signatures,
+    Tagger: signatures,
     Fitted: probes,
     LearnedAnnotator: reviews,
 }

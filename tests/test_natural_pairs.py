@@ -8,7 +8,7 @@ import pytest
 from helpers import FIXTURES, RECAST, SOURCES, edges, files_of, labelled, read_jsonl, write, write_jsonl
 
 import recast
-from recast.annotators.alignment.asking import DEFAULT_ALIGNER, DEFAULT_NLI_MODEL, load_nli
+from recast.annotators.alignment.asking import DEFAULT_ALIGNER, DEFAULT_NLI_MODEL, known_nli
 from recast.annotators.models import find_model
 from recast.models.checkpoints import Checkpoint
 from recast.models.encoder import DeviceOptions
@@ -54,6 +54,36 @@ def test_signatures(premise, hypothesis, first, second, kind):
     assert record.info["kind"] == kind and 0 < record.info["confidence"] <= 1
 
 
+@pytest.mark.parametrize(
+    ("premise", "hypothesis", "first", "second"),
+    [
+        (
+            "The agency reported a 50% increase in complaints over the decade.",
+            "There was a 10% decrease in complaints.",
+            {"50", "increase"},
+            {"10", "decrease"},
+        ),
+        (
+            "Last year the town saw a 50% increase in visitors.",
+            "Last year the town saw a 10% decrease in visitors.",
+            {"50", "increase"},
+            {"10", "decrease"},
+        ),
+        (
+            "After the long winter, the museum in the old harbour opens its doors every morning.",
+            "The museum in the harbour is closed for good.",
+            {"opens"},
+            {"closed"},
+        ),
+    ],
+)
+def test_both_halves_of_a_clash_are_marked_and_no_shared_word(premise, hypothesis, first, second):
+    record = recast.annotate("contrasig", premise, hypothesis)
+    ours, theirs = (set(labelled(record, f"contra-sig{side}").split()) for side in (1, 2))
+    assert first <= ours and second <= theirs
+    assert not (ours | theirs) & {"complaints", "town", "visitors", "museum", "harbour"}
+
+
 def test_a_number_and_its_word_agree():
     record = recast.annotate("contrasig", "2 girls are sitting on a bench.", "Two girls are standing on a bench.")
     assert (labelled(record, "contra-sig1"), labelled(record, "contra-sig2")) == ("sitting", "standing")
@@ -63,13 +93,11 @@ def test_the_model_is_named_cached_and_warned_of(tmp_path, monkeypatch):
     path = recast.build("contrasig", ROWS, tmp_path / "a", split="none").path
     assert set(recast.Dataset(path).manifest["annotator"]["models"]) == {DEFAULT_NLI_MODEL}
     assert DEFAULT_NLI_MODEL in (recast.export(path, tmp_path / "hf", to="hf") / "README.md").read_text()
-    monkeypatch.setattr("recast.annotators.contrasig.load_nli", None)
+    monkeypatch.setattr("recast.annotators.contrasig.known_nli", None)
     assert files_of(recast.build("contrasig", ROWS, tmp_path / "b", split="none").path) == files_of(path)
-    many = [
-        row | {key: f"{row[key]} Day {n}." for key in ("premise", "hypothesis")} for n in range(12) for row in ROWS[:1]
-    ]
     monkeypatch.undo()
-    built = recast.build("contrasig", many, tmp_path / "c", aligner=DEFAULT_ALIGNER)
+    many = [{"premise": f"{PURCHASE[0]} Day {n}.", "hypothesis": f"{PURCHASE[1]} Day {n}."} for n in range(12)]
+    built = recast.build("sa-lex", many, tmp_path / "c", design="released", aligner=DEFAULT_ALIGNER)
     assert set(built.manifest["annotator"]["models"]) == {DEFAULT_NLI_MODEL, DEFAULT_ALIGNER}
     result = recast.check(built.path, encoder=DEFAULT_ALIGNER).result
     assert any("helped to make these labels" in warning for warning in result.warnings)
@@ -125,8 +153,9 @@ def test_attention_is_read_from_the_known_weights_in_any_folder_and_from_no_othe
     assert recast.annotate("sa-lex", *PURCHASE, nli_model=str(tmp_path)) == recast.annotate("sa-lex", *PURCHASE)
     nli.model.classifier.bias += 0.01
     nli.model.save_pretrained(tmp_path)
-    with pytest.raises(recast.InputError, match="has other weights"):
-        recast.annotate("sa-lex", *PURCHASE, nli_model=str(tmp_path))
+    for task in ("sa-lex", "contrasig"):
+        with pytest.raises(recast.InputError, match="has other weights"):
+            recast.annotate(task, *LOOSE, nli_model=str(tmp_path))
 
 
 def test_a_pair_past_the_nli_models_length_is_aligned_without_attention():
@@ -181,12 +210,11 @@ def test_doubtful_records_can_be_left_out_and_are_counted(copy_of, tmp_path, opt
     assert sum(recast.check(path, encoder="random", **option).result.left_out.values()) == 7
 
 
-@pytest.mark.parametrize("classifies", [False, True])
-def test_a_sped_up_model_gives_its_own_answers_and_is_then_as_it_was(classifies):
-    nli = load_nli(find_model(DEFAULT_NLI_MODEL))
+def test_a_sped_up_model_gives_its_own_answers_and_is_then_as_it_was():
+    nli = known_nli(find_model(DEFAULT_NLI_MODEL))
     long = ["The boats came in late . " * 30, "No boat came ."]  # Its distances pass those that are kept apart.
     pairs = nli.encode([[side.split() for side in pair] for pair in (LOOSE, PURCHASE, long)])
     plain = nli.probabilities(pairs)
-    with sped_up(nli.model, classifies=classifies):
+    with sped_up(nli.model):
         assert nli.probabilities(pairs) == pytest.approx(plain, abs=1e-4)
     assert (nli.probabilities(pairs) == plain).all()

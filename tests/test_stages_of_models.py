@@ -7,7 +7,7 @@ from staging import check_stage
 
 import recast
 from recast.annotators.alignment import asking
-from recast.annotators.contrasig import GRADIENTS, gradients
+from recast.annotators.contrasig import TAGGING, word_probabilities
 from recast.annotators.models import find_model
 from recast.annotators.whgap.models import GAP_MODELS
 from recast.models import ENCODING
@@ -69,8 +69,7 @@ def test_answers_of_pretrained_models():
     check_stage(asking.COSINES, None, np.ravel(asking.encoder_cosines(aligner, PAIRS)))
     (reading,) = asking.nli_attention(nli, PAIRS)
     check_stage(asking.ATTENTION, sorted(reading), np.ravel([reading["cosines"], reading["odds"]]))
-    (signals,) = gradients(nli, PAIRS)
-    check_stage(GRADIENTS, sorted(signals), [signals["chance"], *np.ravel(signals["words"])[::5]])
+    check_stage(TAGGING, None, word_probabilities(nli, PAIRS)[0])
 
 
 def test_gap_models():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recast.annotation.spans import Span
+from recast.core.json_rows import Json
 from training.corpora import bracketed_words, plain_words, rows
 
 FOLDER = Path(__file__).with_name("model_labels")
@@ -38,6 +39,17 @@ def model_labelled(name: str, part: str) -> list[Labelled]:
             targets = {(label, *map(tuple, spans)) for label, *spans in row["targets"]}
             found.append(Labelled(" ".join(_texts(row["corpus"])[row["id"]].split()), targets))
     return found
+
+
+def model_labelled_pairs(name: str, *parts: str) -> list[Json]:
+    """The corpora's rows that one file labels in these parts, each with its `corpus`, `part` and `targets`."""
+    lines = list(map(json.loads, (FOLDER / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()))
+    pairs = {
+        (corpus, row.get("id", str(number))): row
+        for corpus in {line["corpus"] for line in lines}
+        for number, row in enumerate(rows(corpus))
+    }
+    return [pairs[line["corpus"], line["id"]] | line for line in lines if line["part"] in parts]
 
 
 def token_spans(tokens: list[str]) -> list[Span]:

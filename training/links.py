@@ -1,6 +1,5 @@
 """The word aligner, from people's links in paraphrases and model-labelled links in MNLI."""
 
-import io
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,15 +9,11 @@ import numpy as np
 
 from recast.annotators.alignment import asking
 from recast.annotators.alignment.aligner import Alignment
-from recast.annotators.alignment.attention import classifier_bias, readings
 from recast.annotators.alignment.scorer import WITH_ATTENTION, WITHOUT_ATTENTION, LinkExamples, LinkScorer
-from recast.annotators.models import ask, find_model
-from recast.core.identity import identity_of
+from recast.annotators.models import ask
 from recast.core.json_rows import Json
-from recast.storage.cache import CheckedStore, cache_entry
-from recast.tasks.task import Item
 from training import corpora
-from training.words_of import SIDES, carries_content, core, owners, pair_items
+from training.words_of import SIDES, carries_content, core, owners, pair_items, pair_readings
 
 # At full weight the paraphrases cost precision on other pairs: in them, nearly every word has a counterpart.
 PARAPHRASE_IMPORTANCE = 0.15
@@ -71,34 +66,24 @@ def linked_rows() -> list[Json]:
     return mnli + [row | {"loose": True} for row in corpora.rows("edinburgh/alignments.jsonl")]
 
 
-def _nli_readings(items: Sequence[Item]) -> list[np.ndarray]:
-    """For each item its cosines and then its heads, each as premise words by hypothesis words."""
-    model = find_model(asking.DEFAULT_NLI_MODEL)
-    store = CheckedStore(cache_entry("annotations", f"{identity_of('heads', model.identity, asking.ATTENTION)}.sqlite"))
-    pairs = [[sentence.tokens for sentence in item.sentences] for item in items]
-    found = store.get(map(str, pairs))
-    missing = [pair for pair in pairs if str(pair) not in found]
-    for number, reading in readings(asking.load_nli(model), missing) if missing else ():
-        stream = io.BytesIO()
-        np.save(stream, np.concatenate([reading.cosines[None], np.moveaxis(reading.heads, 2, 0)]).astype(np.float16))
-        found[str(missing[number])] = stream.getvalue()
-    store.put({str(pair): found[str(pair)] for pair in missing})
-    return [np.load(io.BytesIO(found[str(pair)])).astype(np.float32) for pair in pairs]
-
-
 def linked_pairs(rows: Sequence[Json]) -> list[LinkedPair]:
     """The rows, with what both models say of them."""
     items = pair_items(rows)
     by_encoder = ask(asking.DEFAULT_ALIGNER, items, asking.encoder_cosines, asking.COSINES)
-    pairs = []
-    for row, item, reading, cosines in zip(rows, items, _nli_readings(items), by_encoder):
-        premise, hypothesis = item.sentences
-        first_words, second_words = (owners(s.tokens, row[side].split()) for s, side in zip(item.sentences, SIDES))
+    pairs = {}
+    for number, reading in pair_readings(items, asking.LINK_LAYERS):
+        row = rows[number]
+        premise, hypothesis = sides = items[number].sentences
+        first_words, second_words = (owners(side.tokens, row[name].split()) for side, name in zip(sides, SIDES))
         links = content_links(row)
-        is_linked = np.array([[(first, second) in links for second in second_words] for first in first_words])
-        alignments = (Alignment(premise, hypothesis, np.array(table)) for table in (reading[0].round(2), cosines))
-        pairs.append(LinkedPair(row, next(alignments), next(alignments), np.moveaxis(reading[1:], 0, 2), is_linked))
-    return pairs
+        pairs[number] = LinkedPair(
+            row,
+            by_nli=Alignment(premise, hypothesis, reading.cosines[asking.COSINE_LAYER].round(2)),
+            by_encoder=Alignment(premise, hypothesis, np.array(by_encoder[number])),
+            heads=asking.link_columns(reading),
+            is_linked=np.array([[(first, second) in links for second in second_words] for first in first_words]),
+        )
+    return [pairs[number] for number in sorted(pairs)]
 
 
 def fitted_scorer(pairs: Sequence[LinkedPair], *, with_attention: bool) -> LinkScorer:
@@ -110,14 +95,12 @@ def fitted_scorer(pairs: Sequence[LinkedPair], *, with_attention: bool) -> LinkS
         for name, values in alignment.evidence().items():
             evidence[name].append(values[alignment.open])
     heads = np.vstack([pair.heads[alignment.open] for pair, alignment in views])
-    nli = asking.load_nli(find_model(asking.DEFAULT_NLI_MODEL))
     examples = LinkExamples(
         evidence={name: np.concatenate(parts) for name, parts in evidence.items()},
         heads=heads if with_attention else heads[:, :0],
         is_linked=np.concatenate([pair.is_linked[alignment.open] for pair, alignment in views]),
         importance=np.concatenate([pair.importance[alignment.open] for pair, alignment in views]),
         is_loose=np.concatenate([np.full(alignment.open.sum(), pair.row["loose"]) for pair, alignment in views]),
-        model_bias=classifier_bias(nli).tolist() if with_attention else (),
     )
     return LinkScorer.fit(examples)
 

@@ -1,72 +1,55 @@
-"""The chooser of contradiction signatures, from the words that people marked in e-SNLI."""
+"""The tagger of contradiction signatures, from a language model's marks in MNLI and SNLI, and people's in e-SNLI."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from recast.annotators.alignment.aligner import Alignment
-from recast.annotators.alignment.asking import DEFAULT_NLI_MODEL, alignments
-from recast.annotators.contrasig import GRADIENTS, gradients
-from recast.annotators.contrasig.chooser import SHIPPED_CHOOSER, Chooser, Evidence, word_evidence
-from recast.annotators.models import ask
-from recast.tasks.task import Item
-from training import corpora
-from training.words_of import carries_content, owners, pair_items
+from recast.annotators.contrasig.tagger import LAYERS, SHIPPED_TAGGER, Tagger, TaggerExample, evidence_of
+from recast.core.json_rows import Json
+from training.labelled import model_labelled_pairs, token_spans
+from training.stored import report
+from training.words_of import carries_content, owners, pair_items, pair_readings
+
+SMALL_WORD_IMPORTANCE = 0.4  # Annotators differ most over these.
+PEOPLES_IMPORTANCE = 2
 
 
-@dataclass(frozen=True)
-class MarkedPair:
-    """A contradiction with people's marks.
-
-    Attributes:
-        words: of both sides, as people saw them; the premise has the first `cut`.
-        marks: each annotator's, as numbers of those words.
-        owners, evidence: for each of the parser's tokens.
-        probability: the NLI model's, of a contradiction.
-    """
-
-    words: list[str]
-    cut: int
-    marks: list[set[int]]
-    item: Item
-    alignment: Alignment
-    owners: list[int]
-    evidence: list[Evidence]
-    probability: float
-
-    def share(self, word: int) -> float:
-        """Of the annotators who marked the word."""
-        return sum(word in marked for marked in self.marks) / len(self.marks)
+def words_of(row: Json) -> list[str]:
+    """Both sides, split at spaces."""
+    return f"{row['premise']} {row['hypothesis']}".split()
 
 
-def marked_pairs() -> list[MarkedPair]:
-    """All of e-SNLI's that are at hand."""
-    rows = corpora.rows("esnli/highlights.jsonl")
+def models_marks(row: Json, tokens: list[str]) -> np.ndarray:
+    """Whether the language model marked the start of each token."""
+    phrases = [range(*span) for _, span in row["targets"]]
+    return np.array([any(start in phrase for phrase in phrases) for start, _ in token_spans(tokens)])
+
+
+def peoples_marks(row: Json, tokens: list[str]) -> np.ndarray:
+    """Annotators by tokens: whether that annotator marked the word in which the token starts."""
+    cut = len(row["premise"].split())
+    words = owners(tokens, words_of(row))
+    return np.array([np.isin(words, [*first, *(cut + word for word in second)]) for first, second in row["marks"]])
+
+
+def tagger_examples(rows: Sequence[Json]) -> list[TaggerExample]:
+    """People's marks stand in place of the model's, where a row has them."""
     items = pair_items(rows)
-    answers = ask(DEFAULT_NLI_MODEL, items, gradients, GRADIENTS)
-    pairs = []
-    for row, item, answer, alignment in zip(rows, items, answers, alignments(items, answers)):
-        words = f"{row['premise']} {row['hypothesis']}".split()
-        cut = len(row["premise"].split())
-        marks = [{*first, *(cut + word for word in second)} for first, second in row["marks"]]
-        tokens = [token for sentence in item.sentences for token in sentence.tokens]
-        evidence = word_evidence(alignment, np.array(answer["words"]))
-        pairs.append(MarkedPair(words, cut, marks, item, alignment, owners(tokens, words), evidence, answer["chance"]))
-    return pairs
-
-
-def fitted_chooser(pairs: Sequence[MarkedPair]) -> Chooser:
-    """It learns from the content words alone, since people differ over the small ones."""
-    cases = [
-        (row, pair.share(word))
-        for pair in pairs
-        for row, word in zip(pair.evidence, pair.owners)
-        if carries_content(pair.words[word])
-    ]
-    return Chooser.fit(([row for row, _ in cases], [share for _, share in cases]))
+    examples = {}
+    for number, reading in pair_readings(items, LAYERS):
+        row = rows[number]
+        pair = [sentence.tokens for sentence in items[number].sentences]
+        tokens = [*pair[0], *pair[1]]
+        importance = np.where(list(map(carries_content, tokens)), 1, SMALL_WORD_IMPORTANCE)
+        shares = models_marks(row, tokens)
+        if "marks" in row:
+            shares = peoples_marks(row, tokens).mean(0)
+            importance *= PEOPLES_IMPORTANCE
+        examples[number] = TaggerExample(evidence_of(pair, reading), shares, importance)
+    return [examples[number] for number in sorted(examples)]
 
 
 def train_signatures() -> None:
-    """The shipped chooser."""
-    fitted_chooser(marked_pairs()).save(SHIPPED_CHOOSER)
+    """The shipped tagger. It learns from all that is not set aside."""
+    rows = model_labelled_pairs("contrasig", "training", "read") + model_labelled_pairs("contrasig-esnli", "read")
+    Tagger.fit(tagger_examples(rows), progress=report).save(SHIPPED_TAGGER)

@@ -1,11 +1,13 @@
 """Lining a parser's tokens up with the words that people annotated."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from recast.annotation.examples import Example
-from recast.annotators.alignment.asking import AlignerOptions
+from recast.annotators.alignment.asking import DEFAULT_NLI_MODEL, AlignerOptions, known_nli
+from recast.annotators.alignment.attention import Reading, readings
+from recast.annotators.models import find_model
 from recast.core.json_rows import Json
 from recast.parsing.parser import load_parser
 from recast.tasks.task import Item
@@ -31,6 +33,12 @@ def core(word: str) -> str:
 def carries_content(word: str) -> bool:
     """Whether it is neither punctuation nor one of the commonest small words."""
     return bool(core(word)) and core(word) not in _SMALL_WORDS
+
+
+def pair_readings(items: Sequence[Item], layers: int) -> Iterator[tuple[int, Reading]]:
+    """Each item's number, and what the pinned NLI model shows of it."""
+    pairs = [[sentence.tokens for sentence in item.sentences] for item in items]
+    return readings(known_nli(find_model(DEFAULT_NLI_MODEL)), pairs, layers)
 
 
 def pair_items(rows: Sequence[Json]) -> list[Item]:

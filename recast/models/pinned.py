@@ -8,6 +8,8 @@ REVISIONS = {
     NLI_MODEL: "fa2804872c3b4bd748f38c0185cc85775361e735",
     ACCURATE_ENCODER: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
 }
+# The bias of NLI_MODEL's classifier. Any further training changes it, and saving the model to a folder does not.
+NLI_BIAS = (-0.002486724406480789, -0.0003495135169941932, 0.0018627633107826114)
 
 
 def pinned(name: str) -> str:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from recast.core.json_rows import Json
 
@@ -13,16 +13,13 @@ _SMALLEST_WORTHWHILE = 100_000  # weights of a linear layer
 
 
 @contextmanager
-def sped_up(model: Any, *, classifies: bool = False) -> Iterator[None]:
-    """Within this the model is faster. If it only `classifies`, its last layer may keep just the first subword."""
+def sped_up(model: Any) -> Iterator[None]:
+    """Within this the model is faster."""
     with ExitStack() as changes:
         _use_onednn(model, changes)
         if model.config.model_type == "deberta-v2":
-            layers = model.base_model.encoder.layer
-            for layer in layers:
+            for layer in model.base_model.encoder.layer:
                 _trim_distances(layer.attention.self, changes)
-            if classifies:
-                changes.enter_context(layers[-1].attention.output.register_forward_pre_hook(_keep_first_subword))
         yield
 
 
@@ -51,7 +48,3 @@ def _trim_distances(attention: Any, changes: ExitStack) -> None:
 
     changes.callback(setattr, attention, "pos_ebd_size", every)
     changes.enter_context(attention.register_forward_pre_hook(trim, with_kwargs=True))
-
-
-def _keep_first_subword(_layer: nn.Module, states: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-    return tuple(state[:, :1] for state in states)

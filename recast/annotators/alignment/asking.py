@@ -27,7 +27,9 @@ DEFAULT_ALIGNER = pinned.ALIGNER
 DEFAULT_NLI_MODEL = pinned.NLI_MODEL
 COSINES = Stage("cosines", 1)
 ATTENTION = Stage("attention", 5)  # With the shipped weights of the heads.
-DEPTH = 2 / 3
+DEPTH = 2 / 3  # of an encoder's layers
+LINK_LAYERS = 6  # of the NLI model
+COSINE_LAYER = 3
 # Unrelated words are far more alike in some encoders than in others. These set the zero of each one's scale.
 _UNRELATED = (
     "The old bridge collapsed during a violent storm in March",
@@ -40,12 +42,12 @@ class AlignerOptions(TaskOptions):
 
     aligner: Annotated[Name, Usage(metavar="MODEL", path=True)] = Field(
         default=AUTO,
-        description="The encoder whose vectors align words, or none. auto takes the NLI "
+        description="The encoder whose vectors align words in sa-lex, or none. auto takes the NLI "
         f"model's own, and without that {DEFAULT_ALIGNER}.",
     )
     nli_model: Annotated[Name, Usage(metavar="MODEL", path=True)] = Field(
         default=DEFAULT_NLI_MODEL,
-        description="The NLI model that finds what the rules cannot, or none.",
+        description="The NLI model that finds what the rules cannot: the default, its folder, or none.",
     )
 
     @property
@@ -62,11 +64,18 @@ class AlignerOptions(TaskOptions):
 
 
 @lru_cache(maxsize=1)
-def load_nli(model: AskedModel) -> Any:
-    """The NliModel, on its device."""
+def known_nli(model: AskedModel) -> Any:
+    """The NliModel, on its device. It must be the one that the shipped weights were fitted to."""
+    from recast.annotators.alignment.attention import is_pinned
     from recast.models.nli import NliModel
 
-    return NliModel(Checkpoint(model.source, "--nli-model"), model.options)
+    nli = NliModel(Checkpoint(model.source, "--nli-model"), model.options)
+    if not is_pinned(nli):
+        raise InputError(
+            f"this task can read {pinned.pinned(DEFAULT_NLI_MODEL)} only, and {model.name} has other weights; "
+            "give --nli-model that name, that model's folder, or none"
+        )
+    return nli
 
 
 @lru_cache(maxsize=1)
@@ -92,23 +101,24 @@ def encoder_cosines(model: AskedModel, pairs: list[list[list[str]]]) -> list[lis
     return [rounded((cosines - zero) / (1 - zero)) for cosines in found]
 
 
+def link_columns(reading: Any) -> np.ndarray:
+    """Premise words by hypothesis words by columns: each head's attention, both ways, and each layer's cosine."""
+    from recast.annotators.alignment.attention import log_attention
+
+    return np.vstack([sum(map(log_attention, reading.across)), reading.cosines]).transpose(1, 2, 0)
+
+
 def nli_attention(model: AskedModel, pairs: list[list[list[str]]]) -> list[Json | None]:
     """For each pair its `cosines`, and its heads' part in each link's log-`odds`. None for one that is too long."""
-    from recast.annotators.alignment.attention import has_bias, readings
+    from recast.annotators.alignment.attention import readings
 
-    nli = load_nli(model)
     scorer = shipped_scorer(with_attention=True)
-    if not has_bias(nli, scorer.model_bias):
-        raise InputError(
-            f"the aligner can read the attention of {pinned.pinned(DEFAULT_NLI_MODEL)} only, and {model.name} has "
-            "other weights; give --nli-model that name, that model's folder, or none"
-        )
     found = {
         number: {
-            "cosines": rounded(reading.cosines),
-            "odds": rounded(scorer.attention_odds(reading.heads)),
+            "cosines": rounded(reading.cosines[COSINE_LAYER]),
+            "odds": rounded(scorer.attention_odds(link_columns(reading))),
         }
-        for number, reading in readings(nli, pairs)
+        for number, reading in readings(known_nli(model), pairs, LINK_LAYERS)
     }
     return [found.get(number) for number in range(len(pairs))]
 

@@ -1,6 +1,6 @@
 """The aligner's learner: the probability that two words correspond."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -25,10 +25,9 @@ class LinkExamples(NamedTuple):
     """Pairs of words, and whether each is linked.
 
     Attributes:
-        heads: pairs by the columns of a `Reading`'s `heads`. It has no columns where no attention is read.
+        heads: pairs by the `link_columns`. It has no columns where no attention is read.
         importance: how much each pair counts.
         is_loose: marks the pairs of a corpus that links more freely than we want to. They get a bias of their own.
-        model_bias: the `classifier_bias` of the model whose heads these are.
     """
 
     evidence: Evidence
@@ -36,7 +35,6 @@ class LinkExamples(NamedTuple):
     is_linked: np.ndarray
     importance: np.ndarray
     is_loose: np.ndarray
-    model_bias: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -46,14 +44,12 @@ class LinkScorer(Learner[LinkExamples, Evidence, np.ndarray]):
     Attributes:
         weights: of each kind of evidence, and the `bias`.
         heads: the weight of each head, and then that of each layer's cosine.
-        model_bias: the `classifier_bias` of the NLI model whose heads it knows, if any.
     """
 
     name = "word aligner"
 
     weights: dict[str, float]
     heads: np.ndarray
-    model_bias: list[float]
 
     @classmethod
     def fit(cls, examples: LinkExamples, *, progress: Progress = silent) -> Self:
@@ -68,7 +64,7 @@ class LinkScorer(Learner[LinkExamples, Evidence, np.ndarray]):
         weights = (standard / spread).round(3)
         by_name = dict(zip(examples.evidence, weights.tolist()))
         by_name["bias"] = round(float(bias * _FREE_COLUMN - weights @ mean), 3)
-        return cls(by_name, weights[len(examples.evidence) :], list(examples.model_bias))
+        return cls(by_name, weights[len(examples.evidence) :])
 
     def attention_odds(self, heads: np.ndarray) -> np.ndarray:
         """Attention's part in the log-odds. The heads are the last dimension."""
@@ -81,13 +77,13 @@ class LinkScorer(Learner[LinkExamples, Evidence, np.ndarray]):
 
     def to_weights(self) -> Weights:
         """A weight for each kind of evidence, and for each head."""
-        named = named_weights(self.weights, model_bias=self.model_bias)
+        named = named_weights(self.weights)
         return Weights(named.about, {**named.arrays, "heads": self.heads})
 
     @classmethod
     def from_weights(cls, weights: Weights) -> Self:
         """The scorer that gave these weights."""
-        return cls(weights_by_name(weights), weights.arrays["heads"], weights.about["model_bias"])
+        return cls(weights_by_name(weights), weights.arrays["heads"])
 
 
 @cache

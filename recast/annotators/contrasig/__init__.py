@@ -4,33 +4,28 @@ import re
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from recast.annotation.examples import CONTRADICTION
 from recast.annotation.records import Record, Rejection
 from recast.annotation.sentence import Sentence
-from recast.annotators.alignment.asking import AlignerOptions, alignments, load_nli, too_long_to_align
-from recast.annotators.contrasig.chooser import chosen_clash, shipped_chooser, word_evidence
+from recast.annotators.alignment.asking import AlignerOptions, known_nli, rounded, too_long_to_align
 from recast.annotators.contrasig.clash import Clash
-from recast.annotators.contrasig.mismatch import differing_words, mismatches
+from recast.annotators.contrasig.mismatch import FEW_WORDS, differing_words, mismatches
 from recast.annotators.contrasig.negation import negation_clashes
-from recast.annotators.models import NO_MODEL, AskedModel, ask, needing_models
+from recast.annotators.contrasig.phrases import tagged_clash
+from recast.annotators.models import NO_MODEL, AskedModel, ask, model_identity, needing_models
 from recast.core.identity import Stage
-from recast.core.json_rows import Json
 from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import Drawing, Origins, Spelling
-from recast.tasks.task import Annotation, Annotator, Item, Task, raised, token_targets
+from recast.tasks.task import Annotation, Annotator, Item, Task, token_targets
 
-GRADIENTS = Stage("gradients", 2)
-# Outside the signature, how many words of one sentence the other may lack for a rule to be sure.
-SPARE_WORDS = 3
-SHORT_SENTENCE = 22  # words; in a longer one, a negation is often beside the point
-NEAR_COPY = 0.4  # Of the longer sentence's words, the share that the other has too.
+TAGGING = Stage("signatures", 1)  # With the shipped weights of the tagger.
+# Outside a negation's signature, how many words of one sentence the other may lack for a rule to be sure.
+SPARE_WORDS = 1
+SHORT_SENTENCE = 22  # words
 
 # A rule's confidence: about the share of its words that Chen & Gao marked too, without and with a doubt.
 RULE_CONFIDENCE = 0.9
 DOUBTED_CONFIDENCE = 0.6
-EVEN_ODDS = 0.5
 
 
 def _ruled(item: Item) -> list[Clash] | Rejection:
@@ -44,35 +39,28 @@ def _denies_a_scene(sentence: Sentence) -> bool:
 
 
 def _is_sure(item: Item, clashes: list[Clash]) -> bool:
-    """The rules were written for sentences that are nearly the same."""
-    ours, theirs, shared = differing_words(*item.sentences)
-    overlap = shared / max(1, shared + max(len(ours), len(theirs)))
-    doubted = any(clash.doubt for clash in clashes)
+    """The rules were written for sentences that are nearly the same. In any others the tagger does better."""
+    ours, theirs, _ = differing_words(*item.sentences)
     marked_ours = {index for clash in clashes for index in clash.first}
     marked_theirs = {index for clash in clashes for index in clash.second}
     spare_ours = sum(word.index not in marked_ours for word in ours)
     spare_theirs = sum(word.index not in marked_theirs for word in theirs)
     spare = max(spare_ours, spare_theirs)
-    if overlap >= NEAR_COPY:
-        return True
     if clashes[0].kind != "negation":
-        return not spare and not doubted
-    short = max(map(len, item.sentences)) <= SHORT_SENTENCE
+        return not spare and max(len(ours), len(theirs)) <= FEW_WORDS and not clashes[0].doubt
     if clashes[0].rule == "there-is-no" and any(map(_denies_a_scene, item.sentences)):
-        return short
-    if doubted:
-        return spare <= SPARE_WORDS and overlap >= NEAR_COPY / 2
-    return spare <= SPARE_WORDS or (overlap >= NEAR_COPY / 2 and short and clashes[0].rule != "there-is-no")
+        return max(map(len, item.sentences)) <= SHORT_SENTENCE
+    return spare <= SPARE_WORDS
 
 
-def _record(item: Item, clashes: list[Clash], *flags: str) -> Record:
+def _record(item: Item, clashes: list[Clash]) -> Record:
     premise, hypothesis = item.sentences
     marked: dict[int, tuple[str, str]] = {}
     for clash in clashes:
         marked |= dict.fromkeys(clash.first, ("contra-sig1", clash.rule))
         marked |= {len(premise) + index: ("contra-sig2", clash.rule) for index in clash.second}
     targets = token_targets(len(premise) + len(hypothesis), marked, otherwise="none")
-    doubts = [*(clash.doubt for clash in clashes if clash.doubt), *flags]
+    doubts = [clash.doubt for clash in clashes if clash.doubt]
     confidence = clashes[0].confidence or (DOUBTED_CONFIDENCE if doubts else RULE_CONFIDENCE)
     return item.record(targets, flags=doubts, kind=clashes[0].kind, confidence=confidence)
 
@@ -83,19 +71,26 @@ def ruled_record(item: Item) -> Record | None:
     return _record(item, clashes) if isinstance(clashes, list) and _is_sure(item, clashes) else None
 
 
-def modelled_record(item: Item, clash: Clash, probability: float) -> Record:
-    """`probability` is the NLI model's, that the pair is a contradiction at all."""
-    record = _record(item, [clash], *raised({"model-disagrees": probability < EVEN_ODDS}))
+def modelled_record(item: Item, probabilities: list[float]) -> Record:
+    """From the tagger's probability for each word."""
+    record = _record(item, [tagged_clash(item.sentences, probabilities, item.options.wordnet)])
     # The words that it left unmarked have no rule, but are its choice too.
     targets = [target if target.info else target.but(origin="model") for target in record.targets]
     return replace(record, targets=targets)
 
 
-def gradients(model: AskedModel, pairs: list[Any]) -> list[Json | None]:
-    """The `saliency` of each pair."""
-    from recast.annotators.contrasig.saliency import saliency
+def word_probabilities(model: AskedModel, pairs: list[Any]) -> list[list[float] | None]:
+    """For each pair, the tagger's probability that each word clashes. None for one that is too long."""
+    from recast.annotators.alignment.attention import readings
+    from recast.annotators.contrasig.tagger import LAYERS, evidence_of, shipped_tagger
 
-    return saliency(load_nli(model), pairs)
+    nli = known_nli(model)
+    tagger = shipped_tagger(nli.device)
+    found = {
+        number: rounded(tagger.predict(evidence_of(pairs[number], reading)))
+        for number, reading in readings(nli, pairs, LAYERS)
+    }
+    return [found.get(number) for number in range(len(pairs))]
 
 
 def _says_the_same(item: Item) -> Rejection | None:
@@ -108,16 +103,9 @@ def _says_the_same(item: Item) -> Rejection | None:
 
 
 def _by_model(items: list[Item]) -> list[Annotation]:
-    options = items[0].options
-    answers = ask(options.nli_model, items, gradients, GRADIENTS)
-    results: list[Annotation] = [Rejection("too-long", "the pair is longer than the NLI model takes")] * len(items)
-    fitting = [number for number, answer in enumerate(answers) if answer]
-    aligned = alignments([items[n] for n in fitting], [answers[n] for n in fitting]) if fitting else []
-    for number, alignment in zip(fitting, aligned):
-        probabilities = shipped_chooser().predict(word_evidence(alignment, np.array(answers[number]["words"])))
-        clash = chosen_clash(alignment, probabilities, options.wordnet)
-        results[number] = modelled_record(items[number], clash, answers[number]["chance"])
-    return results
+    answers = ask(items[0].options.nli_model, items, word_probabilities, TAGGING)
+    too_long = Rejection("too-long", "the pair is longer than the NLI model takes")
+    return [modelled_record(item, answer) if answer else too_long for item, answer in zip(items, answers)]
 
 
 def _by_rules_alone(item: Item) -> Annotation:
@@ -149,7 +137,7 @@ def _respelt(label: str) -> str:
 
 
 def _model_identities(options: AlignerOptions) -> list[str | None]:
-    return [] if options.nli_model == NO_MODEL else options.model_identities()
+    return [] if NO_MODEL in (options.nli_model, options.aligner) else [model_identity(options.nli_model)]
 
 
 TASK = Task.of(
@@ -162,7 +150,7 @@ TASK = Task.of(
         depends_on=_model_identities,
         features=False,
         language="en",
-        version=4,
+        version=5,
     ),
     Drawing(notes=("kind", "confidence")),
     Origins("rule", {"nli-model": "model"}),
