@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -24,8 +25,12 @@ def models():
 
 @pytest.fixture(scope="session", autouse=True)
 def session_cache(tmp_path_factory, models):
-    folder = tmp_path_factory.mktemp("cache")
-    (folder / "models").symlink_to(models)
+    """One for all the processes of a run, so that each fixture is parsed and encoded once."""
+    root = tmp_path_factory.getbasetemp()
+    folder = (root.parent if "PYTEST_XDIST_WORKER" in os.environ else root) / "cache"
+    folder.mkdir(exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / "models").symlink_to(models)
     os.environ["RECAST_CACHE"] = str(folder)
 
 

@@ -188,7 +188,7 @@ def test_workers_give_the_same_bytes(tmp_path):
     assert files_of(build(tmp_path, task, source, jobs=1).path) == files_of(build(tmp_path, task, source, jobs=2).path)
 
 
-def test_score_reports_each_rule_and_a_learned_annotator_outlives_the_file(tmp_path, monkeypatch):
+def test_score_reports_each_rule_and_a_learned_annotator_outlives_the_file(tmp_path, monkeypatch, empty_cache):
     targets = '{ span1 = { subtree = "N" }, label = "place" }'
     rules = [(name, f"pattern {{ V -[{name}]-> N; N [lower<>@never] }}", targets) for name in ("obl", "obj")]
     task = task_file(tmp_path, *rules, more='lists = { never = "never.txt" }')
