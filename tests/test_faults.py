@@ -69,8 +69,10 @@ def test_two_builds_share_a_cache(built, tmp_path, empty_cache):
 def test_a_damaged_cache_is_rebuilt(tmp_path, empty_cache, damage):
     source = many_sentences(tmp_path, 40)
     recast.build("srl", source, tmp_path / "a")
-    (store,) = empty_cache.glob("parses/*.sqlite")
-    store.write_bytes(damage(store.read_bytes()))
+    stores = list(empty_cache.glob("*/*.sqlite"))
+    assert len(stores) == 3  # the parses, the roles, and the finished records
+    for store in stores:
+        store.write_bytes(damage(store.read_bytes()))
     recast.build("srl", source, tmp_path / "b")
     assert files_of(tmp_path / "a") == files_of(tmp_path / "b")
 

@@ -8,10 +8,11 @@ import sys
 import time
 
 import pytest
-from helpers import ROOT, cli, labelled, records, write
+from helpers import FIXTURES, ROOT, cli, files_of, labelled, records, write
 from staging import FOLDER, check_stage
 
 import recast
+from recast.building.outcomes import annotate_chunk
 from recast.core.identity import Stage
 from recast.core.user_code import local_imports
 from recast.parsing.parser import load_parser
@@ -113,3 +114,25 @@ def test_old_features_are_evicted_too(built, empty_cache, monkeypatch):
     monkeypatch.setenv("RECAST_CACHE_LIMIT", "1KB")
     recast.features(built("sa-ap"), "spacy")
     assert not old.exists() and len(list(empty_cache.glob("features/*/layer-0"))) == 1
+
+
+@pytest.mark.parametrize(("task", "source"), [("srl", "sentences.txt"), ("monotonicity", "quantifiers.tsv")])
+def test_a_rebuild_annotates_only_where_the_rows_or_the_options_changed(task, source, tmp_path, monkeypatch):
+    source = write(tmp_path / source, "".join((FIXTURES / source).read_text().splitlines(keepends=True)[:60]))
+    annotated = []
+
+    def counting(task, options, chunk, **more):
+        annotated.extend(chunk[0])
+        return annotate_chunk(task, options, chunk, **more)
+
+    def build(**options):
+        annotated.clear()
+        return files_of(recast.build(task, source, tmp_path / "data", force=True, **{"seed": 77} | options).path)
+
+    monkeypatch.setattr(sys.modules["recast.building.build"], "annotate_chunk", counting)
+    first = build()
+    assert annotated
+    assert build() == first and not annotated
+    assert build(seed=78) and annotated
+    write(source, "".join(source.read_text().splitlines(keepends=True)[:-1]))
+    assert build() != first and annotated

@@ -5,7 +5,7 @@ import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice, repeat, takewhile
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +21,7 @@ from recast.building.executors import Workers, is_recasts_own, start_workers
 from recast.building.forecast import Forecast
 from recast.building.holding_out import word_holdouts
 from recast.building.items import texts_to_parse
+from recast.building.kept_outcomes import KeptOutcomes
 from recast.building.languages import in_known_languages, needed_layer, with_parser
 from recast.building.outcomes import Outcome, Parses, annotate_chunk, parse_chunk
 from recast.building.pair_making import PairMaker, PairOptions
@@ -53,7 +54,7 @@ from recast.sources.reader import ANNOTATED_LAYOUTS, SourceReader, unusable
 from recast.sources.spacy_docs import Doc, spaced_texts
 from recast.tasks.abilities import Surveying
 from recast.tasks.options import TaskOptions
-from recast.tasks.registry import load_task, note_task
+from recast.tasks.registry import TASKS, load_task, note_task
 from recast.tasks.task import Task
 
 logger = logging.getLogger(__name__)
@@ -198,11 +199,26 @@ class Build:
             logger.warning("%s is not named for a split, so all the sources are pooled and split anew", unnamed[0])
         return not unnamed and (len(splits) > 1 or "several" in splits)
 
+    def _outcomes_identity(self, parses: ParseSupply, chunk: list[Example]) -> str | None:
+        """A hash of what a chunk's outcomes depend on besides its rows, or None if they are not to be kept.
+
+        A user's own code may read anything, so only a built-in task's are kept, and only if they took a parser.
+        """
+        is_built_in = isinstance(self._named, str) and self._named in TASKS.builtin and is_recasts_own(self.parser)
+        if not (is_built_in and self.annotating.cache) or self._pairs:
+            return None
+        if not any(texts_to_parse(self.task, example) for example in chunk):
+            return None
+        return identity_of(self._task_identity, parses.identity, self._balance, _is_default(self.parser))
+
+    @cached_property
+    def _task_identity(self) -> str:
+        return self.task.identity(self.annotating)
+
     def _outcomes(
         self, rows: Iterable[Example], parses: ParseSupply, workers: Workers, forecast: Forecast, progress: Progress
     ) -> Iterator[Outcome]:
         task = self.task
-        chunks = parses.attach(task, _in_chunks(rows), workers)
         is_built_in = is_recasts_own(task.annotator.annotate, task.annotator.annotate_batch, task.options)
         is_built_in &= is_recasts_own(self._pairs and self._pairs.rewriting.rewrite)
         annotators = workers if is_built_in else workers.for_users_code()
@@ -214,7 +230,13 @@ class Build:
             is_default_parser=_is_default(self.parser),
             rewrite=self._pairs.rewrite if self._pairs else None,
         )
-        for examples, outcomes in annotators.in_order(work, ((chunk[0], chunk) for chunk in chunks)):
+
+        def annotate(chunks: Iterable[list[Example]]) -> Iterator[list[Outcome]]:
+            jobs = ((None, parsed) for parsed in parses.attach(task, chunks, workers))
+            return (outcomes for _, outcomes in annotators.in_order(work, jobs))
+
+        kept = KeptOutcomes(partial(self._outcomes_identity, parses))
+        for examples, outcomes in kept.of(_in_chunks(rows), annotate):
             for example, outcome in zip(examples, outcomes):
                 outcome.example = example if outcome.rejection else None
             forecast.advance(len(outcomes))

@@ -5,7 +5,7 @@ import threading
 import traceback
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic_core import from_json
@@ -110,7 +110,8 @@ class Outcome:
     def from_json(cls, row: Json) -> "Outcome":
         """The inverse of `to_json`."""
         sentences = [LabelledSentence((start, end), *hashes) for (start, end), *hashes in row["sentences"]]
-        return replace(cls(**row), sentences=sentences, left_out=Unknown.from_json(row["left_out"]))
+        left_out = Unknown.from_json(row["left_out"]) if row["left_out"] else NOTHING
+        return cls(**row | {"sentences": sentences, "left_out": left_out})
 
     @classmethod
     def rejected(cls, name: str, source: str, text: str, rejection: Rejection, **more: object) -> "Outcome":

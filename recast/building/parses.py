@@ -29,11 +29,15 @@ class ParseSupply:
         return self._parser.models() if self.description else {}
 
     @cached_property
-    def _store(self) -> CheckedStore:
-        """Opened late, because CoNLL-U and trees need no model."""
+    def identity(self) -> str:
+        """The parser's. It is asked for late, because CoNLL-U and trees need no model."""
         self._parser.prepare(self.progress)
         self.description = self._parser.describe()
-        name = f"{self._parser.identity()}.sqlite"
+        return self._parser.identity()
+
+    @cached_property
+    def _store(self) -> CheckedStore:
+        name = f"{self.identity}.sqlite"
         return CheckedStore(self._folder / name if self._folder else cache_entry("parses", name))
 
     def _cached(self, texts: Collection[str]) -> Parses:
