@@ -111,7 +111,8 @@ class Outcome:
         """The inverse of `to_json`."""
         sentences = [LabelledSentence((start, end), *hashes) for (start, end), *hashes in row["sentences"]]
         left_out = Unknown.from_json(row["left_out"]) if row["left_out"] else NOTHING
-        return cls(**row | {"sentences": sentences, "left_out": left_out})
+        fields: Json = row | {"sentences": sentences, "left_out": left_out}
+        return cls(**fields)
 
     @classmethod
     def rejected(cls, name: str, source: str, text: str, rejection: Rejection, **more: object) -> "Outcome":

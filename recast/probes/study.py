@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from importlib.metadata import version
 from itertools import combinations
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -105,7 +106,7 @@ def _information_gain(trial: Trial, baselines: Mapping[str, Trial]) -> Json:
     table, parts = trial.table, trial.parts
     lookups = LookupTables(Cues(table), parts.train)
     on_val, on_test = (Answers.of_lookup(table, targets, lookups.prior(targets)) for targets in (parts.val, parts.test))
-    val_bits = {name: np.mean([probe.val_bits for probe in baseline.probes]) for name, baseline in baselines.items()}
+    val_bits = {name: fmean(probe.val_bits for probe in baseline.probes) for name, baseline in baselines.items()}
     val_bits["prior"] = on_val.scores.cross_entropy_bits.value
     best = min(val_bits, key=val_bits.__getitem__)
     baseline_bits = (on_test if best == "prior" else baselines[best].answers["test"]).measures["cross_entropy_bits"]
