@@ -1,5 +1,6 @@
 """A record as the pages draw it."""
 
+import re
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -13,6 +14,7 @@ from recast.schemas.task_schema import TaskSchema
 from recast.tasks.abilities import Drawing
 
 ASSETS = Path(__file__).with_name("assets")
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.-]+)";\n', re.MULTILINE)
 
 
 def _direction(text: str) -> str:
@@ -53,12 +55,22 @@ def record_view(record: Record, schema: TaskSchema, drawing: Drawing) -> Json:
     }
 
 
+def _inline(name: str, met: set[str]) -> str:
+    """An asset's text. A script comes after the modules that it imports, so that a page needs no other file."""
+    if name in met:
+        return ""
+    met.add(name)
+    text = (ASSETS / name).read_text(encoding="utf-8")
+    imported = [_inline(module, met) for module in _IMPORT.findall(text)]
+    return "".join([*imported, _IMPORT.sub("", text)])
+
+
 def render(template: str, **values: Any) -> str:
     """Fill a template of `assets/`. In it, `asset(name)` gives a stylesheet or a script to put inline."""
     from jinja2 import Environment, FileSystemLoader
     from markupsafe import Markup
 
     environment = Environment(loader=FileSystemLoader(ASSETS), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.globals["asset"] = lambda name: Markup((ASSETS / name).read_text(encoding="utf-8"))
+    environment.globals["asset"] = lambda name: Markup(_inline(name, set()))
     environment.tests["figure"] = lambda cell: isinstance(cell, Number)
     return environment.get_template(template).render(**values)

@@ -1,5 +1,5 @@
 // Everything that a reviewer can do to a record. Each decision is one request, and is confirmed once it is on disk.
-import { isBackground, sameSpans } from "/assets/draw.js";
+import { isBackground, sameSpans } from "/assets/targets.js";
 import { call, go, list, open, requireSaved, show } from "./moving.js";
 import { byId, choose, chosenRun, chosenTarget, inSight, isRejected, listedTargets, say, state } from "./state.js";
 import { changeScene, Notice } from "./turns.js";

@@ -1,5 +1,5 @@
 // Accepting or relabelling all the results of a search, after a preview.
-import { element } from "/assets/draw.js";
+import { element } from "/assets/elements.js";
 import { call, open, requireSaved } from "./moving.js";
 import { byId, inSight, queryWith, say, state } from "./state.js";
 import { changeScene, enqueue } from "./turns.js";

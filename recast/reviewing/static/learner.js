@@ -1,5 +1,5 @@
 // Shows the learner's state, and its score as the reviews add up.
-import { element } from "/assets/draw.js";
+import { element } from "/assets/elements.js";
 import { byId } from "./state.js";
 
 const [WIDTH, HEIGHT, LEFT, BOTTOM] = [260, 96, 26, 16];

@@ -1,5 +1,5 @@
 // Clicks and drags.
-import { covers } from "/assets/draw.js";
+import { covers } from "/assets/targets.js";
 import { DECIDING, LOOKING, relabel, reshapable, reshape, settle } from "./actions.js";
 import { open, requireSaved } from "./moving.js";
 import { render, renderDrawing } from "./render.js";

@@ -1,5 +1,5 @@
 // The view of a minimal pair or an NLI pair. It is accepted as sound or rejected, and has nothing to edit.
-import { element } from "/assets/draw.js";
+import { element } from "/assets/elements.js";
 import { byId, filters } from "./state.js";
 
 const LABELS = {

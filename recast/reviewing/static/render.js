@@ -1,5 +1,7 @@
 // Shows the state. Nothing here changes it.
-import { colourOf, drawRecord, element, isBackground, sameSpans } from "/assets/draw.js";
+import { drawRecord } from "/assets/draw.js";
+import { element } from "/assets/elements.js";
+import { colourOf, isBackground, sameSpans } from "/assets/targets.js";
 import { renderLearner } from "./learner.js";
 import { drawPair } from "./pair.js";
 import { byId, chosenTarget, filters, isRejected, listedTargets, queryWith, showFilters, state } from "./state.js";

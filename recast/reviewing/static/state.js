@@ -1,5 +1,5 @@
 // What the page knows, and the part of it that lives in the address.
-import { drawnTargets, isBackground, sameSpans } from "/assets/draw.js";
+import { drawnTargets, isBackground, sameSpans } from "/assets/targets.js";
 
 export const byId = (id) => document.getElementById(id);
 export const filters = byId("filters");
