@@ -140,7 +140,7 @@ def test_a_schema_without_the_new_keys_is_stored_as_before():
     schema = schema_of({"a": "One."}, constraints={"max_width": 1})
     stored = {"name": "t", "kind": "vertex", "labels": {"a": {"description": "One."}}, "constraints": {"max_width": 1}}
     assert schema.to_json() == {"format_version": 1, **stored}
-    assert not any(one.has_guidelines or check_schema(one).findings for one in builtin_schemas().values())
+    assert not any(check_schema(one).findings for one in builtin_schemas().values())
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from recast.core.json_rows import Json
 END_SPANS = "spans"  # An edge record's labelled spans, each written as a vertex target.
 OCCURRENCE = "occurrence"  # Of several records with one text, the second has 2, and so on.
 PAIR = "pair"  # The record stands for a pair that a rewrite made. This has the record that it was made from.
+SENTENCE_STARTS = "starts"  # In a record of several sentences that is no pair: the first token of each.
 SILENT = "silent"  # The annotator gave this text no record, for this reason. It is kept because it was decided.
 TRAINED_ON = "trained_on"  # Its annotator learned from this very text.
 UNKNOWN = "unknown"

@@ -76,12 +76,16 @@ class Completion:
             head = start + phrase_head(words).index - words[0].index
         return Target(target.span1, target.label, (head, head + 1), target.info, phrase=phrase)
 
+    def _word_by_word(self, target: Target) -> Iterable[Target]:
+        """A word that the annotator has as several tokens, as a treebank has "3 500", stays whole."""
+        return [target] if self._schema.constraints.by_word and target.spans in self._places else _on_each_word(target)
+
     def _as_the_schema_has_them(self, targets: list[Target]) -> list[Target]:
         question = self._question
         if question.phrases == "heads":
             targets = list(map(self._on_its_head, targets))
         elif question.labels_words or question.phrases == "words":
-            targets = [one for target in targets for one in _on_each_word(target)]
+            targets = [word for target in targets for word in self._word_by_word(target)]
         if self._schema.asking.transitive:
             targets = _closure(targets)
         if self._question.given and self._places:

@@ -45,6 +45,10 @@ _TASK_RULES = {
     "max_leaving": "At most {} edge(s) may start at one span.",
     "max_entering": "At most {} edge(s) may end at one span.",
     "acyclic": "The edges form no cycle.",
+    "by_word": "Each target is one word.",
+    "one_side": "No target reaches into both a premise and its hypothesis.",
+    "phrase_apart": "The phrase of span2 does not cover span1.",
+    "chains": "Two spans have one edge between them, and the edges {} join spans into chains.",
 }
 
 

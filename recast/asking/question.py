@@ -39,7 +39,8 @@ class Question:
     @cached_property
     def labels_words(self) -> bool:
         """Whether a quote of several words gives its label to each of them."""
-        return self.schema.kind == "vertex" and self.schema.constraints.max_width == 1
+        rules = self.schema.constraints
+        return self.schema.kind == "vertex" and (rules.max_width == 1 or rules.by_word)
 
     @cached_property
     def has_parts(self) -> bool:

@@ -46,6 +46,7 @@ ERRORS = {
 }
 WARNINGS = {
     "target-duplicate": "a target is listed twice",
+    "chain-broken": "two mentions of one chain are labelled as if they were in two",
     "text-duplicate": "two records have the same text",
     "near-duplicate": "two splits hold sentences that differ only in articles, pronouns and word order",
     "label-missing": "a label occurs in one split but not in another",

@@ -50,6 +50,10 @@ class Constraints(StrictModel):
     max_leaving: int | None = Field(default=None, ge=0)
     max_entering: int | None = Field(default=None, ge=0)
     acyclic: bool = False
+    by_word: bool = False
+    one_side: bool = False
+    phrase_apart: bool = False
+    chains: str | None = None
 
 
 class Attribute(StrictModel):

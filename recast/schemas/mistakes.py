@@ -47,13 +47,16 @@ def _constraint_mistakes(schema: SchemaDefinition) -> Iterator[str]:
     if rules.max_width and rules.max_width < rules.min_width:
         yield "max_width is below min_width"
     if schema.kind == "edge":
-        if rules.every_token:
-            yield "every_token is for vertex tasks"
+        yield from (f"{key} is for vertex tasks" for key in ("every_token", "by_word") if getattr(rules, key))
+        if rules.chains and rules.chains not in schema.labels:
+            yield f"chains refers to {rules.chains!r}, which is not a label"
         if not schema.span_labels and not (rules.nesting and rules.overlapping):
             yield "nesting and overlapping are for labelled spans, so an edge task needs span_labels for them"
     else:
         if rules.span2_side or not rules.self_edges:
             yield "span2_side and self_edges are for edge tasks"
+        if rules.phrase_apart or rules.chains:
+            yield "phrase_apart and chains are for edge tasks"
         if schema.span_labels or rules.acyclic or (rules.max_leaving, rules.max_entering) != (None, None):
             yield "span_labels, acyclic, max_leaving and max_entering are for edge tasks"
     if (rules.span1_side or rules.span2_side) and not rules.pair:

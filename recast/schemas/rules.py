@@ -14,6 +14,7 @@ from recast.core.text import is_text
 from recast.schemas.definition import Label
 from recast.schemas.guidelines import guideline_breaches
 from recast.schemas.marks import Breach, Marked, Where
+from recast.schemas.structures import structure_breaches
 from recast.schemas.task_schema import TaskSchema
 
 Problem = tuple[str, str]  # a finding's code, and its message
@@ -135,10 +136,14 @@ class _TargetCheck:
             if len(sound) > 1:
                 yield from self._stacking_breaches(place, [one for one in sound if one.label])
 
-    def marked(self, targets: list[Json]) -> list[Marked]:
-        """The sound targets whose labels are known, in their order."""
+    def sound(self, targets: list[Json]) -> dict[int, Json]:
+        """The sound targets whose labels are known, by their positions, in their order."""
         positions = sorted(one.position for sound in self.places.values() for one in sound if one.label)
-        return [Marked(self.where(position), Target.from_json(targets[position])) for position in positions]
+        return {position: targets[position] for position in positions}
+
+    def marked(self, targets: list[Json]) -> list[Marked]:
+        """The same targets, as the guidelines' checks take them."""
+        return [Marked(self.where(position), Target.from_json(row)) for position, row in self.sound(targets).items()]
 
     def _span_problem(self, target: Json) -> Problem | None:
         is_edge = "span2" in self._keys
@@ -304,6 +309,9 @@ def record_breaches(row: Json, schema: TaskSchema) -> Iterator[Breach]:
         yield from _companion_breaches(check.places, schema.labels)
     if schema.constraints.every_token and is_whole:
         yield from _coverage_breaches(check.places, tokens, schema)
+    rules = schema.constraints
+    if rules.by_word or rules.one_side or rules.phrase_apart or rules.chains:
+        yield from structure_breaches(check.sound(row["targets"]), rules, boundary)
     if schema.has_guidelines:
         yield from _further_breaches(row, check.marked(row["targets"]), schema, is_whole=is_whole)
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from recast.annotation.examples import Example
 from recast.annotation.given import Given, Place
-from recast.annotation.records import Record, Rejection
+from recast.annotation.records import SENTENCE_STARTS, Record, Rejection
 from recast.annotation.sentence import Phrase
 from recast.annotation.targets import Target
 from recast.annotation.unknown import Unknown
@@ -45,20 +45,22 @@ def _parts_of_entities(sentences: tuple[Given, ...]) -> tuple[tuple[str, str], .
     return tuple(sorted(pairs))
 
 
-def _window(place: Place, size: int) -> Given:
-    """A sentence and those before it, as one text."""
+def _window(place: Place, size: int) -> tuple[Given, list[int]]:
+    """A sentence and those before it, as one text, and the first token of each."""
     sentences = place.sentences[max(0, place.index + 1 - size) : place.index + 1]
     while len(sentences) > 1 and sum(len(given.text.split()) for given in sentences) > MAX_SENTENCE_WORDS:
         del sentences[0]
     tokens: list[str] = []
     mentions = []
+    starts = []
     for given in sentences:
+        starts.append(len(tokens))
         mentions += [
             Phrase(start + len(tokens), end + len(tokens), label) for start, end, label in given.mentions or ()
         ]
         tokens += given.text.split()
     window = given_words(tokens, mentions=mentions, unread=sentences[-1].unread)
-    return replace(window, parts_of_entities=_parts_of_entities(tuple(place.sentences)))
+    return replace(window, parts_of_entities=_parts_of_entities(tuple(place.sentences))), starts
 
 
 def with_context(examples: Iterable[Example], options: WindowOptions) -> Iterator[Example]:
@@ -67,8 +69,7 @@ def with_context(examples: Iterable[Example], options: WindowOptions) -> Iterato
         if example.rejection or not example.document or not TASK.finds_in_source(example):
             yield example
             continue
-        window = _window(example.document, options.window)
-        context = len(window.text.split()) - len(example.texts[0].split())
+        window, starts = _window(example.document, options.window)
         shares = tuple(dict.fromkeys([*example.shares, f"document:{example.document.name}"]))
         yield replace(
             example,
@@ -77,13 +78,14 @@ def with_context(examples: Iterable[Example], options: WindowOptions) -> Iterato
             conllu=None,
             roles=None,
             shares=shares,
-            fields={"context": context},
+            fields={SENTENCE_STARTS: starts},
         )
 
 
 def annotate(item: Item) -> Annotation:
     """Each mention of the last sentence with each earlier one. The build then balances the labels at each distance."""
-    context = item.example.fields.get("context", 0)
+    starts = item.example.fields.get(SENTENCE_STARTS, [0])
+    context = starts[-1]
     entities: dict[tuple[int, int], set[str]] = {}
     for mention in item.sentences[0].mentions or ():
         entities.setdefault(mention.span, set()).add(mention.label)
@@ -103,6 +105,7 @@ def annotate(item: Item) -> Annotation:
     if len(targets) == len(unclear):
         return Rejection("no-pair", "no mention of this sentence follows another within the window")
     record = item.record(sorted(targets, key=lambda target: target.spans), context=context)
+    record = record.with_info({SENTENCE_STARTS: starts})
     return record.with_unknown(Unknown(frozenset(unclear)))
 
 
@@ -114,7 +117,7 @@ def _same_string(record: Record, target: Target) -> str:
 TASK = Task.of(
     load_schema("coref"),
     Annotator(
-        annotate=annotate, takes="mentions", options=WindowOptions, prepare=with_context, keeps_splits=True, version=2
+        annotate=annotate, takes="mentions", options=WindowOptions, prepare=with_context, keeps_splits=True, version=3
     ),
     Origins("source"),
     Balance(("distance",)),

@@ -2,6 +2,7 @@
 
 from recast.annotation.records import Rejection
 from recast.annotation.sentence import Role
+from recast.annotation.spans import Span
 from recast.annotation.targets import Target
 from recast.annotators.role_options import RoleOptions, item_roles
 from recast.annotators.srl.rewrites import rewrite
@@ -14,7 +15,20 @@ from recast.tasks.rewriting import Rewriting
 from recast.tasks.task import Annotation, Annotator, Item, Task
 
 
+def _phrase(role: Role) -> Span | None:
+    """An argument's span. If a source's runs over the predicate, it is the part on the side of the argument's head."""
+    if not role.span or role.argument == role.predicate or role.predicate not in range(*role.span):
+        return role.span
+    first, after_last = role.span
+    return (
+        (min(first, role.argument), role.predicate)
+        if role.argument < role.predicate
+        else (role.predicate + 1, max(after_last, role.argument + 1))
+    )
+
+
 def _target(role: Role, start: int) -> Target:
+    phrase = _phrase(role)
     predicate = start + role.predicate
     argument = start + role.argument
     return Target(
@@ -22,7 +36,7 @@ def _target(role: Role, start: int) -> Target:
         role.label,
         (argument, argument + 1),
         rule=role.rule,
-        phrase=role.span and (start + role.span[0], start + role.span[1]),
+        phrase=phrase and (start + phrase[0], start + phrase[1]),
         roleset=role.roleset,
         confidence=role.confidence,
     )
