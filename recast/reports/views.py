@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from recast.annotation.records import Record
+from recast.annotation.records import SENTENCE_STARTS, Record
 from recast.annotation.targets import Target
 from recast.core.json_rows import Json
 from recast.reports.table import Number
@@ -17,7 +17,7 @@ ASSETS = Path(__file__).with_name("assets")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.-]+)";\n', re.MULTILINE)
 
 
-def _direction(text: str) -> str:
+def direction_of(text: str) -> str:
     """The direction in which most of the text's letters run: ltr or rtl."""
     if text.isascii():
         return "ltr"
@@ -31,20 +31,24 @@ def _target_view(target: Target, drawing: Drawing) -> Json:
     gloss = drawing.gloss(target) if drawing.gloss else None
     if gloss:
         words.append(f"{target.label}: {gloss}")
-    extras = {"phrase": target.phrase, "about": ", ".join(words)}
+    extras = {"phrase": target.phrase, "roleset": target.roleset, "about": ", ".join(words)}
     return view | {name: value for name, value in extras.items() if value}
 
 
 def record_view(record: Record, schema: TaskSchema, drawing: Drawing) -> Json:
     """All that `draw.js` needs to draw a record."""
+    described = {target.label: schema.labels.get(target.label) for target in record.targets}
     return {
         "id": record.id,
         "tokens": record.tokens,
         "boundary": record.boundary,
+        "starts": record.info.get(SENTENCE_STARTS, []),
         "kind": schema.kind,
+        "chains": schema.constraints.chains,
         "spans": not schema.constraints.every_token and schema.constraints.max_width != 1,
-        "direction": _direction(record.text),
+        "direction": direction_of(record.text),
         "labels": list(schema.labels),
+        "meanings": {name: label.description for name, label in described.items() if label and label.description},
         "background": drawing.background,
         "symbols": dict(drawing.symbols),
         "inverses": {name: label.inverse for name, label in schema.labels.items() if label.inverse},

@@ -1,6 +1,7 @@
 // Where words, arcs and their labels stand, so that no label hides another.
-import { labelSize, textWidth } from "./elements.js";
-import { MARGIN } from "./lines.js";
+import { orderRuns } from "./direction.js";
+import { labelSize } from "./elements.js";
+import { headingAt, MARGIN, wordWidth } from "./lines.js";
 
 const PORT = 8; // between two arcs' ends on one word
 const GUTTER = 130; // room for the label of an arc that leaves its line
@@ -40,13 +41,14 @@ export function placeWords(view, arcs, width) {
   const words = [];
   let line = 0;
   let x = MARGIN;
-  endsByWord(view, arcs).forEach((ends, index) => {
+  const allEnds = endsByWord(view, arcs);
+  allEnds.forEach((ends, index) => {
     const token = view.tokens[index];
-    const word = { token, index, width: Math.max(textWidth(token) + 10, PORT * (ends.length + 1)) };
+    const word = { token, index, width: Math.max(wordWidth(token, width), PORT * (ends.length + 1)) };
     x = Math.max(x, roomForLabels(word, ends, line));
     // An arc that leaves its line needs room for its label, clear of the word's other arcs.
     const rightMargin = ends.some((end) => end.other > index) ? gutter : MARGIN;
-    if (index > 0 && (index === view.boundary || x + word.width > width - rightMargin)) {
+    if (index > 0 && (headingAt(view, index) || x + word.width > width - rightMargin)) {
       line += 1;
       x = MARGIN;
     }
@@ -56,6 +58,8 @@ export function placeWords(view, arcs, width) {
     words.push(word);
     x += word.width + 4;
   });
+  orderRuns(view, words);
+  for (const word of words) setEnds(word, allEnds[word.index]);
   return words;
 }
 

@@ -1,9 +1,9 @@
 // Edges, as arcs above the words.
 import { endsByWord, piecesOf, placeWords, setEnds, stack } from "./arc-layout.js";
-import { laneCount, placeBars } from "./bars.js";
+import { drawHandles, laneCount, placeBars } from "./bars.js";
 import { classes, element } from "./elements.js";
 import { drawWords, lineCanvas, nameSide, WORD_HEIGHT } from "./lines.js";
-import { colourOf, covers, drawnTargets, isBackground, sameSpans } from "./targets.js";
+import { colourOf, covers, describe, drawnTargets, isBackground, sameSpans } from "./targets.js";
 
 const LEVEL = 16; // between one arc and the next above it
 const LANE = 7; // between two phrases' bars under the words
@@ -24,26 +24,22 @@ function drawPieces(svg, pieces, base) {
     const name = element(names, "g", attributes("name"));
     element(name, "rect", { x: label, y: top - 7, width: size, height: 14, rx: 3 });
     element(name, "text", { x: label + size / 2, y: top + 4, "text-anchor": "middle" }, text);
-    element(name, "title", {}, `${arc.target.label} ${arc.target.rule}`);
+    element(name, "title", {}, arc.title);
   }
 }
 
 // The chosen target's phrase has a handle at each end, to drag.
 function drawPhrases(svg, view, bars, top, focus) {
-  for (const { target, first, last, lane } of bars) {
+  for (const { target, span, left, right, words, lane } of bars) {
     const chosen = sameSpans(target.spans, focus);
     const y = top + (lane + 0.5) * LANE;
-    const sides = [first.x, last.x + last.width];
     const group = element(svg, "g", {
       class: `${classes({ phrase: true, focus: chosen })} ${colourOf(view, target.label)}`,
       "data-spans": JSON.stringify(target.spans),
     });
-    for (const kind of ["reach", "line"]) element(group, "path", { class: kind, d: `M${sides[0]} ${y}H${sides[1]}` });
+    for (const kind of ["reach", "line"]) element(group, "path", { class: kind, d: `M${left} ${y}H${right}` });
     element(group, "title", {}, `${target.label}: ${view.tokens.slice(...target.phrase).join(" ")}`);
-    const endsHere = [first.index === target.phrase[0], last.index === target.phrase[1] - 1];
-    for (const end of [0, 1].filter((side) => chosen && endsHere[side])) {
-      element(group, "circle", { cx: sides[end], cy: y, r: 6, "data-end": end });
-    }
+    if (chosen) drawHandles(group, span, words, y);
   }
 }
 
@@ -70,6 +66,7 @@ function arcsOf(view, targets, nameOf, { focus, differs }) {
       differs: differs(target),
     };
     const arc = { target, name: nameOf(target.label), classes: `${colourOf(view, target.label)} ${classes(state)}` };
+    arc.title = describe(view, target);
     arc.ends = heads.map((word, n) => ({ arc, word, other: heads[1 - n] }));
     return arc;
   });
@@ -92,6 +89,7 @@ export function drawArcs(box, view, options) {
   const [wholePieces, shownPieces] = [wholeArcs, shownArcs].map((arcs) =>
     arcs.flatMap((arc) => piecesOf(arc, view, width)),
   );
+  const phrases = all.filter((target) => target.phrase).map((target) => ({ target, span: target.phrase, name: "" }));
   const marks = {
     focus,
     phrase: shown.find((target) => sameSpans(target.spans, focus))?.phrase,
@@ -103,7 +101,7 @@ export function drawArcs(box, view, options) {
     const [lineWords, pieces] = [onLine(words), onLine(shownPieces)];
     nameSide(box, view, lineWords[0].index);
     const base = Math.max(stack(onLine(wholePieces), width), stack(pieces, width)) * LEVEL + 14;
-    const bars = placeBars(lineWords, all, (target) => target.phrase);
+    const bars = placeBars(lineWords, phrases, width);
     const below = laneCount(bars) * LANE + 4;
     const svg = lineCanvas(box, view, width, base + WORD_HEIGHT + below);
     drawPieces(svg, pieces, base);
