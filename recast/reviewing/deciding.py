@@ -49,7 +49,12 @@ def _revised_info(result: Record, automatic: Record, task: Task | None) -> Json:
     if not task or not task.ability(Revising):
         return {}
     try:
-        revised = result.info | task.revised_info(result)
+        changes = task.revised_info(result)
+        # An edit that was taken back returns to the annotator's own entries, which say more than a guess could.
+        original = {name: automatic.info[name] for name in changes if name in automatic.info}
+        if original.keys() == changes.keys() and changes and not task.revised_info(result.with_info(original)):
+            changes = original
+        revised = result.info | changes
     except DataError as error:
         raise Refused("label-requires" if "needs" in str(error) else "task", str(error)) from error
     return {

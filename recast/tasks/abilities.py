@@ -85,10 +85,13 @@ class Revising:
     revise: gives the entries of the record's `info` that must change to agree with its new targets. It raises
         DataError to refuse them.
     follow: from a record before and after one edit, gives the record with the further edits that this one implies.
+    variants: for the target on some spans, what a reviewer may choose besides its label, such as a gap's position.
+        It gives each choice's name and the entries of `info` that it changes, which are none for the present one.
     """
 
     revise: Callable[[Record], Json]
     follow: Callable[[Record, Record], Record] | None = None
+    variants: Callable[[Record, Spans], dict[str, Json]] | None = None
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from recast.annotation.records import Record
-from recast.annotation.spans import Span
+from recast.annotation.spans import Span, Spans
 from recast.annotation.targets import Target
-from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies
+from recast.annotators.whgap.dependencies import Dependency, Site, find_dependencies, string_position
 from recast.annotators.whgap.from_trees import described_gaps, wh_span
 from recast.annotators.whgap.paths import replay_paths
+from recast.annotators.whgap.phrases import Phrase
 from recast.core.errors import DataError, RecastError
 from recast.core.findings import Finding
 from recast.core.json_rows import Json
@@ -58,29 +59,45 @@ def _trace_of(dependency: Dependency) -> Tree:
     return next(child for child in here if "*T*" in str(child))
 
 
-def _add_trace(site: Site, trace: Tree, word: int) -> None:
-    """Where a clause lacks its subject, or else after the word, for a noun phrase; at the end, for anything else."""
-    headed = [phrase for phrase in site.clause.descendants()[1:] if phrase.children and phrase.head.start == word]
-    if not headed:
-        raise DataError("that word heads no phrase inside the WH phrase's clause, so it cannot hold the gap")
-    bare = next(
-        (
-            p
-            for p in headed
-            if p.cat == "S" and p.source.children[0] is p.children[0].source and p.children[0].cat == "VP"
-        ),
-        None,
-    )
-    host = headed[-1]
-    if site.cat == "WHNP" and bare:
-        host = bare
-        place = 0
-    else:
-        place = 1 + host.source.children.index(host.head.source) if site.cat == "WHNP" else len(host.source.children)
+def _headed_by(site: Site, word: int) -> list[Phrase]:
+    """The phrases of a WH phrase's clause that this word heads, the outermost first."""
+    return [phrase for phrase in site.clause.descendants()[1:] if phrase.children and phrase.head.start == word]
+
+
+def _subject_place(phrase: Phrase) -> int | None:
+    """The offset of a clause's verb phrase, if no subject stands before that, not even an empty one."""
+    if phrase.cat != "S":
+        return None
+    for child in phrase.source.children:
+        if child.label.startswith("NP") or "-SBJ" in child.label:
+            return None
+        if child.label.startswith("VP"):
+            return next((n for n, overt in enumerate(phrase.children) if overt.source is child), None)
+    return None
+
+
+def _insert_trace(site: Site, trace: Tree, host: Phrase, offset: int) -> None:
+    """Put a copy of the trace before the host's daughter `offset`, of those that have words."""
+    daughters = host.source.children
+    place = daughters.index(host.children[offset].source) if offset < len(host.children) else len(daughters)
     moved = copy.deepcopy(trace)
     if site.cat == "WHNP":
-        moved.label = _with_subject_tag(moved.label, is_subject=host is bare)
-    host.source.children.insert(place, moved)
+        moved.label = _with_subject_tag(moved.label, is_subject=_subject_place(host) == offset)
+    daughters.insert(place, moved)
+
+
+def _add_trace(site: Site, trace: Tree, word: int) -> None:
+    """Where a clause lacks its subject, or else after the word, for a noun phrase; at the end, for anything else."""
+    headed = _headed_by(site, word)
+    if not headed:
+        raise DataError("that word heads no phrase inside the WH phrase's clause, so it cannot hold the gap")
+    host = headed[-1]
+    offset = len(host.children)
+    if site.cat == "WHNP":
+        offset = 1 + next(n for n, child in enumerate(host.children) if child.start <= word < child.end)
+        subjects = ((phrase, place) for phrase in headed if (place := _subject_place(phrase)) is not None)
+        host, offset = next(subjects, (host, offset))
+    _insert_trace(site, trace, host, offset)
 
 
 def _with_subject_tag(label: str, *, is_subject: bool) -> str:
@@ -135,6 +152,41 @@ def revise(record: Record) -> Json:
     return {"tree": str(tree), "gaps": described_gaps(find_dependencies(tree)[0])}
 
 
+def _gap_in(tree: Tree, spans: Spans) -> Dependency | None:
+    dependencies = find_dependencies(tree)[0]
+    return next(
+        (one for one in dependencies if (wh_span(one.site), one.host.head.start) == (spans[0], spans[1][0])), None
+    )
+
+
+def gap_positions(record: Record, spans: Spans) -> dict[str, Json]:
+    """Each place for a gap in the phrases that its host heads, with the tree and the gaps that it gives."""
+    gap = _gap_in(parse_tree(record.info["tree"]), spans) if "tree" in record.info and len(spans) > 1 else None
+    if gap is None:
+        return {}
+    variants: dict[str, Json] = {}
+    for number, phrase in enumerate(_headed_by(gap.site, spans[1][0])):
+        for offset in range(len(phrase.children) + 1):
+            name = _position_name(phrase, offset, record.tokens)
+            if (phrase, offset) == (gap.host, gap.offset):
+                variants[name] = {}
+                continue
+            tree = parse_tree(record.info["tree"])
+            moved = _gap_in(tree, spans)
+            assert moved, "it is the same tree"
+            trace = _trace_of(moved)
+            moved.host.source.children.remove(trace)
+            _insert_trace(moved.site, trace, _headed_by(moved.site, spans[1][0])[number], offset)
+            variants.setdefault(name, {"tree": str(tree), "gaps": described_gaps(find_dependencies(tree)[0])})
+    return variants
+
+
+def _position_name(host: Phrase, offset: int, tokens: list[str]) -> str:
+    """Such as "in VP: gave __ to Ann"."""
+    at = string_position((host, offset))
+    return " ".join([f"in {host.cat}:", *tokens[max(0, at - 3) : at], "__", *tokens[at : at + 3]])
+
+
 def check_records(dataset: Dataset) -> Iterator[Finding]:
     """The findings on a dataset's paths and hosts."""
     yield from replay_paths(dataset)
@@ -145,4 +197,4 @@ def check_records(dataset: Dataset) -> Iterator[Finding]:
                 yield Finding("gap-host", str(file), 0, f"record {record.id}: {why}", tolerated=True)
 
 
-REVISING = Revising(revise, follow=move_gap)
+REVISING = Revising(revise, follow=move_gap, variants=gap_positions)
