@@ -4,6 +4,7 @@ import re
 import threading
 from contextlib import contextmanager
 
+from helpers import write_jsonl
 from werkzeug.serving import make_server
 
 import recast
@@ -48,6 +49,17 @@ def label(start, end, name):
     return {"kind": "label", "spans": [(start, end)], "label": name}
 
 
+def target(span1, name, span2=None, **info):
+    return {"span1": list(span1), "label": name, "info": info} | ({"span2": list(span2)} if span2 else {})
+
+
+def imported(tmp_path, schema, *rows):
+    """A dataset of rows that each have a text, its targets, and perhaps its info. Their ids count from 1."""
+    lines = [{"id": str(n), **dict(zip(("text", "targets", "info"), row))} for n, row in enumerate(rows, 1)]
+    source = write_jsonl(tmp_path / "given.jsonl", lines)
+    return recast.import_dataset(source, tmp_path / "data", schema=schema, split="none", force=True).path
+
+
 class Reviewer:
     """Each action returns what the page says once the server has answered."""
 
@@ -81,6 +93,10 @@ class Reviewer:
 
     def drag(self, first, last):
         self.word(first).drag_to(self.word(last))
+        return self.settled()
+
+    def pull(self, start, end):
+        self.page.locator(start).first.drag_to(self.page.locator(end).first)
         return self.settled()
 
     @property

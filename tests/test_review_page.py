@@ -61,7 +61,7 @@ def test_every_task_can_be_corrected_by_mouse(page, copy_of, task):
         if target.span2:
             if page.is_visible("[data-do=negatives][aria-pressed=false]"):
                 reviewer.do("negatives")
-            reviewer.click(f"#record .name[data-spans='{json.dumps(target.spans, separators=(',', ':'))}']")
+            reviewer.click(f"#record :is(.name, .span)[data-spans='{json.dumps(target.spans, separators=(',', ':'))}']")
         else:
             reviewer.word(target.span1[0]).click()
         assert reviewer.click(f"[data-label='{label}']").startswith("Edit saved")
@@ -169,7 +169,7 @@ def test_a_merged_conflict_appears_with_both_versions(page, marks, tmp_path):
         session.decide(0, "accept", "all", [Edit(kind="label", spans=((1, 2),), label="none")])
     with reviewing(page, marks) as reviewer:
         reviewer.press("Enter")
-        assert "Nothing is left" in reviewer.open("queue=conflicts").about
+        assert "No record is in" in reviewer.open("queue=conflicts").about
         recast.merge_corrections(marks, [theirs / "corrections.jsonl"])
         page.wait_for_selector("#versions .drawing")
         assert [text[:3] for text in page.locator("#versions .differs").all_inner_texts()] == ["dog", "dog"]

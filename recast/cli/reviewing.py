@@ -99,7 +99,7 @@ def _show_merged(merged: Json) -> None:
     type=click.IntRange(1),
     help="Records in the sample that every reviewer decides blind.",
 )
-@click.option("--learn-with", metavar="MODEL", help="The encoder of the learner in the queue useful.")
+@click.option("--learn-with", metavar="MODEL", help="The encoder of the learner that makes suggestions.")
 @click.option("--no-probe", is_flag=True, help="Start at once, and rank by the annotator's flags alone.")
 @click.option(
     "--merge",

@@ -1,22 +1,26 @@
-"""Active learning in the background of a review: it proposes labels, and orders the queue `useful`."""
+"""Active learning in the background of a review: it suggests labels, and orders the queue `useful`."""
 
 import logging
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from recast.annotation.records import Record
 from recast.core.errors import RecastError, first_line
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
+from recast.evaluation.matching import Match
 from recast.learning.active_learning import most_useful
-from recast.learning.annotator import LearnedAnnotator
+from recast.learning.annotator import Answer, LearnedAnnotator
+from recast.learning.cross_validation import count_groups
 from recast.learning.evidence import Evidence
-from recast.learning.learn import fit_and_measure, shortfall
+from recast.learning.learn import LEAST_GROUPS, fit_and_measure, shortfall
+from recast.learning.records import BROKE_SCHEMA
 from recast.learning.results import Learned
 from recast.learning.task import best_record
 from recast.learning.teaching import Teaching
+from recast.reviewing.suggestions import Proposal
 from recast.scoring.gold import Reviewed
 
 logger = logging.getLogger(__name__)
@@ -30,15 +34,24 @@ class Round:
     """What the learner has made of the decisions so far.
 
     order: the keys of the records to review next.
-    proposals: the model's version of each of those, if it has one that beats the rule.
+    proposals: the model's version of each of those, and of the record in sight, if it has one that beats the rule.
     history: the report of each round that had a model.
-    state: why there are no proposals, if there are none.
+    state: why there are no proposals, or no score, if so.
     """
 
     order: Sequence[str] = ()
-    proposals: dict[str, Record] = field(default_factory=dict)
+    proposals: dict[str, Proposal] = field(default_factory=dict)
     history: Sequence[Learned] = ()
     state: str = "The learner is reading the records."
+
+
+def _proposal(model: LearnedAnnotator, record: Record, answer: Answer) -> Proposal:
+    def confidence(place: Match) -> float:
+        """That its own labels are right there; where it has none, that the others are wrong."""
+        sure = [model.about.of_targets(answer.probability(one.labelled)) for one in place.second or place.first]
+        return min(sure) if place.second else 1 - max(sure)
+
+    return Proposal("the learner", record, confidence, "The learner's probability, calibrated on the reviewed records.")
 
 
 class ActiveLearner:
@@ -59,38 +72,48 @@ class ActiveLearner:
         ruled = [self._teaching.as_ruled(pool[key]) for key in keys]
         self._pool |= zip(keys, zip(ruled, self._teaching.reader.read(ruled)))
 
-    def _model(self, reviewed: Sequence[Reviewed]) -> tuple[LearnedAnnotator | None, str]:
-        """The model of these reviews, and why it proposes nothing, if so."""
-        decisions = sorted(record.decision.id for record in reviewed)
-        if not decisions or decisions != self._fitted[0]:
-            taught = self._teaching.taught(reviewed)
-            model = None
-            state = f"No proposals yet: {shortfall(taught)}."
-            if not shortfall(taught):
-                model, report = fit_and_measure(self._teaching, taught, curve=False)
-                self._history += [report] if report.model else []
-                state = (
-                    "The learner is no better than the rule yet, so you see the rule's labels."
-                    if report.keeps_rule
-                    else ""
-                )
-            self._fitted = decisions, model, state
-        return self._fitted[1:]
+    def _fit(self, reviewed: Sequence[Reviewed]) -> tuple[LearnedAnnotator | None, str]:
+        taught = self._teaching.taught(reviewed)
+        groups = count_groups(taught)
+        # Folds within one document flatter a learner. They serve to make suggestions, but their score is not shown.
+        if groups < LEAST_GROUPS:
+            taught = replace(taught, groups=list(range(len(taught.groups))))
+        if problem := shortfall(taught):
+            return None, f"No suggestions yet: {problem}."
+        model, report = fit_and_measure(self._teaching, taught, curve=False)
+        state = "The learner is no better than the rule yet, so it suggests nothing." if report.keeps_rule else ""
+        if groups >= LEAST_GROUPS:
+            self._history.append(report)
+            return model, state
+        unmeasured = (
+            f"The reviewed records come from {groups} document(s), so the learner has no score, and may be too sure. "
+            f"To measure it, review records of {LEAST_GROUPS} documents."
+        )
+        return model, f"{state} {unmeasured}".strip()
+
+    def proposals(self, keys: Sequence[str]) -> dict[str, Proposal]:
+        """The latest model's version of these records, which it must have read. None unless it beats the rule."""
+        model = self._fitted[1]
+        if not model or model.about.keeps_rule or not keys:
+            return {}
+        proposals = {}
+        for key, answer in zip(keys, model.predict([self._pool[key][1] for key in keys])):
+            record = best_record(model, self._teaching.task, *self._pool[key], answer)
+            if isinstance(record, Record) and BROKE_SCHEMA not in record.flags:
+                proposals[key] = _proposal(model, record, answer)
+        return proposals
 
     def round(self, reviewed: Sequence[Reviewed], keys: Iterable[str], size: int) -> Round:
         """Order the next `size` of the pool's records with these keys, as far as they have been read."""
-        model, state = self._model(reviewed)
+        decisions = sorted(record.decision.id for record in reviewed)
+        if not decisions or decisions != self._fitted[0]:
+            self._fitted = decisions, *self._fit(reviewed)
+        _, model, state = self._fitted
         known = [key for key in keys if key in self._pool]
         evidence = [self._pool[key][1] for key in known]
         taught = self._teaching.taught(reviewed).lessons.evidence
-        order = [known[number] for number in islice(most_useful(model, evidence, taught), size)]
-        proposals = {}
-        if model and not model.about.keeps_rule:
-            for key, answer in zip(order, model.predict([self._pool[key][1] for key in order])):
-                record = best_record(model, self._teaching.task, *self._pool[key], answer)
-                if isinstance(record, Record):
-                    proposals[key] = record
-        return Round(order, proposals, tuple(self._history), state)
+        order = [known[number] for number in islice(most_useful(model, evidence, taught), size)] if known else []
+        return Round(order, self.proposals(order), tuple(self._history), state)
 
 
 class BackgroundLearner:
@@ -102,6 +125,8 @@ class BackgroundLearner:
         self.latest = Round()
         self.rounds = 0
         self._asked: tuple[Sequence[Reviewed], dict[str, Record]] | None = None
+        self._in_sight: Record | None = None
+        self._must_look = False
         self._changed = threading.Condition()
         self._closed = self.is_busy = False
         threading.Thread(target=self._run, daemon=True).start()
@@ -113,35 +138,61 @@ class BackgroundLearner:
             self.is_busy = True
             self._changed.notify()
 
+    def look_at(self, record: Record) -> None:
+        """Ask for a proposal for the record in sight, now and after each round."""
+        with self._changed:
+            if not self._in_sight or self._in_sight.key != record.key:
+                self._in_sight = record
+                self._must_look = self.is_busy = True
+                self._changed.notify()
+
     def close(self) -> None:
         """Let the thread end after its present round."""
         with self._changed:
             self._closed = True
             self._changed.notify()
 
-    def _next_request(self, unfinished: tuple[Sequence[Reviewed], dict[str, Record]] | None) -> tuple | None:
+    def _wait(self) -> bool:
+        """Wait for work. False if the thread is to end."""
         with self._changed:
-            self.is_busy = bool(self._asked or unfinished)
-            self._changed.wait_for(lambda: self._closed or self._asked or unfinished)
-            request = self._asked or unfinished
-            self._asked = None
-            return None if self._closed else request
+            self.is_busy = bool(self._asked or self._must_look)
+            self._changed.wait_for(lambda: self._closed or self._asked or self._must_look)
+            return not self._closed
+
+    def _look(self, learner: ActiveLearner) -> None:
+        with self._changed:
+            self._must_look = False
+            pool = {self._in_sight.key: self._in_sight} if self._in_sight else {}
+        if unread := learner.unread(pool):
+            learner.read(pool, unread)
+        self.latest = replace(self.latest, proposals=self.latest.proposals | learner.proposals(list(pool)))
+        self.rounds += 1
+
+    def _make_round(self, learner: ActiveLearner) -> None:
+        with self._changed:
+            request, self._asked = self._asked, None
+        assert request, "only this thread takes a request"
+        reviewed, pool = request
+        if unread := learner.unread(pool):
+            learner.read(pool, unread[:POOL_STEP])
+        self.latest = learner.round(reviewed, pool, QUEUED)
+        with self._changed:
+            self._must_look = True
+            if len(unread) > POOL_STEP:
+                self._asked = self._asked or request
 
     def _run(self) -> None:
         try:
             learner = ActiveLearner(Teaching(self._dataset, self._encoder))
-            unfinished = None
-            while request := self._next_request(unfinished):
-                reviewed, pool = request
-                learner.read(pool, learner.unread(pool)[:POOL_STEP])
-                self.latest = learner.round(reviewed, pool, QUEUED)
-                self.rounds += 1
-                unfinished = request if learner.unread(pool) else None
+            while self._wait():
+                if self._must_look:
+                    self._look(learner)
+                if self._asked:
+                    self._make_round(learner)
         except Exception as error:  # The review goes on without the learner, and the page says why.
-            logger.warning(
-                "the learner has stopped: %s", first_line(error), exc_info=not isinstance(error, RecastError)
-            )
-            self.latest = Round(state=f"The learner has stopped: {first_line(error)}")
+            why = first_line(error).replace("--encoder", "--learn-with")  # In `review`, --encoder is the probes'.
+            logger.warning("the learner has stopped: %s", why, exc_info=not isinstance(error, RecastError))
+            self.latest = Round(state=f"The learner has stopped: {why}")
             self.rounds += 1
             self._closed = True
 

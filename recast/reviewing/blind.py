@@ -1,6 +1,7 @@
 """A blind sample: people label the bare text, since they tend to accept the labels that they are shown."""
 
 from contextlib import suppress
+from typing import Any
 
 from typing_extensions import override
 
@@ -65,7 +66,8 @@ class BlindSession(Session):
     @override
     def view(self, number: int, queue: str = "all") -> Json:
         view = super().view(number, queue)
-        return view | {"trees": [], "flags": [], "suggestions": []} if self._is_blind(number, queue) else view
+        hidden: Json = {"trees": [], "flags": [], "suggestions": [], "answered_by": None, "awaits_learner": False}
+        return view | hidden if self._is_blind(number, queue) else view
 
     @override
     def _was_drawn(self, number: int, split: str) -> bool:
@@ -76,7 +78,7 @@ class BlindSession(Session):
 
     @override
     def decision(
-        self, number: int, action: Action, result: Record, queue: str, split: str = "", **fields: str
+        self, number: int, action: Action, result: Record, queue: str, split: str = "", **fields: Any
     ) -> Decision:
         if not self._is_blind(number, queue):
             return super().decision(number, action, result, queue, split, **fields)

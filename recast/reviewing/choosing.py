@@ -71,10 +71,13 @@ class Choice:
         from recast.learning.teaching import Teaching
         from recast.reviewing.active_learning import ActiveLearner
 
-        learner = ActiveLearner(Teaching(session.dataset, self.encoder, progress=self.progress))
+        teaching = Teaching(session.dataset, self.encoder, progress=self.progress)
+        learner = ActiveLearner(teaching)
         learner.read(pool, list(pool))
         chosen = learner.round(session.tally.lessons(), pool, self.size or len(pool))
-        return [session.index.number_of[key] for key in chosen.order], chosen.proposals
+        # A file has room for one version. Nothing has shown the learner's to be better than imported labels.
+        proposals = {key: one.record for key, one in chosen.proposals.items() if teaching.rule or pool[key].is_waiting}
+        return [session.index.number_of[key] for key in chosen.order], proposals
 
     def undecided(self, session: Session) -> tuple[list[int], dict[str, Record]]:
         """The numbers of the records for a person, and the learner's proposals for any of them.

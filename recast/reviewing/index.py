@@ -1,8 +1,9 @@
 """A small entry for each record under review, and the filters over them."""
 
 import gc
+import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from recast.schemas.rules import record_problems, shape_problem
 
 # A flagged record ranks with one whose label a probe gives a probability of 0.1.
 FLAGGED_DOUBT = 0.9
+CONTEXT = 6  # tokens on each side of a hit
 Doubted = Mapping[str, tuple[float, Sequence[Span]]]  # for each id, its most doubtful target's doubt and spans
 
 
@@ -27,6 +29,13 @@ def searchable(text: str) -> str:
     plain = text if text.isascii() else plain_word(text)
     joined = re.sub(r" (?=n't\b)", "", plain.casefold().replace("’", "'"))
     return " " + " ".join(re.findall(r"\w+|[^\w\s]", joined)) + " "
+
+
+def in_context(tokens: Sequence[str], span: Span, before: int = CONTEXT) -> tuple[str, str, str]:
+    """The tokens just before a span, its own, and those just after it."""
+    start, end = span
+    earlier, own, later = tokens[max(0, start - before) : start], tokens[start:end], tokens[end : end + CONTEXT]
+    return " ".join(earlier), " ".join(own), " ".join(later)
 
 
 @dataclass(slots=True)
@@ -71,13 +80,25 @@ class Filter:
     def _words(self) -> str:
         return searchable(self.text)
 
-    def admits(self, entry: Entry) -> bool:
-        """Does the record pass? Its status is the session's to test."""
+    def occurrences(self, tokens: Sequence[str]) -> Iterator[Span]:
+        """The shortest spans that spell the searched words."""
+        for start in range(len(tokens)):
+            ends = range(start + 1, min(len(tokens), start + len(self._words.split())) + 1)
+            spelling = (end for end in ends if searchable(" ".join(tokens[start:end])) == self._words)
+            if end := next(spelling, None):
+                yield start, end
+
+    def has_rule(self, rule: str) -> bool:
+        """Whether the name of a rule or flag holds the searched one, in any letter case."""
+        return self.rule.strip().casefold() in rule.casefold()
+
+    def admits(self, entry: Entry, labels: Collection[str]) -> bool:
+        """Does the record pass, if it has these labels now? Its status is the queue's to test."""
         return (
             self.split in ("", entry.split)
-            and (not self.label or self.label in entry.labels)
+            and (not self.label or self.label in labels)
             and (not self.text.strip() or entry.has_words(self._words) or self.text.strip() == entry.id)
-            and (not self.rule or any(self.rule in rule for rule in entry.rules))
+            and (not self.rule or any(map(self.has_rule, entry.rules)))
         )
 
 
@@ -182,6 +203,14 @@ class Index:
         if number is not None and self.entries[number].key == key:
             return number
         return self.number_of.get(key)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether a build has put other files in the place of those that it holds open."""
+        return any(
+            not os.path.exists(file.name) or not os.path.samestat(os.fstat(file.fileno()), os.stat(file.name))
+            for file in self._files.values()
+        )
 
     def close(self) -> None:
         """Let go of the files."""

@@ -1,12 +1,12 @@
 """The orders in which records are offered to a reviewer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
 from recast.core.identity import digest
 from recast.decisions.decision import RANDOM_QUEUE, Decision
-from recast.decisions.log import Corrections
+from recast.decisions.log import Corrections, are_alike
 from recast.reviewing.disputes import Disputes
 from recast.reviewing.index import Entry, Filter, Index
 from recast.scoring.gold import draw_of
@@ -18,6 +18,7 @@ DISPUTED_QUEUE = "disputed"
 QUEUES = ("doubtful", USEFUL_QUEUE, DISPUTED_QUEUE, *SAMPLES, "all", "conflicts")
 # Those that `sample` and `ask` take.
 SAMPLE_QUEUES = (RANDOM_QUEUE, USEFUL_QUEUE, DISPUTED_QUEUE, BLIND_QUEUE, "doubtful", "all")
+OWN_CORRECTIONS = "mine"  # A status to filter by, beside those that a record can have.
 STATUS_OF_ACTION = {"accept": "accepted", "edit": "edited", "reject": "rejected"}
 
 
@@ -110,7 +111,29 @@ class Queues:
         entry = self._entries[number]
         if queue in SAMPLES:
             return queue == BLIND_QUEUE or chosen.split in ("", entry.split)
-        return chosen.admits(entry) and (not chosen.status or chosen.status == self.status(entry))
+        if not chosen.admits(entry, self._labels(entry) if chosen.label else ()):
+            return False
+        if chosen.status == OWN_CORRECTIONS:
+            return self._is_own_correction(entry.key)
+        return not chosen.status or chosen.status == self.status(entry)
+
+    def _labels(self, entry: Entry) -> Collection[str]:
+        """Those that the page shows: a person's, or else the annotator's, or else a model's."""
+        if not self._corrections.knows(entry.key):
+            return entry.labels
+        decision = self._corrections.latest(entry.key)
+        if not decision and not entry.labels:
+            decision = self._corrections.latest_answer(entry.key)
+        if not decision or decision.action == "reject":
+            return entry.labels
+        return {row["label"] for row in decision.targets}
+
+    def _is_own_correction(self, key: str) -> bool:
+        """Whether this reviewer has rejected a record, or left it otherwise than its annotator made it."""
+        own = self.own_decisions(key) if self._corrections.knows(key) else []
+        if not own:
+            return False
+        return bool(own[-1].info) or not are_alike(own[-1].seen, own[-1].outcome, self._corrections.schema, ())
 
     def undecided(self, queue: str, chosen: Filter) -> Iterator[int]:
         """The records that wait, in their order."""
@@ -127,7 +150,8 @@ class Queues:
     def pool(self, size: int, split: str = "") -> list[int]:
         """Records that nobody has settled, among which the learner may choose."""
         in_split = (number for number in self._pool_order if split in ("", self._entries[number].split))
-        return list(islice((n for n in in_split if not self._corrections.final(self._entries[n].key)), size))
+        settled = {self._index.number_of.get(key) for key in self._corrections.keys if self._corrections.final(key)}
+        return list(islice((number for number in in_split if number not in settled), size))
 
     def listed(self, queue: str, chosen: Filter) -> list[int]:
         """The records that the page may list. Nothing of the random sample is shown before its turn."""
@@ -140,11 +164,12 @@ class Queues:
         return numbers
 
     def next_to_decide(self, queue: str, chosen: Filter, after: int | None = None) -> int | None:
-        """The next record that waits, going round at the end. In a search, it is the next whatever its state."""
+        """The next record that waits, going round at the end. A search first goes through hits in any state."""
         if queue in (RANDOM_QUEUE, USEFUL_QUEUE):
             return next(self.undecided(queue, chosen), None)
-        if queue != BLIND_QUEUE and (chosen.text.strip() or chosen.status):
-            return self.step(queue, chosen, after)
+        is_search = queue != BLIND_QUEUE and (chosen.text.strip() or chosen.status)
+        if is_search and (following := self.step(queue, chosen, after)) is not None:
+            return following
         order = list(self[queue])
         start = _place_after(order, after)
         admitted = (number for number in order[start:] + order[:start] if self._admits(number, queue, chosen))

@@ -1,7 +1,7 @@
 """The requests that the review page makes.
 
 The page names a record by its `key`, and sends back the hash `seen` of what it drew. A script may instead give the
-record's `number` and `revision`, which hold only until the server stops.
+record's `number` and `revision`, which hold only until the server stops or the dataset is rebuilt.
 """
 
 import threading
@@ -9,16 +9,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, abort, make_response, request
 from pydantic import Field
 
 from recast.core.config import StrictModel
+from recast.core.errors import RecastError
 from recast.core.json_rows import Json
 from recast.decisions.decision import MAX_NOTE_LENGTH
 from recast.reviewing.bulk import plan_bulk
 from recast.reviewing.edits import Edit, Refused
 from recast.reviewing.index import Filter
-from recast.reviewing.queues import QUEUES, USEFUL_QUEUE
+from recast.reviewing.queues import BLIND_QUEUE, QUEUES, USEFUL_QUEUE
 from recast.reviewing.session import Session
 
 _STALE = "this record has changed since it was drawn; it is shown again as it is now"
@@ -38,6 +39,7 @@ class _DecisionRequest(_RecordRequest):
     edits: tuple[Edit, ...] = ()
     version: str | None = None
     split: str = ""
+    proposed: bool = False
     note: str = Field(default="", max_length=MAX_NOTE_LENGTH)
 
 
@@ -48,10 +50,11 @@ class _UndoRequest(_RecordRequest):
 
 
 class _BulkRequest(StrictModel):
-    """Without `seen` it asks for a preview, and with that preview's hash it saves."""
+    """Without `seen` it asks for a preview, and with that preview's hash it saves, less the hits `without`."""
 
     label: str | None = None
     seen: str | None = None
+    without: frozenset[str] = frozenset()
 
 
 def _asked_queue() -> tuple[str, Filter]:
@@ -62,7 +65,7 @@ def _asked_queue() -> tuple[str, Filter]:
 
 
 class Routes:
-    """One method for each route. Requests take turns, and each first takes in the decisions that others have added."""
+    """One method for each route. Requests take turns, and each first takes in others' decisions, and any rebuild."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -87,20 +90,28 @@ class Routes:
     @contextmanager
     def _turn(self) -> Iterator[Session]:
         with self._lock:
-            self._session.corrections.refresh()
+            self._session.refresh()
             yield self._session
 
     def _state(self, number: int | None, queue: str) -> Json:
-        if queue == USEFUL_QUEUE:
-            self._session.proposing.catch_up()
-        record = None if number is None else self._session.view(number, queue)
-        return {"overview": self._session.overview(queue), "record": record}
+        if queue != BLIND_QUEUE:
+            self._session.proposing.catch_up(choosing=queue == USEFUL_QUEUE)
+        overview = self._session.overview(queue)  # It comes first, so a round that ends meanwhile is news to the page.
+        return {"overview": overview, "record": None if number is None else self._session.view(number, queue)}
 
     def _opened(self, number: int | None, queue: str) -> Json:
         """The state for a record that comes into sight. Only now does it get the learner's latest proposal."""
-        if queue == USEFUL_QUEUE and number is not None:
-            self._session.proposing.show(number)
+        if queue != BLIND_QUEUE and number is not None:
+            self._session.proposing.catch_up(choosing=queue == USEFUL_QUEUE)
+            self._session.proposing.show(number, choosing=queue == USEFUL_QUEUE)
         return self._state(number, queue)
+
+    def _after_saving(self, number: int, queue: str) -> Json:
+        """The state after a decision. If that cannot be given, the page must still learn that the decision stands."""
+        try:
+            return self._state(number, queue)
+        except (RecastError, OSError) as error:
+            abort(make_response({"error": str(error), "saved": True}, 500))
 
     def _place(self, name: str) -> int | None:
         """The record that a query names to go on from: by `key` and `id`, or by a number under `name`."""
@@ -119,7 +130,7 @@ class Routes:
         if asked.number is None or not 0 <= asked.number < len(session.index.entries):
             raise Refused("stale", "there is no such record")
         needs_revision = isinstance(asked, _DecisionRequest)
-        if needs_revision and asked.revision != session.revision(asked.number, asked.queue):
+        if needs_revision and asked.revision != session.revision_of_number(asked.number, asked.queue):
             raise Refused("stale", _STALE)
         return asked.number
 
@@ -129,8 +140,8 @@ class Routes:
         backward = "backward" in request.args
         with self._turn() as session:
             after = self._place("after")
-            if queue == USEFUL_QUEUE:
-                session.proposing.catch_up(reorder=not backward and "decided" not in request.args)
+            if queue == USEFUL_QUEUE and not (session.queues.useful and (backward or "decided" in request.args)):
+                session.proposing.reorder()
             if backward or "decided" in request.args:
                 return self._opened(session.queues.step(queue, chosen, after, backward=backward), queue)
             return self._opened(session.queues.next_to_decide(queue, chosen, after), queue)
@@ -150,6 +161,8 @@ class Routes:
         """A page of the queue's list."""
         with self._turn() as session:
             start = request.args.get("start", type=int)
+            if _asked_queue()[0] == USEFUL_QUEUE and not session.queues.useful:
+                session.proposing.reorder()
             return session.listing(*_asked_queue(), around=self._place("around"), start=start)
 
     def log(self) -> Json:
@@ -173,19 +186,20 @@ class Routes:
                     version=asked.version,
                     split=asked.split,
                     note=asked.note,
+                    proposed=asked.proposed,
                 )
-            return self._state(number, asked.queue)
+            return self._after_saving(number, asked.queue)
 
     def undo(self) -> Json:
         """Withdraw one decision."""
         asked = _UndoRequest.model_validate(request.get_json(silent=True) or {})
         with self._turn() as session:
             if asked.key is not None or asked.number is not None:
-                return self._state(session.undo(self._seen_record(asked)), asked.queue)
+                return self._after_saving(session.undo(self._seen_record(asked)), asked.queue)
             last = session.last_decision()
             if asked.decision and last and last.id != asked.decision:
                 raise Refused("stale", "your last decision is another by now")
-            return self._state(session.undo(), asked.queue)
+            return self._after_saving(session.undo(), asked.queue)
 
     def bulk(self) -> Json:
         """Preview, or save, one decision for each result of the search."""
@@ -195,5 +209,6 @@ class Routes:
             if asked.seen is not None:
                 if asked.seen != plan.seen:
                     raise Refused("stale", "the results have changed since the preview; look at it again")
+                plan = plan_bulk(session, _asked_queue()[1], asked.label, asked.without)
                 session.corrections.append(plan.decisions)
             return plan.preview()

@@ -163,7 +163,9 @@ def _destination(out: Path, its_format: Format, dataset: Dataset, *, force: bool
 
 def _to_label(session: Session, number: int, outing: HandedOut, proposals: dict[str, Record]) -> Record:
     proposal = None if session.corrections.standing(outing.key) else proposals.get(outing.key)
-    record = proposal or session.shown(number, outing.queue) or session.automatic(number)
+    # A file has no room for suggestions, so it has a model's labels wherever the dataset has.
+    answer = None if session.revision(number, outing.queue) else session.corrections.latest_answer(outing.key)
+    record = proposal or session.shown(number, outing.queue, answer) or session.automatic(number)
     drawn = {"queue": outing.queue, "within": outing.within, "name": outing.name}
     if outing.blind:
         return bare_text(session, number).with_info({"sample": drawn | {"blind": True}})

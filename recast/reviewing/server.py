@@ -7,8 +7,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, abort, request, send_from_directory
+from flask import Flask, Response, abort, redirect, request, send_from_directory
 from pydantic import ValidationError
+from werkzeug import Response as BaseResponse
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from recast.annotation.records import WAITING
@@ -17,10 +18,11 @@ from recast.core.json_rows import Json
 from recast.core.progress import Progress, silent
 from recast.dataset.folder import Dataset
 from recast.dataset.pairs import PairLayer, open_layer
-from recast.decisions.decision import OVERLAP
+from recast.decisions.decision import OVERLAP, RANDOM_QUEUE
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.reports.views import ASSETS
 from recast.reviewing.edits import Refused
+from recast.reviewing.queues import USEFUL_QUEUE
 from recast.reviewing.routes import Routes
 from recast.reviewing.session import Session
 
@@ -49,6 +51,14 @@ def _add_error_handlers(app: Flask) -> None:
         return {"error": str(error)}, 500
 
 
+def _first_queue(session: Session) -> str | None:
+    """The queue in which the page opens, where there are no labels to doubt."""
+    if isinstance(session.dataset, PairLayer):
+        return RANDOM_QUEUE
+    first = session.automatic(0) if session.index.entries else None  # A schema without a rule leaves all waiting.
+    return USEFUL_QUEUE if first and first.is_waiting else None
+
+
 def create_app(session: Session) -> Flask:
     """The page, its files and its routes."""
     app = Flask(__name__)
@@ -68,7 +78,9 @@ def create_app(session: Session) -> Flask:
         return response
 
     @app.get("/")
-    def page() -> Response:
+    def page() -> BaseResponse:
+        if not request.args and (queue := _first_queue(session)):
+            return redirect(f"/?queue={queue}")
         return app.send_static_file("review.html")
 
     @app.get("/favicon.ico")
@@ -106,7 +118,7 @@ def review(
         port: 0 takes a free one.
         overlap: how many records every reviewer decides blind.
         encoder: for the probes that find doubtful records. With None, flags and confidences alone rank them.
-        learn_with: the encoder of the learner in the queue `useful`, as for `learn`.
+        learn_with: the encoder of the learner that makes suggestions, as for `learn`.
         on_ready: gets the page's address.
         progress: is told how far the preparation of the queues has come.
     """
@@ -125,10 +137,10 @@ def review(
     except OSError as error:
         raise InputError(f"cannot listen on port {port} ({error.strerror}); choose another with --port") from error
     with listener, closing(Session(dataset, reviewer or getpass.getuser(), doubts, overlap, learn_with)) as session:
+        session.proposing.starts_by_itself = not isinstance(dataset, PairLayer)
         server = make_server(
             "127.0.0.1", port, create_app(session), True, request_handler=_QuietHandler, fd=listener.fileno()
         )
         if on_ready:
-            start = "?queue=random" if isinstance(dataset, PairLayer) else ""
-            on_ready(f"http://127.0.0.1:{listener.getsockname()[1]}/{start}")
+            on_ready(f"http://127.0.0.1:{listener.getsockname()[1]}/")
         server.serve_forever()

@@ -1,25 +1,25 @@
 """One reviewer at work on one dataset: what they see, and what they decide."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from recast.annotation.records import PAIR, SILENT, UNKNOWN, WAITING, Record
-from recast.annotation.spans import Parts, words_in
-from recast.annotation.targets import Target, in_order
+from recast.annotation.targets import in_order
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
 from recast.dataset.folder import Dataset
 from recast.dataset.pairs import PairLayer
 from recast.decisions.decision import OVERLAP, RANDOM_QUEUE, Action, Author, Decision, target_rows
-from recast.reports.views import record_view
+from recast.reports.views import direction_of
 from recast.reviewing.deciding import new_decision, sight_of
-from recast.reviewing.edits import Edit, Refused, edited, is_by_token
-from recast.reviewing.index import Doubted, Filter, Index
+from recast.reviewing.drawing import editable_view
+from recast.reviewing.edits import Edit, Refused, edited
+from recast.reviewing.index import Doubted, Filter, Index, in_context
 from recast.reviewing.proposing import Proposing
-from recast.reviewing.queues import BLIND_QUEUE, STATUS_OF_ACTION, USEFUL_QUEUE, Queues
+from recast.reviewing.queues import BLIND_QUEUE, SAMPLES, STATUS_OF_ACTION, Queues
+from recast.reviewing.suggestions import TrackRecords, suggestions
 from recast.reviewing.tally import Tally
 from recast.tasks.abilities import Drawing, Revising
 from recast.tasks.registry import drawing_of, task_of
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 LISTED = 40
 NUMBER_KEYS = 9
 _PREVIEW_CHARACTERS = 120
+_LISTED_CONTEXT = 2  # tokens before a hit
 
 
 def _learner(dataset: Dataset, encoder: str | None) -> "BackgroundLearner":
@@ -39,55 +40,54 @@ def _learner(dataset: Dataset, encoder: str | None) -> "BackgroundLearner":
     return BackgroundLearner(dataset, encoder)
 
 
-def _details(record: Record) -> list[Json]:
-    """What the page shows of each target besides its label: its attributes, its words, and the labels of its ends."""
-    tokens = record.tokens
-    end_labels: dict[Parts, list[str]] = defaultdict(list)
-    for span in record.end_spans:
-        end_labels[span.parts[0]].append(span.label)
-
-    def words(target: Target, parts: Parts) -> str:
-        labels = end_labels[parts] if target.span2 else ()
-        return words_in(parts, tokens) + (f" ({', '.join(labels)})" if labels else "")
-
-    return [
-        {"attributes": target.attributes, "words": [words(target, parts) for parts in target.parts]}
-        for target in record.targets
-    ]
-
-
-def _marked_differences(first: list[str], second: list[str]) -> list[list[tuple[str, bool]]]:
-    """Each sentence of a pair as runs of words, each with whether the other sentence has something else there."""
-    runs = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
-    return [
-        [(" ".join(first[start:end]), kind != "equal") for kind, start, end, _, _ in runs],
-        [(" ".join(second[start:end]), kind != "equal") for kind, _, _, start, end in runs],
-    ]
+def _first_hit(tokens: list[str], chosen: Filter) -> tuple[str, str, str] | None:
+    """The searched words in a text, with the little of their context that a row of the list has room for."""
+    span = next(chosen.occurrences(tokens), None)
+    return in_context(tokens, span, before=_LISTED_CONTEXT) if span else None
 
 
 class Session:
     """The state behind the review page.
 
-    Its methods name a record by its number in `index`, which holds only while the session lasts. The page names one
+    Its methods name a record by its number in `index`, which holds only until a rebuild. The page names one
     by its key, and `locate` turns that into a number.
     """
 
     def __init__(
         self, dataset: Dataset, reviewer: str, doubts: Doubted, overlap: int = OVERLAP, learn_with: str | None = None
     ) -> None:
-        self.dataset = dataset
         self.reviewer = reviewer
-        self.corrections = dataset.corrections
+        self._overlap = overlap
+        self._learn_with = learn_with
+        self._rebuilds = 0
+        self._open(dataset, doubts)
+
+    def _open(self, dataset: Dataset, doubts: Doubted) -> None:
         self.index = Index(dataset, doubts)
-        self.queues = Queues(self.index, self.corrections, reviewer, overlap)
+        self.dataset = dataset
+        self.corrections = dataset.corrections
+        self.queues = Queues(self.index, self.corrections, self.reviewer, self._overlap)
         self.tally = Tally(self.index, dataset)
         has_labels = not isinstance(dataset, PairLayer)
         self.task = task_of(dataset) if has_labels else None
+        self._revising = self.task.ability(Revising) if self.task else None
         self._drawing = drawing_of(dataset) if has_labels else Drawing()
         self._labels = self._labels_for_keys()
-        self.proposing = Proposing(
-            self.index, self.queues, self.tally, self.automatic, partial(_learner, dataset, learn_with)
-        )
+        self._track_records = TrackRecords(self.corrections)
+        start_learner = partial(_learner, dataset, self._learn_with)
+        self.proposing = Proposing(self.index, self.queues, self.tally, self.automatic, start_learner)
+
+    def refresh(self) -> None:
+        """Take in what others have decided. After a rebuild, open the new dataset, in which no probe has doubts."""
+        if self.index.is_outdated:
+            index, proposing = self.index, self.proposing
+            rebuilt = Dataset(self.dataset.path)
+            self._open(PairLayer(rebuilt) if isinstance(self.dataset, PairLayer) else rebuilt, {})
+            self.proposing.starts_by_itself = proposing.starts_by_itself
+            self._rebuilds += 1
+            index.close()
+            proposing.close()
+        self.corrections.refresh()
 
     def _labels_for_keys(self) -> list[str]:
         """The schema's labels, with the commonest first if there are more than number keys."""
@@ -125,10 +125,11 @@ class Session:
         filled = token_targets(len(record.tokens), {}, otherwise=background)
         return record.with_targets(in_order([*record.targets, *(one for one in filled if one.span1[0] not in covered)]))
 
-    def _proposal(self, number: int, queue: str) -> Record | None:
-        """The learner's version, which only the queue `useful` shows, and only of a record that nobody has touched."""
-        key = self.index.entries[number].key
-        return self.proposing.shown(key) if queue == USEFUL_QUEUE and not self.corrections.standing(key) else None
+    def _answer_in_place(self, number: int) -> Decision | None:
+        """A model's answer, if the annotator gave no labels that it would hide."""
+        answer = self.corrections.latest_answer(self.index.entries[number].key)
+        automatic = self.automatic(number) if answer else None
+        return answer if automatic and (automatic.is_waiting or automatic.is_silent) else None
 
     def shown(self, number: int, queue: str, decision: Decision | None = None) -> Record | None:
         """The record as a decision left it; by default, the latest that this reviewer may see. None if rejected."""
@@ -137,20 +138,37 @@ class Session:
             decision = next(reversed(self.queues.own_decisions(key)), None)
         elif decision is None:
             decision = self.corrections.latest(key)
-        record = self._proposal(number, queue) or self._as_decided(number, decision)
+        record = self._as_decided(number, decision)
         return record and self._ready_to_label(record)
 
     def _as_decided(self, number: int, decision: Decision | None) -> Record | None:
-        """The whole record as a person's decision left it. Without one, it has a model's labels, or the annotator's."""
+        """The whole record as a person's decision left it. Without one, it has the annotator's labels, or a model's."""
         stored = self.index.stored(number)
         if decision:
             return stored.decided(self.corrections, decision)
-        answer = self.corrections.latest_answer(self.index.entries[number].key)
-        return stored.decided(self.corrections, answer) or stored.automatic
+        return stored.decided(self.corrections, self._answer_in_place(number)) or stored.automatic
+
+    def suggestions(self, number: int, queue: str) -> list[Json]:
+        """What each language model and the learner would change in the record as it is shown. None if it is blind."""
+        record = self.shown(number, queue)
+        if queue == BLIND_QUEUE or record is None or PAIR in record.info:
+            return []
+        key = self.index.entries[number].key
+        proposals = []
+        for model, answer in self.corrections.answers(key).items():
+            if answered := self.corrections.as_decided(self.automatic(number), answer):
+                proposals.append(self._track_records.proposal(model, answered, self.tally.settled()))
+        proposals += filter(None, [self.proposing.shown(key)])
+        about = self.dataset.schema, self._drawing.background
+        return [suggestion for proposal in proposals for suggestion in suggestions(record, proposal, *about)]
 
     def revision(self, number: int, queue: str) -> list[str]:
         """The ids of the decisions on a record that this reviewer may see."""
         return [decision.id for decision in self.queues.visible(self.index.entries[number].key, queue)]
+
+    def revision_of_number(self, number: int, queue: str) -> list[str]:
+        """The same for a script that names records by their numbers, which a rebuild gives to other records."""
+        return self.revision(number, queue) + ([f"rebuild {self._rebuilds}"] if self._rebuilds else [])
 
     def version(self, number: int, queue: str) -> str:
         """A hash of all that the page shows of a record. It changes with any rebuild or decision that changes that."""
@@ -159,22 +177,15 @@ class Session:
 
     def _drawn(self, number: int, queue: str, decision: Decision | None = None) -> Json:
         record = self.shown(number, queue, decision)
-        drawn = record or self.automatic(number)
-        view = record_view(drawn, self.dataset.schema, self._drawing)
-        if self.dataset.schema.has_guidelines:
-            view["targets"] = [shown | details for shown, details in zip(view["targets"], _details(drawn))]
-        if PAIR in drawn.info:
-            view["pair"] = drawn.info[PAIR] | {"sentences": _marked_differences(*drawn.sides)}
-        return view | {
-            "rejected": record is None,
-            "by_token": is_by_token(drawn, self.dataset.schema),
-        }
+        view = editable_view(record or self.automatic(number), self.dataset.schema, self._drawing, self._revising)
+        return view | {"rejected": record is None}
 
     def view(self, number: int, queue: str = "all") -> Json:
         """All that the page shows of one record. In a conflict, `versions` has each reviewer's."""
         entry = self.index.entries[number]
         status = self.queues.status(entry, queue)
         own_decisions = self.queues.own_decisions(entry.key)
+        answer = self._answer_in_place(number)
         current = own_decisions[-1:] if queue == BLIND_QUEUE else self.corrections.current(entry.key)
         versions = [
             self._drawn(number, queue, decision) | {"decision": decision.id, "reviewer": decision.reviewer}
@@ -184,13 +195,15 @@ class Session:
             "key": entry.key,
             "seen": self.version(number, queue),
             "number": number,
-            "revision": self.revision(number, queue),
+            "revision": self.revision_of_number(number, queue),
             "split": entry.split,
             "status": status,
             "decisions": [f"{decision.reviewer}: {STATUS_OF_ACTION[decision.action]}" for decision in current],
             "notes": [f"{one.reviewer}: {one.note}" for one in self.queues.visible(entry.key, queue) if one.note],
             "own": bool(own_decisions),
-            "proposed": self._proposal(number, queue) is not None,
+            "suggestions": self.suggestions(number, queue),
+            "awaits_learner": queue != BLIND_QUEUE and self.proposing.is_awaited(entry.key),
+            "answered_by": answer.reviewer if answer and status == "undecided" else None,
             "waiting": status == "undecided" and self._is_waiting(number),
             "versions": versions,
             "doubt": entry.doubt,
@@ -220,12 +233,17 @@ class Session:
                 "id": entries[number].id,
                 "key": entries[number].key,
                 "text": entries[number].text[:_PREVIEW_CHARACTERS],
+                "direction": direction_of(entries[number].text),
+                "context": _first_hit(entries[number].text.split(), chosen) if queue not in SAMPLES else None,
                 "status": self.queues.status(entries[number], queue),
             }
             for number in numbers[start : start + LISTED]
         ]
         counts = Counter(self.queues.status(entries[number], queue) for number in numbers)
-        return {"rows": rows, "start": start, "size": LISTED, "total": len(numbers), "counts": counts}
+        listing = {"rows": rows, "start": start, "size": LISTED, "total": len(numbers), "counts": counts}
+        if around is None:  # The page then says why it shows no record.
+            return listing | {"waiting": sum(not self.queues.is_done(number, queue) for number in numbers)}
+        return listing
 
     def last_decision(self) -> Decision | None:
         """This reviewer's latest decision that still stands."""
@@ -256,6 +274,7 @@ class Session:
             "reviewer": self.reviewer,
             "labels": self._labels,
             "meanings": {name: label.description for name, label in schema.labels.items()},
+            "symbols": dict(self._drawing.symbols),
             "attributes": {name: attribute.model_dump() for name, attribute in schema.attributes.items()},
             "multi_label": schema.constraints.multi_label,
             "by_token": schema.is_by_token,
@@ -266,7 +285,7 @@ class Session:
             "accuracy": "" if blind else self.tally.accuracy(),
             "rules": [] if blind else self.tally.corrected_rules(),
             "last": undoable,
-            "learner": self.proposing.status() if queue == USEFUL_QUEUE else None,
+            "learner": self.proposing.status() if not blind else None,
             "rounds": self.proposing.rounds,
             "log": len(self.corrections.decisions),
         }
@@ -280,7 +299,7 @@ class Session:
         return self.shown(number, queue, chosen)
 
     def decision(
-        self, number: int, action: Action, result: Record, queue: str, split: str = "", **fields: str
+        self, number: int, action: Action, result: Record, queue: str, split: str = "", **fields: Any
     ) -> Decision:
         """This reviewer's decision that a record should be `result`. It is not saved yet.
 
@@ -293,6 +312,8 @@ class Session:
             **fields: further fields of the decision, such as its note.
         """
         earlier = self.queues.visible(self.index.entries[number].key, queue)
+        # Edits that began with a reviewer's own apply at once, even if a whole proposal is taken later.
+        proposed = any(decision.proposed for decision in earlier) if earlier else fields.get("proposed", False)
         automatic = self.automatic(number)
         return new_decision(
             Author(self.reviewer),
@@ -302,18 +323,16 @@ class Session:
             automatic,
             self.task,
             replaces=tuple(decision.id for decision in earlier),
-            proposed=self._proposal(number, queue) is not None or any(decision.proposed for decision in earlier),
-            **fields,
+            **fields | {"proposed": proposed},
         )
 
     def edited(self, record: Record, edits: Sequence[Edit], *, final: bool) -> Record:
         """The record after the edits. If it is `final`, it must be whole, even if it has only now got its labels."""
         if edits and PAIR in record.info:
             raise Refused("task", "a pair cannot be edited; accept it or reject it")
-        revising = self.task and self.task.ability(Revising)
         if final:
             record = record.without_info(WAITING, SILENT, *([UNKNOWN] if record.is_unfinished else []))
-        return edited(record, edits, self.dataset.schema, revising.follow if revising else None)
+        return edited(record, edits, self.dataset.schema, self._revising)
 
     def decide(
         self,
@@ -325,6 +344,7 @@ class Session:
         version: str | None = None,
         split: str = "",
         note: str = "",
+        proposed: bool = False,
     ) -> None:
         """Save a decision.
 
@@ -336,6 +356,7 @@ class Session:
             version: the one to go on from, in a conflict.
             split: the one to which the random queue was confined, if any.
             note: the reviewer's remark.
+            proposed: whether the edits take all of an author's suggestions at once.
         """
         if action == "reject":
             result = self.automatic(number)
@@ -344,11 +365,12 @@ class Session:
             if before is None:
                 raise Refused("rejected", "this record is rejected; restore it first")
             result = self.edited(before, edits, final=action == "accept")
-            if action == "edit" and edits and target_rows(result) == target_rows(before):
+            if action == "edit" and edits and (target_rows(result), result.info) == (target_rows(before), before.info):
                 raise Refused("unchanged", "the record is like that already")
         if queue == RANDOM_QUEUE and not self._was_drawn(number, split):
             queue = "all"
-        self.corrections.append([self.decision(number, action, result, queue, split, note=note.strip())])
+        decision = self.decision(number, action, result, queue, split, note=note.strip(), proposed=proposed)
+        self.corrections.append([decision])
 
     def _was_drawn(self, number: int, split: str) -> bool:
         """False for a record that was reached by its address or by undo, ahead of its turn in the random queue."""

@@ -1,17 +1,31 @@
 // Everything that a reviewer can do to a record. Each decision is one request, and is confirmed once it is on disk.
+import { predicatesOf } from "/assets/roles.js";
 import { isBackground, sameSpans } from "/assets/targets.js";
 import { call, go, list, open, requireSaved, show } from "./moving.js";
-import { byId, choose, chosenRun, chosenTarget, inSight, isRejected, listedTargets, say, state } from "./state.js";
-import { changeScene, Notice } from "./turns.js";
+import {
+  byId,
+  choose,
+  chosenRun,
+  chosenTarget,
+  inSight,
+  isRejected,
+  listedTargets,
+  openSuggestions,
+  say,
+  shownPredicate,
+  state,
+  targetOn,
+} from "./state.js";
+import { changeScene, Notice, saving } from "./turns.js";
 
 // The server refuses a request about a record that is no longer as it was drawn. It is then drawn afresh.
 async function send(path, request) {
   try {
-    await show(await call(path, { queue: state.query.queue, ...request }));
+    await show(await saving(call(path, { queue: state.query.queue, ...request })));
   } catch (error) {
     if (state.view && ["stale", "gone"].includes(error.code)) {
-      await open(inSight());
       choose([]);
+      await open(inSight()).catch(() => null); // The refusal is what the reviewer must hear of.
       changeScene();
     }
     throw error;
@@ -23,7 +37,7 @@ const asSeen = () => ({ ...inSight(), seen: state.view.seen });
 async function decide(action, more = {}) {
   const note = byId("note").value;
   await send("/api/decide", { ...asSeen(), split: state.query.split ?? "", note, action, ...more });
-  byId("note").value = "";
+  if (byId("note").value === note) byId("note").value = "";
 }
 
 async function finish(action) {
@@ -67,16 +81,11 @@ async function undo() {
   say(`Undone: record ${state.view.id} is ${state.view.status}.`);
 }
 
-// Each change applies to the choice, unless it names spans of its own.
-async function edit(...changes) {
-  if (!state.choice.length) throw new Notice("Choose some words, or a target, first.");
-  if (state.view.kind === "edge" && state.choice.length < 2) {
-    throw new Notice("An edge needs two ends: drag to the other, or press e.");
-  }
-  const edits = [...state.held, ...changes.map((change) => ({ spans: structuredClone(state.choice), ...change }))];
+async function saveEdits(newEdits, more = {}) {
+  const edits = [...state.held, ...newEdits];
   try {
-    await decide("edit", { edits });
-    if (changes.at(-1).kind === "move") state.choice = changes.at(-1).to;
+    await decide("edit", { edits, ...more });
+    if (edits.at(-1).kind === "move") choose(edits.at(-1).to);
     say("Edit saved. Accept the record when it is right.");
   } catch (error) {
     if (error.code === "unchanged") {
@@ -89,14 +98,69 @@ async function edit(...changes) {
   }
 }
 
-export function relabel(label, { alone = false } = {}) {
+// One word stands for an edge if the other end goes without saying: its head, or the predicate whose roles are shown.
+function completeEdge() {
+  const [span] = state.choice;
+  const toHead = state.view.one_head && state.view.targets.find((target) => sameSpans(target.spans[0], span));
+  const predicate = shownPredicate();
+  if (toHead) choose(toHead.spans);
+  else if (predicate && !sameSpans(predicate, span)) choose([predicate, span]);
+  else throw new Notice("An edge needs two ends: drag to the other, or press e.");
+}
+
+// Each change applies to the choice, unless it names spans of its own.
+function edit(...changes) {
+  if (!state.choice.length) throw new Notice("Choose some words, or a target, first.");
+  if (state.view.kind === "edge" && state.choice.length < 2 && !state.view.chains) completeEdge();
+  return saveEdits(changes.map((change) => ({ spans: structuredClone(state.choice), ...change })));
+}
+
+export function relabel(label, { alone = false, spans = null } = {}) {
+  if (spans) Object.assign(state, { choice: spans, active: spans.length - 1 });
   return label && edit({ kind: state.overview.multi_label ? "toggle" : "label", label, alone });
+}
+
+// An edge's arrow goes to another word. If a negative edge stands there, the two exchange their labels.
+export function moveArrow(spans, to) {
+  const there = targetOn(to);
+  choose(spans);
+  if (!there || !isBackground(state.view, there.label)) return edit({ kind: "move", to });
+  choose(to);
+  return edit({ kind: "label", label: targetOn(spans).label }, { kind: "label", spans, label: there.label });
+}
+
+// The correction that a drag from one span to another makes by itself, if any: a mention's chain, or a word's head.
+export function connection(spans) {
+  const { chains, one_head, targets } = state.view;
+  const isMention = (span) => targets.some((target) => target.spans.some((end) => sameSpans(end, span)));
+  if (chains && isMention(spans[1])) {
+    return async () => {
+      await relabel(chains, { spans });
+      choose([spans[0]]);
+    };
+  }
+  if (!one_head || targetOn(spans)) return null;
+  const old = targets.find((target) => sameSpans(target.spans[0], spans[0]));
+  const moved = targetOn([...spans].reverse()) ?? old;
+  return moved && (() => moveArrow(moved.spans, spans));
 }
 
 // The field names its own target, since the click that leaves it may already have chosen another.
 export function setAttribute({ dataset, value }) {
-  return edit({ kind: "attribute", spans: JSON.parse(dataset.of), attribute: dataset.attribute, value: value.trim() });
+  const change = dataset.attribute ? { kind: "attribute", attribute: dataset.attribute } : { kind: "variant" };
+  return saveEdits([{ ...change, spans: JSON.parse(dataset.of), value: value.trim() }]);
 }
+
+// `isWanted` gets each suggestion that is still open, and the first of them.
+export function takeSuggestions(isWanted) {
+  const suggestions = openSuggestions();
+  const taken = suggestions.filter((suggestion) => isWanted(suggestion, suggestions[0]));
+  if (!taken.length) throw new Notice("There is no suggestion to take.");
+  const edits = taken.flatMap((suggestion) => suggestion.edits);
+  return saveEdits(edits, { proposed: taken.length > 1 });
+}
+
+export const leaveSuggestion = (id) => state.left.add(id);
 
 export const labelNamed = (typed) =>
   state.view.labels.find((label) => label.toLowerCase() === typed.trim().toLowerCase());
@@ -150,14 +214,16 @@ export function moveCursor(step, extend) {
 
 export function stepTarget(step) {
   const targets = listedTargets();
-  const place = targets.findIndex((target) => sameSpans(target.spans, state.choice));
-  if (targets.length) choose(targets.at(place < 0 ? Math.min(0, step) : (place + step) % targets.length).spans);
+  const kept = state.view.chains ? state.choice.slice(0, -1) : []; // A link that is begun steps from mention to mention.
+  const place = targets.findIndex((target) => sameSpans(target.spans, state.choice.slice(kept.length)));
+  const next = targets.at(place < 0 ? Math.min(0, step) : (place + step) % targets.length);
+  if (next) choose([...kept, ...next.spans]);
 }
 
 function step(way) {
   requireSaved();
   say("");
-  return go({ ...inSight(), ...way });
+  return state.view || way.backward ? go({ ...inSight(), ...way }) : go();
 }
 
 function startEdge() {
@@ -165,9 +231,16 @@ function startEdge() {
   if (state.view.kind === "edge") choose([span, span]);
 }
 
+function nextPredicate() {
+  const spans = predicatesOf(state.view).map(({ span }) => span);
+  const place = spans.findIndex((span) => sameSpans(span, shownPredicate()));
+  state.allRoles = false;
+  if (spans.length) choose([spans[(place + 1) % spans.length]]);
+}
+
 function cancel() {
   state.held = [];
-  for (const id of ["named", "note"]) byId(id).value = "";
+  byId("named").value = "";
   choose([]);
   say("");
 }
@@ -177,6 +250,8 @@ export const DECIDING = {
   accept: () => finish("accept"),
   reject: () => finish("reject"),
   undo,
+  takeFirst: () => takeSuggestions((suggestion, first) => suggestion === first),
+  takeAll: () => takeSuggestions((suggestion, first) => suggestion.author === first.author),
   remove: () => edit({ kind: "remove" }),
   turn: () => (chosenTarget() ? edit({ kind: "move", to: [...state.choice].reverse() }) : state.choice.reverse()),
 };
@@ -188,8 +263,11 @@ export const LOOKING = {
   otherSpan: () => Object.assign(state, { active: (state.active + 1) % Math.max(1, state.choice.length) }),
   earlier: () => list({ start: state.listing.start - state.listing.size }),
   later: () => list({ start: state.listing.start + state.listing.size }),
+  allRoles: () => Object.assign(state, { allRoles: !state.allRoles }),
+  leaveFirst: () => leaveSuggestion(openSuggestions()[0]?.id),
+  nextPredicate,
   startEdge,
   cancel,
 };
 
-export const WITHOUT_RECORD = ["undo", "previous", "earlier", "later"];
+export const WITHOUT_RECORD = ["undo", "previous", "next", "earlier", "later"];

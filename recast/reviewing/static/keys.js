@@ -26,6 +26,10 @@ const NAMED = {
   h: "negatives",
   e: "startEdge",
   s: "otherSpan",
+  f: "nextPredicate",
+  g: "takeFirst",
+  a: "takeAll",
+  z: "leaveFirst",
   Escape: "cancel",
 };
 const rightwards = () => (state.view.direction === "rtl" ? -1 : 1);
@@ -51,7 +55,7 @@ function numbered({ key }) {
 function inField(event) {
   const { key, target } = event;
   if (target.id === "named" && key === "Enter") enqueueSeen(moment(), () => applyNamedLabel({ alone: event.shiftKey }));
-  if (key === "Escape" && ["named", "note"].includes(target.id)) target.value = "";
+  if (key === "Escape" && target.id === "named") target.value = "";
   if (key === "Enter" && target.type === "search") filters.requestSubmit();
   if (["Enter", "Escape"].includes(key)) {
     event.preventDefault();
@@ -88,7 +92,10 @@ document.addEventListener("keydown", (event) => {
   if (Object.hasOwn(FIELDS, event.key)) return focusField(event);
   if (!deciding && !looking) return;
   event.preventDefault();
-  const action = () => (state.view || WITHOUT_RECORD.includes(name)) && (deciding ?? looking)(event);
+  function action() {
+    state.reveals = true;
+    return (state.view || WITHOUT_RECORD.includes(name)) && (deciding ?? looking)(event);
+  }
   state.clicked = null;
   if (deciding) enqueueSeen(moment(), action);
   else enqueue(action);

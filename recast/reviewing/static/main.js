@@ -1,9 +1,10 @@
 // Starts the page, and keeps it abreast of the filters, the browser's history and other reviewers.
 import "./bulk.js";
+import "./dragging.js";
 import "./keys.js";
 import "./mouse.js";
 import { call, go, hasUnsavedWork, list, openAddress, requireSaved, writeAddress } from "./moving.js";
-import { filters, queryWith, readFilters, say, state } from "./state.js";
+import { filters, inSight, queryWith, readFilters, say, state } from "./state.js";
 import { changeScene, enqueue } from "./turns.js";
 
 const POLL_MILLISECONDS = 1000;
@@ -55,6 +56,10 @@ async function catchUp(news) {
   if (!state.view && !state.missing) return go();
   state.overview = await call(`/api/overview?${queryWith({})}`);
   await list({ start: state.listing.start });
+  if (!state.view?.awaits_learner) return;
+  // Suggestions stand beside the labels, so the learner's first may come late.
+  const { record } = await call(`/api/record?${queryWith(inSight())}`);
+  if (record?.seen === state.view.seen) state.view = record;
 }
 
 setInterval(async () => {

@@ -10,9 +10,10 @@ export async function call(path, body) {
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   };
-  const response = await fetch(path, options).catch(() => Promise.reject(new Error("the server does not answer")));
-  const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.error), { code: answer.code });
+  const unanswered = Object.assign(new Error("the server does not answer"), { unanswered: true });
+  const response = await fetch(path, options).catch(() => Promise.reject(unanswered));
+  const answer = await response.json().catch(() => Promise.reject(unanswered));
+  if (!response.ok) throw Object.assign(new Error(answer.error), { code: answer.code, saved: answer.saved });
   return answer;
 }
 
@@ -34,8 +35,8 @@ export async function show({ overview, record }, { revisit = false, missing = ""
   Object.assign(state, { overview, view: record, missing, held: [] });
   if (isAnother) {
     changeScene();
+    Object.assign(state, { clicked: null, predicate: null, left: new Set(), reveals: true });
     choose(record?.suspect ?? []);
-    state.clicked = null;
     scrollTo(0, 0);
   }
   if (!missing) state.query.record = record?.id;
@@ -47,7 +48,9 @@ export const hasUnsavedWork = () => state.held.length > 0 || ["named", "note"].s
 
 export function requireSaved() {
   if (state.held.length) throw new Notice("An edit still waits for the label that it needs. Add that, or press Esc.");
-  if (hasUnsavedWork()) throw new Notice("A label or a note is typed but not saved. Decide the record, or press Esc.");
+  if (byId("named").value.trim()) throw new Notice("A label is typed but not saved. Decide the record, or press Esc.");
+  if (hasUnsavedWork())
+    throw new Notice("A note is typed but not saved. Decide the record, or empty the note's field.");
 }
 
 // `way` names the record to go on from, and may ask for `backward`, or for the next even if it is `decided`.
