@@ -1,6 +1,6 @@
 """`Draft`: a sentence that is being rewritten, and the operations on it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -27,13 +27,21 @@ INSIDE_A_WORD = "the edit would cut a written word"
 
 @dataclass(frozen=True)
 class Source:
-    """A sentence as its source wrote it, and what is known of its language. `offset` is its place in its record."""
+    """A sentence as its source wrote it, and what is known of its language. `offset` is its place in its record.
+
+    Most sentences give no pair, so their spacing is found only when it is needed.
+    """
 
     sentence: Sentence
-    gaps: Sequence[str]
+    find_gaps: Callable[[], Sequence[str]]
     language: str
     paradigms: Paradigms
     offset: int = 0
+
+    @cached_property
+    def gaps(self) -> Sequence[str]:
+        """The white space before each token."""
+        return self.find_gaps()
 
     @cached_property
     def pieces(self) -> tuple[Piece, ...]:
@@ -226,6 +234,8 @@ class Draft:
         changed = {name: value for name, value in changes.items() if word.feats.get(name, value) != value}
         if lemma or not changed:
             return self.respell(word, form)
+        if form.lower() == word.lower and self._pieces is None:
+            return replace(self, is_also_right=True)
         before = {name: value for name, value in word.feats.items() if name in (*changed, *AGREEING)}
         is_also_right = form.lower() == word.lower or self.source.paradigms.can_have(word.lemma, form, before)
         edit = "+".join(word.feats[name] for name in changed) + "-to-" + "+".join(changed.values())

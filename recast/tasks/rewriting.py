@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from recast.annotation.records import Record, Rejection
@@ -60,7 +61,7 @@ def drafts_of(item: "Item", paradigms: Mapping[str, Paradigms]) -> Iterator[Draf
     for side, (sentence, offset) in enumerate(item.with_offsets()):
         if language == ENGLISH:
             add_english_features(sentence.syntactic)
-        gaps = source_gaps(item.example, side, sentence.tokens, language)
+        gaps = partial(source_gaps, item.example, side, sentence.tokens, language)
         yield Draft(Source(sentence, gaps, language, paradigms.get(language) or Paradigms(), offset))
 
 
@@ -124,7 +125,7 @@ def pairs_of(rewriting: Rewriting, paradigms: Mapping[str, Paradigms], item: "It
         return made
     for draft in drafts_of(item, paradigms):
         start = draft.source.offset
-        targets = [target for target in record.targets if 0 <= target.span1[0] - start < len(draft.source.gaps)]
+        targets = [target for target in record.targets if 0 <= target.span1[0] - start < len(draft.source.sentence)]
         if doubt := targets and _doubt(draft, is_parsed=item.parsed):
             made.skipped[doubt] += 1
             continue

@@ -8,6 +8,7 @@ from recast.annotation.targets import Target
 from recast.annotators.agreement.clauses import agreeing_pairs, value_of
 from recast.core.languages import ENGLISH
 from recast.rewriting.draft import ALSO_RIGHT, VALUES, Draft
+from recast.rewriting.english import english_form, is_form_of_its_lemma
 from recast.rewriting.pairs import Pair
 from recast.rewriting.phrases import clause_of
 from recast.rewriting.spacing import MARKS, is_clitic
@@ -34,16 +35,21 @@ def _takes_either_form(draft: Draft, subject: Word) -> bool:
     return any(word.form in _QUOTES for word in before) or any(word.upos == "CCONJ" for word in below)
 
 
+def _shows_its_number(draft: Draft, noun: Word) -> bool:
+    """Whether an English noun has another form for the other number."""
+    other = {"Number": "Sing" if noun.feats.get("Number") == "Plur" else "Plur"}
+    if not is_form_of_its_lemma(noun) or draft.source.paradigms.can_have(noun.lemma, noun.lower, other):
+        return False
+    return english_form(noun, noun.lemma, other) not in (None, noun.lower)
+
+
 def _english_doubt(draft: Draft, subject: Word, verb: Word) -> str | None:
     sentence = draft.sentence
     clause = clause_of(sentence, verb)
     if is_clitic(verb.form) or verb.lower == "ai":
         return "the verb is contracted"
     # British English gives a firm or a team a plural verb, and "sheep" may be either.
-    other_number = draft.inflect(subject, Number="other")
-    is_invariant = (
-        subject.upos == "NOUN" and subject.lower != "people" and (other_number.problem or other_number.is_also_right)
-    )
+    is_invariant = subject.upos == "NOUN" and subject.lower != "people" and not _shows_its_number(draft, subject)
     if subject.upos == "PROPN" or is_invariant or subject.lower.endswith("ics"):
         return EITHER_FORM
     if subject.index > verb.index and verb is clause:
