@@ -121,7 +121,7 @@ def _is_surely_automatic(dataset: Dataset) -> bool:
 
 def _origin(dataset: Dataset, shares: OriginShares | None) -> str:
     about = dataset.about
-    counted = shares.text() if shares else "The dataset does not record where each label came from."
+    counted = _text(shares.text()) if shares else "The dataset does not record where each label came from."
     if about.generated is not None:
         return f"**The texts and labels are generated**, by recast {_text(about.recast_version)}. {counted}"
     if about.imported is not None:
