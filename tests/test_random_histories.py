@@ -23,6 +23,7 @@ from reference import Reference, Said
 from treebanks import sentence
 
 import recast
+from recast.dataset.items import stored_items
 from recast.scoring.gold import draw_of
 
 SUBJECT, OBJECT = 1, 4  # the words that have labels
@@ -66,6 +67,7 @@ class Histories(RuleBasedStateMachine):
         self.open_sample = None
         self.learned = None
         self.taught = set()
+        self.rejected_pairs = set()
         self.models = ["a-model"]
 
     def teardown(self):
@@ -84,6 +86,7 @@ class Histories(RuleBasedStateMachine):
         for relation, name in self.names.items():
             lines += ["[[rules]]", f'match = "pattern {{ N [upos=NOUN{LEMMAS[self.rule]}]; V -[{relation}]-> N }}"']
             lines.append(f'targets = [{{ span1 = "N", label = "{name}" }}]')
+            lines.append('pairs = [{ edit.N.after = "it" }, { edit.N.delete = true }]')
         return write(self.folder / "nouns.toml", "\n".join(lines))
 
     def ruled(self, name):
@@ -143,6 +146,16 @@ class Histories(RuleBasedStateMachine):
     )
     def select_by_a_named_word(self, **options):
         self.build(self.layer, self.rule, **self.selection | options)
+
+    @precondition(lambda self: self.layer == "nouns" and not self.taught)
+    @rule(size=st.sampled_from([1, 5]))
+    def build_pairs_and_reject_some(self, size):
+        recast.build(self.task_file(), self.source, self.data, force=True, jobs=1, pairs=True, **self.selection)
+        with suppress(recast.DataError):  # No pair is left to judge.
+            file = recast.sample(self.data / "pairs", next(self.paths).with_suffix(".jsonl"), size=size).path
+            rows = [row | {"reject": True} for row in read_jsonl(file)]
+            recast.merge_corrections(self.data / "pairs", write_jsonl(file, rows), reviewer="first")
+            self.rejected_pairs |= {row["text"] for row in rows}
 
     @rule(size=st.sampled_from([1, 4, 13]), queue=st.sampled_from(["random", "random", "all"]), blind=st.booleans())
     def sample(self, size, queue, blind=False):
@@ -294,6 +307,17 @@ class Histories(RuleBasedStateMachine):
                 assert not (self.is_whole and unknown)
             else:
                 assert not (self.is_whole and expected)
+
+    @invariant()
+    def a_pair_stands_only_while_its_target_and_its_twin_do(self):
+        dataset = recast.Dataset(self.data)
+        split_of = {stored.automatic.id: stored.split for stored in dataset.stored()}
+        pairs = {pair["id"]: pair for split in dataset.files for pair in stored_items(dataset, split)}
+        for name, pair in pairs.items():
+            labels = self.reference.labels(self.layer, pair["record"], self.annotation[pair["record"]])
+            assert labels[pair["span1"][0]] == pair["target_label"]
+            assert pair["split"] == split_of[pair["record"]] == pairs[pair.get("twin", name)]["split"]
+            assert f"{pair['sentence_good']} {pair['sentence_bad']}" not in self.rejected_pairs
 
     @invariant()
     def a_held_out_word_is_never_trained_on(self):
