@@ -6,6 +6,7 @@ answer. So no rule on those cues beats a guess. The choice follows from the pair
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from recast.annotation.examples import ENTAILMENT
@@ -24,31 +25,41 @@ class Candidate(NamedTuple):
     Attributes:
         cell: its cues. A minimal pair shares its cell with those that have the opposite cues.
         side: its NLI label; or for a minimal pair, which way round its cues are. It is empty if they tell nothing.
-        likeness: what it would best share with its twin, the most wanted first.
+        likeness: things that it would best share with its twin, the most wanted first.
         turn: its place in the order of choice.
         hypothesis: that of an NLI pair.
     """
 
     cell: Hashable
     side: str
-    likeness: tuple[int, int]
+    likeness: tuple[int, ...]
     turn: float
     hypothesis: str
+
+
+def _first_difference(one: list[str], other: list[str]) -> tuple[str, str]:
+    """The last word with which two sentences start alike, and the longer one's next word."""
+    shared = len(list(takewhile(lambda words: words[0] == words[1], zip(one, other))))
+    longer = ["", *max(one, other, key=lambda words: (len(words), words)), ""]
+    return longer[shared], longer[shared + 1]
 
 
 def candidate(row: Json, seed: int) -> Candidate:
     """A pair's line, as balancing sees it."""
     first, second = texts_of(row)
+    record = row["record"]
     cues = tuple(str(row[key]) for key in CUES)
     # A pair and its reverse have one turn, so both are kept, and the words of their hypotheses cancel out.
     turn = fraction(seed, *sorted((first, second)))
     if "label" in row:
         size = abs(len(first) - len(second)).bit_length() // 2
-        return Candidate((cues, size), row["label"], (hash(second), hash(row["record"])), turn, second)
+        before, changed = _first_difference(words_of(first), words_of(second))
+        likeness = ((second, record), second, record, (before, changed), changed, before)
+        return Candidate((cues, size), row["label"], tuple(map(hash, likeness)), turn, second)
     mirrored = tuple(map(opposite, cues))
     side = "" if cues == mirrored else str(cues < mirrored)
-    changed = hash(frozenset(words_of(first)) ^ frozenset(words_of(second)))
-    return Candidate(min(cues, mirrored), side, (changed, hash(row["record"])), turn, "")
+    differing = frozenset(words_of(first)) ^ frozenset(words_of(second))
+    return Candidate(min(cues, mirrored), side, tuple(map(hash, ((differing, record), differing, record))), turn, "")
 
 
 def _twins(candidates: Sequence[Candidate], first_side: str, cell_of: Callable[[int], Hashable]) -> Twins:
@@ -56,11 +67,11 @@ def _twins(candidates: Sequence[Candidate], first_side: str, cell_of: Callable[[
     waiting = sorted((n for n, one in enumerate(candidates) if one.side), key=lambda n: candidates[n].turn)
     cells = {number: cell_of(number) for number in waiting}
     twins: Twins = []
-    for wish in (slice(0, 2), slice(0, 1), slice(1, 2), slice(0)):
+    for wish in range(len(candidates[0].likeness) + 1 if candidates else 0):  # The last round asks for no likeness.
         sides: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for number in waiting:
             one = candidates[number]
-            sides[cells[number], one.likeness[wish]][one.side != first_side].append(number)
+            sides[cells[number], one.likeness[wish : wish + 1]][one.side != first_side].append(number)
         joined = [twin for ones, others in sides.values() for twin in zip(ones, others)]
         taken = {number for twin in joined for number in twin}
         waiting = [number for number in waiting if number not in taken]
