@@ -29,7 +29,7 @@ def test_help_lists_each_flag_once_under_a_heading():
 
 def test_help_lists_each_command_once_in_the_order_of_the_work():
     listed = re.findall(r"^  (\w+)  ", cli("--help").output.partition("Find a phenomenon")[2], re.M)
-    assert sorted(listed) == sorted(main.commands)
+    assert sorted(listed) == main.list_commands(None)
     assert listed.index("build") < listed.index("review") < listed.index("probe") < listed.index("export")
 
 

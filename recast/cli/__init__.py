@@ -4,25 +4,44 @@ import gc
 import io
 import logging
 import sys
+from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 import click
 
-from recast.cli import behaviour, building, datasets, headings, models, probing, reviewing, suites
+from recast.cli import headings
 from recast.cli.common import Warnings, warn
 from recast.core.errors import DataError, InputError
 
-_COMMAND_MODULES = (building, datasets, reviewing, probing, behaviour, suites, models)
+_COMMAND_MODULES = ("building", "datasets", "reviewing", "probing", "behaviour", "suites", "models")
 _LONGEST_HELP = 200  # characters, so that no first sentence is cut
+
+
+def _commands() -> Iterator[click.Command]:
+    """Each module is imported only when its turn comes, so that a build does not wait for the code of a study."""
+    for module in _COMMAND_MODULES:
+        yield from import_module(f"{__name__}.{module}").COMMANDS
 
 
 class _Commands(click.Group):
     """The group of commands. It turns errors into a message and an exit code."""
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(str(command.name) for command in _commands())
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for command in _commands():
+            self.add_command(command)  # Among these click looks for a misspelt name.
+            if command.name == cmd_name:
+                return command
+        return None
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self.commands))
+        commands = {str(command.name): command for command in _commands()}
+        width = max(map(len, commands))
         for heading, names in headings.COMMANDS.items():
-            rows = [(name.ljust(width), self.commands[name].get_short_help_str(_LONGEST_HELP)) for name in names]
+            rows = [(name.ljust(width), commands[name].get_short_help_str(_LONGEST_HELP)) for name in names]
             with formatter.section(heading):
                 formatter.write_dl(rows)
 
@@ -49,7 +68,6 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[command for module in _COMMAND_MODULES for command in module.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 120},
 )
 @click.version_option(package_name="recast")

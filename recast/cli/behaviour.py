@@ -10,7 +10,7 @@ from recast.behaviour.settings import BehaveOptions, EraseOptions, FinetuneOptio
 from recast.cli import common
 from recast.cli.common import PATH, progress_display, show_result, warn
 from recast.cli.options import command
-from recast.reports.terminal import draw_behaviour, draw_erasure
+from recast.reports.terminal_results import draw_behaviour, draw_erasure
 from recast.sources.options import ReadOptions
 
 

@@ -13,7 +13,8 @@ from recast.cli.options import command
 from recast.dataset.selection import Selection
 from recast.models.encoder import DeviceOptions, EncoderOptions
 from recast.probes.settings import CheckOptions, ProbeOptions
-from recast.reports.terminal import draw_check, draw_study, table
+from recast.reports.terminal import table
+from recast.reports.terminal_results import draw_check, draw_study
 
 _SPANS = re.compile(r"[0-9]{1,6}:[0-9]{1,6}(,[0-9]{1,6}:[0-9]{1,6})?")
 
