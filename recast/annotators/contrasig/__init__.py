@@ -47,7 +47,7 @@ def _is_sure(item: Item, clashes: list[Clash]) -> bool:
     spare_theirs = sum(word.index not in marked_theirs for word in theirs)
     spare = max(spare_ours, spare_theirs)
     if clashes[0].kind != "negation":
-        return not spare and max(len(ours), len(theirs)) <= FEW_WORDS and not clashes[0].doubt
+        return not spare and max(len(ours), len(theirs)) <= FEW_WORDS
     if clashes[0].rule == "there-is-no" and any(map(_denies_a_scene, item.sentences)):
         return max(map(len, item.sentences)) <= SHORT_SENTENCE
     return spare <= SPARE_WORDS
@@ -150,7 +150,7 @@ TASK = Task.of(
         depends_on=_model_identities,
         features=False,
         language="en",
-        version=5,
+        version=6,
     ),
     Drawing(notes=("kind", "confidence")),
     Origins("rule", {"nli-model": "model"}),
