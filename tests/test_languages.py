@@ -1,5 +1,6 @@
 """Plain text in other languages than English."""
 
+import json
 from itertools import product
 
 import pytest
@@ -61,6 +62,15 @@ def test_italian_trees_are_kept_as_they_are(tmp_path):
     assert found.groups == {("mela",): 2, ("libro",): 1}
     parsed = [sentence for name in ("it_core_news_md", "tokens:it") for sentence in load_parser(name).parse(ITALIAN)]
     check_stage(OTHER_TREES, [sentence.dumps() for sentence in parsed])
+
+
+def test_minimal_pairs_from_italian_text(tmp_path):
+    folder = built(tmp_path, "agreement", ITALIAN, language="it", pairs=True).path
+    made = [json.loads(line) for line in (folder / "pairs/all.jsonl").read_text().splitlines()]
+    assert {(pair["sentence_good"], pair["sentence_bad"]) for pair in made} == {
+        ("Il cane mangia una mela.", "Il cane mangiano una mela."),
+        ("I bambini mangiano le mele.", "I bambini mangia le mele."),
+    }
 
 
 def test_a_ban_on_commercial_use_reaches_the_card(tmp_path, caplog):

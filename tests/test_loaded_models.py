@@ -1,13 +1,17 @@
 """Models that the user has in memory, and the tensors and positions with which users go on by themselves."""
 
 import copy
+import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import torch
 import transformers
-from helpers import files_of
+from helpers import ROOT, files_of, write, write_jsonl
 from planted import CASES, OTHER, PLANTED, decoder_using, model_using, pairs, planted_dataset, sentences
+from test_docs import blocks
 
 import recast
 
@@ -192,20 +196,17 @@ def test_erasers_on_a_classifiers_raw_states_give_our_score(folders, dataset):
     assert accuracy["erased"].value < 80 < accuracy["intact"].value
 
 
-def test_erasers_on_a_language_models_raw_states_give_our_score(folders, dataset):
-    own = loaded(folders["decoder"])
-    erased = recast.erase(dataset, model=own, on=sentences(CASES[600:700], PLANTED), **ERASING)
-    frame = erased.positions()
-    assert set(map(tuple, frame["changed"])) == {(3,)}
-
-    def log_probability(row):
-        logits = erased_logits(own.model, own.model.transformer.h, erased.erasers, row)
-        return float(logits.log_softmax(1)[2, row.inputs["input_ids"][3]])
-
-    scores = frame.assign(score=list(map(log_probability, frame.itertuples()))).pivot(index="id", columns="condition")
-    accuracy = erased.result.accuracy
-    assert 100 * (scores["score", "good"] > scores["score", "bad"]).mean() == pytest.approx(accuracy["erased"].value)
-    assert accuracy["erased"].value < 80 < accuracy["intact"].value
+def test_the_manuals_nnsight_script_gives_our_score(folders, dataset, tmp_path):
+    """In a process of its own, because importing nnsight adds a method to every object."""
+    (script,) = [
+        write(tmp_path / name, code) for _, name, code in blocks(ROOT / "docs/reference/python-api.md") if name
+    ]
+    items = write_jsonl(tmp_path / "pairs.jsonl", sentences(CASES[600:660], PLANTED))
+    command = [sys.executable, script, folders["decoder"], dataset, items]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    intact, ours, theirs = map(float, re.findall(r"([\d.]+)%", done.stdout))
+    assert ours == theirs < intact - 10
 
 
 def test_positions_follow_subwords_and_prompts():
