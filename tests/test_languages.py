@@ -4,7 +4,9 @@ import json
 from itertools import product
 
 import pytest
+import spacy
 from helpers import cli, edges, labelled, records, write
+from spacy.tokens import Doc
 from staging import check_stage
 from teaching import teach
 
@@ -35,6 +37,7 @@ def test_german_tags_features_and_names(tmp_path):
     assert (result.manifest["parser"]["name"], result.manifest["languages"]) == ("de_core_news_md", ["de"])
     assert labelled(recast.annotate("morph", GERMAN[1], language="de", feature="Case"), "Dat") == "der Frau"
     assert labelled(records(built(tmp_path, "ner", GERMAN, language="de").path)[0], "LOC") == "Berlin"
+    assert labelled(recast.annotate("pos", spacy.blank("de")(GERMAN[0])), "NOUN") == "Kinder Hund"
     assert "NOUN" in cli("annotate", "pos", GERMAN[0], "--language", "de").output
 
 
@@ -144,15 +147,11 @@ def test_stanza_takes_the_language_and_keeps_a_contraction_whole(monkeypatch):
     )
 
 
-def test_a_doc_keeps_its_tokens_and_its_language(caplog):
-    import spacy
-    from spacy.tokens import Doc
-
+def test_a_doc_keeps_its_tokens(caplog):
     words = ["Well-fed", "dogs", "don't", "bark", "."]
     doc = Doc(spacy.blank("en").vocab, words=words, spaces=[True, True, True, False, False])
     assert recast.annotate("pos", doc).tokens == words != recast.annotate("pos", doc.text).tokens
     assert recast.annotate("pos", doc[1:4], doc[:2]).tokens == [*words[1:4], *words[:2]] and not caplog.text
-    assert labelled(recast.annotate("pos", spacy.blank("de")(GERMAN[0])), "NOUN") == "Kinder Hund"
     assert recast.annotate("pos", spacy.blank("en")("Dogs  bark")).tokens == ["Dogs", "bark"]
     assert "spans differ from the Doc's" in caplog.text
     with pytest.raises(recast.InputError, match="both"):

@@ -290,7 +290,7 @@ class Build:
 
             rows = examples(reader)
             if self._pairs:
-                rows = self._pairs.learning_forms(rows)
+                rows = self._pairs.learning_forms(rows, lambda some: parses.attach(task, _in_chunks(some), workers))
                 spool = stack.enter_context(tempfile.TemporaryFile(dir=writer.folder))
                 pair_writer = writer.ask_for_pairs(spool, filters, splitter.options.seed)
             scouted = Scouted(task)
@@ -386,7 +386,7 @@ def annotate(
     text: str | Doc,
     hypothesis: str | Doc | None = None,
     *,
-    fields: Mapping[str, str] | None = None,
+    fields: Mapping[str, Any] | None = None,
     progress: Progress = silent,
     **options: Any,
 ) -> Record | Rejection:
