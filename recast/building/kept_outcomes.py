@@ -8,7 +8,6 @@ from pathlib import Path
 
 from pydantic_core import from_json
 
-import recast
 from recast.annotation.examples import Example
 from recast.annotation.records import Rejection
 from recast.building.outcomes import Outcome
@@ -23,7 +22,7 @@ Annotate = Callable[[Iterable[Chunk]], Iterable[list[Outcome]]]
 @cache
 def _installation() -> str:
     """A stamp of recast's own files. Whoever edits a built-in task must see the change at the next build."""
-    files = (file for file in Path(recast.__file__).parent.rglob("*.*") if file.suffix != ".pyc")
+    files = (file for file in Path(__file__).parents[1].rglob("*.*") if file.suffix != ".pyc")
     return identity_of(sorted((str(file), file.stat().st_mtime_ns) for file in files))
 
 
