@@ -2,8 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 BIOME := npx --yes @biomejs/biome@2.2.4
+# pip compiles every package but an editable one.
+COMPILE := $(BIN)/python -m compileall -q recast
 
-.PHONY: demo test lint
+.PHONY: first demo test lint
+
+first: .venv/installed
+	$(BIN)/recast run recipes/first.toml -o out/first
 
 demo: .venv/installed
 	$(BIN)/recast run recipes/demo.toml -o out/demo
@@ -24,9 +29,11 @@ $(BIN)/pip:
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing recast into .venv; the first time takes a few minutes."
 	$(INSTALL) .
+	$(COMPILE)
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing recast and its test tools into .venv; the first time takes a few minutes."
 	$(INSTALL) '.[dev]'
+	$(COMPILE)
 	@touch $@ .venv/installed

@@ -51,6 +51,11 @@ def test_a_missing_corpus_is_named_with_where_to_get_it(tmp_path):
     assert "pronouns.csv (get it from the fixtures)" in result.stderr
 
 
+def test_the_first_recipe_gives_a_checked_dataset_and_its_report(tmp_path):
+    assert "learnable: sa-ap" in cli("run", ROOT / "recipes/first.toml", "-o", tmp_path / "out").output
+    assert "May be used for probing" in (tmp_path / "out/report.html").read_text()
+
+
 def test_the_demo_covers_the_papers_tasks_and_the_loop():
     steps = load_recipe(ROOT / "recipes/demo.toml").datasets
     assert {step.task: step.sources[0] for step in steps if not step.generate}.items() >= SOURCES.items()
