@@ -100,6 +100,7 @@ def _show_merged(merged: Json) -> None:
     help="Records in the sample that every reviewer decides blind.",
 )
 @click.option("--learn-with", metavar="MODEL", help="The encoder of the learner that makes suggestions.")
+@click.option("--blind", is_flag=True, help="In the random sample and the overlap, show only the bare text.")
 @click.option("--no-probe", is_flag=True, help="Start at once, and rank by the annotator's flags alone.")
 @click.option(
     "--merge",

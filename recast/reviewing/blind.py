@@ -31,7 +31,7 @@ def _unlabelled(automatic: Record) -> Record:
 
 def bare_text(session: Session, number: int) -> Record:
     """A record as it is handed out in a blind sample."""
-    record = session._ready_to_label(_unlabelled(session.automatic(number)))
+    record = session.ready_to_label(_unlabelled(session.automatic(number)))
     return record.without_info(*(key for key in record.info if key not in (*_OF_THE_SOURCE, WAITING)))
 
 
@@ -61,7 +61,7 @@ class BlindSession(Session):
             return None
         with suppress(Misfit):
             record = Overlay(record, decision, self.dataset.schema).record() if decision else record
-        return self._ready_to_label(record)
+        return self.ready_to_label(record)
 
     @override
     def view(self, number: int, queue: str = "all") -> Json:

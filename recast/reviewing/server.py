@@ -21,6 +21,7 @@ from recast.dataset.pairs import PairLayer, open_layer
 from recast.decisions.decision import OVERLAP, RANDOM_QUEUE
 from recast.models.encoder import DEFAULT_ENCODER
 from recast.reports.views import ASSETS
+from recast.reviewing.blind import BlindSession
 from recast.reviewing.edits import Refused
 from recast.reviewing.queues import USEFUL_QUEUE
 from recast.reviewing.routes import Routes
@@ -105,6 +106,7 @@ def review(
     reviewer: str | None = None,
     port: int = 0,
     overlap: int = OVERLAP,
+    blind: bool = False,
     encoder: str | None = DEFAULT_ENCODER,
     learn_with: str | None = None,
     on_ready: Callable[[str], None] | None = None,
@@ -117,6 +119,7 @@ def review(
         reviewer: your name, stored with each decision. By default, your login name.
         port: 0 takes a free one.
         overlap: how many records every reviewer decides blind.
+        blind: in the random sample and the overlap, show no labels of the annotator or of a model.
         encoder: for the probes that find doubtful records. With None, flags and confidences alone rank them.
         learn_with: the encoder of the learner that makes suggestions, as for `learn`.
         on_ready: gets the page's address.
@@ -136,11 +139,12 @@ def review(
         listener = socket.create_server(("127.0.0.1", port))  # Werkzeug would exit the process on a port in use.
     except OSError as error:
         raise InputError(f"cannot listen on port {port} ({error.strerror}); choose another with --port") from error
-    with listener, closing(Session(dataset, reviewer or getpass.getuser(), doubts, overlap, learn_with)) as session:
+    kind = BlindSession if blind else Session
+    with listener, closing(kind(dataset, reviewer or getpass.getuser(), doubts, overlap, learn_with)) as session:
         session.proposing.starts_by_itself = not isinstance(dataset, PairLayer)
         server = make_server(
             "127.0.0.1", port, create_app(session), True, request_handler=_QuietHandler, fd=listener.fileno()
         )
         if on_ready:
-            on_ready(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+            on_ready(f"http://127.0.0.1:{listener.getsockname()[1]}/" + (f"?queue={RANDOM_QUEUE}" if blind else ""))
         server.serve_forever()

@@ -114,7 +114,7 @@ class Session:
         """A record as its annotator made it."""
         return self.index.stored(number).automatic
 
-    def _ready_to_label(self, record: Record) -> Record:
+    def ready_to_label(self, record: Record) -> Record:
         """Where every word needs a label, each that waits for one starts with the label that marks nothing."""
         schema = self.dataset.schema
         background = next((label for label in schema.labels if label in self._drawing.background), None)
@@ -139,7 +139,7 @@ class Session:
         elif decision is None:
             decision = self.corrections.latest(key)
         record = self._as_decided(number, decision)
-        return record and self._ready_to_label(record)
+        return record and self.ready_to_label(record)
 
     def _as_decided(self, number: int, decision: Decision | None) -> Record | None:
         """The whole record as a person's decision left it. Without one, it has the annotator's labels, or a model's."""
@@ -247,21 +247,21 @@ class Session:
 
     def last_decision(self) -> Decision | None:
         """This reviewer's latest decision that still stands."""
-        made = (decision for key in self.corrections.keys for decision in self.queues.own_decisions(key))
+        made = (decision for key in self.corrections.reviewed_keys for decision in self.queues.own_decisions(key))
         return max(made, key=lambda decision: decision.time, default=None)
 
     def _made_with(self, decision: Decision) -> list[Decision]:
         """The standing decisions of the same bulk action; for any other decision, itself."""
         if not decision.batch:
             return [decision]
-        made = (one for key in self.corrections.keys for one in self.queues.own_decisions(key))
+        made = (one for key in self.corrections.reviewed_keys for one in self.queues.own_decisions(key))
         return [one for one in made if one.batch == decision.batch]
 
     def overview(self, queue: str = "all") -> Json:
         """What the page shows beside the record. In the blind queue, nothing of it comes from other reviewers."""
         schema = self.dataset.schema
         blind = queue == BLIND_QUEUE
-        keys = (key for key in self.corrections.keys if key in self.index.number_of)
+        keys = (key for key in self.corrections.reviewed_keys if key in self.index.number_of)
         decided = 0
         for key in keys:
             decided += any(decision.is_final for decision in self.queues.visible(key, queue))
