@@ -81,11 +81,13 @@ def weighed(**right):
     return weigh("accuracy", {name: mean_of(right_on(count), GROUPS) for name, count in right.items()})
 
 
-def test_gains_over_the_prior_hold_together_and_shares_are_of_the_probes_gain():
+def test_the_lookups_gains_hold_together_and_shares_are_of_the_probes_gain():
     found = weighed(prior=60, probe=160, words=85, position=60)
-    over_prior = stats.ttest_rel(right_on(160), right_on(60)).confidence_interval(1 - 0.05 / 3)
+    over_prior = stats.ttest_rel(right_on(160), right_on(60)).confidence_interval()
+    of_words = stats.ttest_rel(right_on(85), right_on(60)).confidence_interval(1 - 0.05 / 2)
     over_words = stats.ttest_rel(right_on(160), right_on(85)).confidence_interval()
     assert found.gain_over_prior["probe"].low == pytest.approx(over_prior.low)
+    assert found.gain_over_prior["words"].low == pytest.approx(of_words.low, abs=0.1)
     assert found.probe_gain_over["words"].low == pytest.approx(over_words.low)
     assert found.lookup_share == pytest.approx({"words": 25, "position": 0})
     assert found.margin == pytest.approx(7)

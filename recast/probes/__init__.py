@@ -2,6 +2,6 @@
 
 from recast.core.identity import Stage
 
-PROBING = Stage("probing", 6)  # What `check` and `probe` find.
+PROBING = Stage("probing", 7)  # What `check` and `probe` find.
 LABEL_ERRORS = Stage("doubting", 1)
 FEATURE_FILES = Stage("feature-files", 1)

@@ -120,13 +120,14 @@ def judge(evidence: Evidence) -> tuple[str, str]:
 def weigh(measure: str, scores: Mapping[str, Measure]) -> Evidence:
     """Compare the scores of the probe, the lookups and the prior, in the named measure."""
     lookups = [name for name in scores if name not in ("probe", "prior")]
-    rivals = ("probe", *lookups)
     prior = scores["prior"]
     prior_errors = 100 - float(prior.whole.mean())
     # In a group that differs unseen, a rival may mend all of the prior's usual errors, and one target at least.
     scale = max(prior_errors, 100 / prior.group_size)
-    # Any one of them that beats the prior changes the verdict, so their intervals must hold together.
-    gains = {name: (scores[name] - prior).estimate(scale).interval(comparisons=len(rivals)) for name in rivals}
+    # Any one lookup can make a shortcut, so their intervals must hold together. The probe must win every one of its
+    # comparisons, and more of those cannot make it pass by luck.
+    comparisons = {"probe": 1} | dict.fromkeys(lookups, len(lookups))
+    gains = {name: (scores[name] - prior).estimate(scale).interval(comparisons=n) for name, n in comparisons.items()}
     probe_gain = gains["probe"].value
     return Evidence(
         measure=measure,
