@@ -14,17 +14,20 @@ from gold import annotated, read_jsonl
 
 from recast.annotation.records import Record
 from recast.annotators.alignment.asking import DEFAULT_ALIGNER, alignments
+from recast.rewriting.english import are_inflections
 from training.links import content_links, fitted_scorer, linked_pairs, linked_rows
-from training.words_of import SIDES, owners, pair_items
+from training.words_of import SIDES, core, owners, pair_items
 
 FOLDS = 4
 THRESHOLDS = (0.45, 0.5, 0.55, 0.6, 0.65)
 Offer = tuple[Sequence[int], Sequence[int]]  # two phrases, as numbers of the gold's words
 
 
-def score(rows: Sequence[dict], offers: Sequence[list[Offer]]) -> str:
-    """An offered pair of phrases is right if it holds a link."""
-    gold = list(map(content_links, rows))
+def score(rows: Sequence[dict], offers: Sequence[list[Offer]], ignored: Sequence[set] = ()) -> str:
+    """An offered pair of phrases is right if it holds a link. One that holds an `ignored` pair of words is left out."""
+    ignored = ignored or [set()] * len(rows)
+    gold = [content_links(row) - pairs for row, pairs in zip(rows, ignored)]
+    offers = [[one for one in offered if pairs.isdisjoint(product(*one))] for offered, pairs in zip(offers, ignored)]
     held = [[set(product(*offer)) & links for offer in offered] for offered, links in zip(offers, gold)]
     precision = 100 * sum(map(bool, chain(*held))) / sum(map(len, held))
     recall = 100 * sum(len(set().union(*links)) for links in held) / sum(map(len, gold))
@@ -53,12 +56,20 @@ def mutual_best(rows: Sequence[dict]) -> list[list[Offer]]:
     return offers
 
 
+def inflections(row: dict) -> set[tuple[int, int]]:
+    premise, hypothesis = (enumerate(map(core, row[side].split())) for side in SIDES)
+    return {(i, j) for (i, one), (j, other) in product(premise, hypothesis) if are_inflections(one, other)}
+
+
 def on_rte2() -> None:
     rows = read_jsonl(corpora() / "rte2/alignments.jsonl")
     pairs = [{side: row[side] for side in SIDES} for row in rows]
     for options in ({}, {"aligner": DEFAULT_ALIGNER}, {"nli_model": "none"}):
         records = annotated("sa-lex", pairs, design="released", **options)
-        print(f"{options or 'default'}: {score(rows, list(map(offers_in, rows, records)))}", flush=True)
+        offers = list(map(offers_in, rows, records))
+        print(f"{options or 'default'}: {score(rows, offers)}")
+        print(f"  of different lemmas: {score(rows, offers, list(map(inflections, rows)))}")
+        print(f"  every second pair, which was set aside: {score(rows[1::2], offers[1::2])}", flush=True)
     print(f"mutual best matches: {score(rows, mutual_best(rows))}")
 
 

@@ -1,14 +1,20 @@
 """What contrasig and sa-lex cost on MNLI, beside one plain pass of their NLI model over the same pairs.
 
+    model_cost.py [PAIRS [DTYPE]]
+
 The plain pass is transformers' own, in float32, in batches of 32 pairs of like length. A build has one job and no
 cache, and includes parsing. Both are timed in CPU-seconds on one thread, in turns, after the models are loaded.
+The build is timed again without oneDNN. It then multiplies as the plain pass does, so that ratio hardly depends on who
+made the processor.
 """
 
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from unittest import mock
 
+import numpy as np
 import torch
 import transformers
 from common import corpora
@@ -16,8 +22,8 @@ from gold import annotated, read_jsonl
 
 from recast.models.pinned import NLI_MODEL, REVISIONS
 
-PAIRS_A_TURN = 256
 TURNS = 2
+PAIRS_A_TURN = int(sys.argv[1] if sys.argv[1:] else 512) // TURNS
 BATCH = 32
 torch.set_num_threads(1)
 tokenizer = transformers.AutoTokenizer.from_pretrained(NLI_MODEL, revision=REVISIONS[NLI_MODEL])
@@ -44,15 +50,14 @@ def compare(task: str, rows: list[dict], **options: object) -> None:
     build(rows[1:20])
     plain_pass(rows[1:20])
     turns = [sample[turn::TURNS][:PAIRS_A_TURN] for turn in range(TURNS)]
-    plain, built = map(sum, zip(*((cpu_seconds(plain_pass, turn), cpu_seconds(build, turn)) for turn in turns)))
-    each = 1000 / (TURNS * PAIRS_A_TURN)
-    print(
-        f"{task} {options or ''}: {built * each:.0f} ms a pair; plain {plain * each:.0f} ms; ratio {built / plain:.2f}",
-        flush=True,
-    )
+    works = plain_pass, build, mock.patch("recast.models.speed_ups._use_onednn", lambda *_: None)(build)
+    seconds = np.array([[cpu_seconds(work, turn) for work in works] for turn in turns])
+    plain, built, unaided = 1000 * seconds.mean(0) / PAIRS_A_TURN
+    ratios = f"ratio {built / plain:.2f}, and without oneDNN {unaided / plain:.2f}"
+    print(f"{task} {options or ''}: {built:.0f} ms a pair; plain {plain:.0f} ms; {ratios}", flush=True)
 
 
 mnli = read_jsonl(corpora() / "mnli/pairs.jsonl")
-settings = {"dtype": sys.argv[1]} if sys.argv[1:] else {}
+settings = {"dtype": sys.argv[2]} if sys.argv[2:] else {}
 compare("contrasig", [row for row in mnli if row["label"] == "contradiction"], **settings)
 compare("sa-lex", mnli, design="released", **settings)

@@ -141,6 +141,24 @@ def test_a_long_edit_is_left_to_the_aligner_and_without_one_stands_as_it_is(tmp_
     assert record.flags == ["long-edit"]
 
 
+@pytest.mark.parametrize(("old", "new"), [("feeds", "fed"), ("child", "children"), ("cat", "cats")])
+def test_another_form_of_a_word_is_no_substitution(old, new):
+    premise = "A child feeds the cat in the garden."
+    assert recast.annotate("sa-lex", premise, premise.replace(old, new)).reason == "same-word"
+
+
+def test_the_controlled_design_links_no_two_forms_of_a_word(tmp_path):
+    edits = [("horse", "horses"), ("piano", "pianos"), ("apple", "pears"), ("truck", "vans")]
+    rows = [{"premise": f"She saw the {old}.", "hypothesis": f"She saw the {new}."} for old, new in edits]
+    built = recast.build("sa-lex", rows, tmp_path / "out", split="none")
+    assert set().union(*map(aligned_in, recast.Dataset(built.path).records())) == set(edits[2:])
+
+
+def test_the_aligner_flags_a_link_between_two_forms_of_a_word():
+    record = recast.annotate("sa-lex", PURCHASE[0], "The firm is purchasing a factory.")
+    assert record.flags == ["inflection"] and not recast.annotate("sa-lex", *PURCHASE).flags
+
+
 def test_a_word_is_aligned_with_a_whole_phrase():
     premise = "After the storm reached the northern coast, nine sailors lost their lives in the harbour."
     assert ("lost their lives", "died") in aligned_in(recast.annotate("sa-lex", premise, "Nine sailors died."))

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from importlib.util import find_spec
@@ -58,6 +59,21 @@ def is_form_of_its_lemma(word: Word) -> bool:
         return True
     spellings = _spellings(word.lemma, _CLASSES[word.upos]) or {}
     return any(word.lower in forms for forms in spellings.values())
+
+
+@cache
+def _entries_by_form() -> dict[str, set[tuple[str, str]]]:
+    entries = defaultdict(set)
+    for (lemma, word_class), cells in _tables()[0].items():
+        for form in (lemma, *re.findall("[^,/]+", cells)):
+            entries[form.lower()].add((lemma, word_class))
+    return dict(entries)
+
+
+def are_inflections(one: str, other: str) -> bool:
+    """Whether the tables have the two as different forms of one word, as they have "ran" and "running"."""
+    first, second = (_entries_by_form().get(form.lower(), set()) for form in (one, other))
+    return one.lower() != other.lower() and not first.isdisjoint(second)
 
 
 def is_always_capital(word: Word) -> bool:

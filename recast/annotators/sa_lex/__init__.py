@@ -21,12 +21,14 @@ from recast.annotators.sa_lex.substitutions import (
 )
 from recast.annotators.sa_lex.twins import annotate_twin, with_twins
 from recast.core.json_rows import Json
+from recast.rewriting.english import are_inflections
 from recast.schemas.task_schema import load_schema
 from recast.tasks.abilities import NegativeEdges, Origins
 from recast.tasks.task import Annotation, Annotator, Item, Task, raised
 
 LEAST_CONFIDENCE = 0.57
 _NOT_ONE_EDIT = Rejection("not-one-substitution", "the sentences are the same, or differ in more than one short phrase")
+_SAME_WORD = Rejection("same-word", "the sentences differ only in the form of a word")
 _WITHOUT_MODELS = (
     "With --nli-model none a smaller encoder finds the links, and with --aligner none no model does; "
     "each gives other labels"
@@ -44,6 +46,9 @@ def _is_long(edits: list[tuple[Span, Span]]) -> bool:
 
 
 def _substituted(item: Item, edits: list[tuple[Span, Span]]) -> Annotation:
+    old, new = (" ".join(side.tokens[slice(*span)]) for side, span in zip(item.sentences, edits[0]))
+    if are_inflections(old, new):
+        return _SAME_WORD
     targets = aligned_targets(item, edits, [{"rule": "substitution"} for _ in edits])
     flags = raised({"long-edit": _is_long(edits), "repeated-edit": len(edits) > 1})
     return targets if isinstance(targets, Rejection) else item.record(targets, flags=flags)
@@ -65,10 +70,12 @@ def _aligned(item: Item, alignment: Alignment, nli_answer: Json | None) -> Annot
         return Rejection("no-alignment", "no two different words correspond")
     rule = "aligner" if nli_answer else "aligner-without-attention"
     infos = [{"rule": rule, "confidence": round(link.confidence, 2)} for link in links]
+    premise, hypothesis = item.sentences
+    inflected = any(are_inflections(premise[link.heads[0]].form, hypothesis[link.heads[1]].form) for link in links)
     targets = aligned_targets(item, [link.spans for link in links], infos)
     if isinstance(targets, Rejection):
         return targets
-    return item.record(targets, confidence=round(links[-1].confidence, 2))
+    return item.record(targets, flags=raised({"inflection": inflected}), confidence=round(links[-1].confidence, 2))
 
 
 def _by_models(items: list[Item]) -> list[Annotation]:
@@ -109,7 +116,7 @@ TASK = Task.of(
         advice=partial(design_advice, weakness=_WEAKNESS),
         features=False,
         language="en",
-        version=6,
+        version=7,
     ),
     ALIGNMENT_DRAWING,
     DESIGN_LAYER,

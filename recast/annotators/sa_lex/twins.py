@@ -18,12 +18,15 @@ from recast.annotators.alignment.edits import changed_spans
 from recast.annotators.sa_lex.substitutions import substitutions, words_apart
 from recast.annotators.windows import by_windows, same_premise
 from recast.core.identity import digest
+from recast.rewriting.english import are_inflections
 from recast.tasks.options import TaskOptions
 from recast.tasks.task import Annotation, Item
 
 PARTNERS_TRIED = 200
 _VOWELS = tuple("aeiou")
-_NOT_ONE_WORD = Rejection("not-one-word", "the pair does not replace one word by one; --design released takes any pair")
+_NOT_ONE_WORD = Rejection(
+    "not-one-word", "the pair does not replace one word by another; --design released takes any pair"
+)
 _REPEATED = Rejection("repeated-words", "another row has the same two words")
 _NO_PARTNER = Rejection("no-twin", "no other row has an unrelated word to trade; --design released needs none")
 
@@ -44,6 +47,8 @@ def _swap(row: int, example: Example) -> _Swap | None:
     old, new = (list(re.finditer(r"\w+|[^\w\s]", text)) for text in example.texts)
     (a, b), (c, d) = changed_spans([word[0] for word in old], [word[0] for word in new])
     if b - a != 1 or d - c != 1 or not (old[a][0].isalpha() and new[c][0].isalpha()):
+        return None
+    if are_inflections(old[a][0], new[c][0]):
         return None
     return _Swap(row, old[a][0].lower(), new[c][0].lower(), new[c].span())
 
