@@ -80,13 +80,6 @@ def signature_counts(row: dict, found: list[Found]) -> Counts:
     return exactly(content & {spans[0][0] for _, spans, _ in found}, majority)
 
 
-def cross_validated_signatures(rows: list[dict]) -> list[recast.Record]:
-    """The shipped weights were fitted to these very pairs."""
-    from signatures import cross_validated
-
-    return cross_validated()
-
-
 def role_rows() -> list[dict]:
     return [row | {"text": " ".join(row["words"])} for row in drawn(read_jsonl(corpora() / "ewt/roles.jsonl"), 140)]
 
@@ -155,20 +148,20 @@ class Case:
     counts: Callable[[dict, list[Found]], Counts]
     pretokenized: bool = True
     options: dict | None = None
-    annotator: Callable[[list[dict]], list[recast.Record]] | None = None
+    scored_every: int = 1  # With 2, only every second row: the annotator learned from the others.
 
     def found(self, rows: list[dict], records: Sequence[recast.Record | None]) -> list[list[Found]]:
         background = recast.load_task(self.task).drawing.background
         return [found_in(row, record, background) for row, record in zip(rows, records, strict=True)]
 
     def by_default(self, rows: list[dict]) -> Sequence[recast.Record | None]:
-        if self.annotator:
-            return self.annotator(rows)
-        return annotated(self.task, list(map(texts_of, rows)), pretokenized=True, balance="none", **self.options or {})
+        return annotated(
+            self.task, list(map(texts_of, rows)), pretokenized=self.pretokenized, balance="none", **self.options or {}
+        )
 
 
 CASES = {
-    "contrasig": Case("contrasig", signature_rows, signature_counts, False, annotator=cross_validated_signatures),
+    "contrasig": Case("contrasig", signature_rows, signature_counts, False, {"label": "contradiction"}, scored_every=2),
     "srl": Case("srl", role_rows, role_counts),
     "monotonicity": Case("monotonicity", polarity_rows, polarity_counts),
     "whgap": Case("whgap", gap_rows, gap_counts),
@@ -209,8 +202,12 @@ def f1(sums: np.ndarray) -> np.ndarray:
 
 def score(name: str) -> None:
     case = CASES[name]
-    rows = case.rows()
-    systems = {"default": case.found(rows, case.by_default(rows)), "model": read_jsonl(STORED / f"{name}.jsonl")}
+    scored = slice(case.scored_every - 1, None, case.scored_every)
+    rows = case.rows()[scored]
+    systems = {
+        "default": case.found(rows, case.by_default(rows)),
+        "model": read_jsonl(STORED / f"{name}.jsonl")[scored],
+    }
     measures = []
     for system, found in systems.items():
         counts = np.array([case.counts(*pair) for pair in zip(rows, found, strict=True)], float)
