@@ -244,9 +244,12 @@ class Histories(RuleBasedStateMachine):
         with session as reviewer:
             new = self.choices()[0]
             if name and new in reviewer.dataset.schema.labels:
+                number = reviewer.index.number_of_id[name]
                 labels = self.labelled(name, "accept")
+                if not (self.reference.made(self.layer, name, "person") or reviewer.automatic(number).is_silent):
+                    labels = self.annotation[name]  # A model's labels are only suggestions there.
                 if labels.get(OBJECT) != new:
-                    reviewer.act(reviewer.index.number_of_id[name], action, label(OBJECT, OBJECT + 1, new))
+                    reviewer.act(number, action, label(OBJECT, OBJECT + 1, new))
                     self.said(name).append(Said("person", action, labels | {OBJECT: new}, "all"))
 
     @rule(which=st.integers(0, 30))
