@@ -58,8 +58,8 @@ def card_of(data):
 
 
 def test_cards_and_reports_name_the_model_its_settings_and_its_guidelines(data, tmp_path):
-    answer_in_batch(data, lambda record: record, "same", size=3)  # It agrees with the rule, and is named all the same.
-    assert "3 record(s) by the model same (guidelines " in card_of(data)
+    answer_in_batch(data, lambda record: record, "<b>", size=3)  # It agrees with the rule, and is named all the same.
+    assert r"3 record(s) by the model \<b\> (guidelines " in card_of(data)
     hints = write(tmp_path / "hints.txt", "Objects too.")
     answer_in_batch(data, right, "big", size=12, guidelines=hints, settings={"temperature": 0})
     review(data, 10)
