@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt --editable
 BIOME := npx --yes @biomejs/biome@2.2.4
-# pip compiles every package but an editable one.
+# Every package is compiled as it is installed, except an editable one.
 COMPILE := $(BIN)/python -m compileall -q recast
 
 .PHONY: first demo test lint
@@ -23,17 +23,18 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIOME) check --error-on-warnings
 
-$(BIN)/pip:
+# uv installs several times as fast as pip. PyTorch is left to pip, whose settings may choose its build.
+$(BIN)/uv:
+	@echo "Installing into .venv; the first time takes a few minutes."
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt torch uv
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing recast into .venv; the first time takes a few minutes."
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) .
 	$(COMPILE)
 	@touch $@
 
-.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing recast and its test tools into .venv; the first time takes a few minutes."
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) '.[dev]'
 	$(COMPILE)
 	@touch $@ .venv/installed
