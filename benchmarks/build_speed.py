@@ -25,6 +25,7 @@ SOURCES = {
     "sa-ap": "winogender/all_sentences.tsv",
     "sa-rk": "dnc/kg_relations.json",
     "semgraph:pairs": "sick",  # The worst case: each sentence is parsed once, but annotated in three pairs.
+    "semgraph:mnli": "mnli/pairs.jsonl",
 }
 PARALLEL_SENTENCES = 50_000
 ROUNDS = 3
