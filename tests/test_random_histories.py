@@ -213,9 +213,14 @@ class Histories(RuleBasedStateMachine):
                 return completion('{"targets": []}', model=model, finish="length")
             return record.with_targets(recast.Target((word, word + 1), value) for word, value in labels.items())
 
-        for record in answer_in_batch(self.data, answer, model, size=size, queue=queue)["asked"]:
-            if answers[record.text] is not None:
-                self.said(record.id).append(Said("model", "accept", dict(answers[record.text]), "all", model))
+        asked = answer_in_batch(self.data, answer, model, size=size, queue=queue)["asked"]
+        # A reply also answers a twin that went out in an earlier batch, since its request is the same.
+        decided = {
+            one.record_id: one.text for one in recast.Dataset(self.data).corrections.in_layer() if one.reviewer == model
+        }
+        assert decided.keys() >= {record.id for record in asked if answers[record.text] is not None}
+        for name, text in decided.items():
+            self.said(name).append(Said("model", "accept", dict(answers[text]), "all", model))
 
     @precondition(lambda self: self.merged)
     @rule(which=st.integers(0, 9), login=st.sampled_from([None, "laptop"]))
