@@ -1,6 +1,6 @@
 """What contrasig and sa-lex cost on MNLI, beside one plain pass of their NLI model over the same pairs.
 
-    model_cost.py [PAIRS [DTYPE]]
+    model_cost.py [TURNS [DTYPE]]
 
 The plain pass is transformers' own, in float32, in batches of 32 pairs of like length. A build has one job and no
 cache, and includes parsing. Both are timed in CPU-seconds on one thread, in turns, after the models are loaded.
@@ -22,8 +22,8 @@ from gold import annotated, read_jsonl
 
 from recast.models.pinned import NLI_MODEL, REVISIONS
 
-TURNS = 2
-PAIRS_A_TURN = int(sys.argv[1] if sys.argv[1:] else 512) // TURNS
+TURNS = int(sys.argv[1]) if sys.argv[1:] else 2
+PAIRS_A_TURN = 256  # With fewer, the plain pass would be much padding, which flatters the ratio.
 BATCH = 32
 torch.set_num_threads(1)
 tokenizer = transformers.AutoTokenizer.from_pretrained(NLI_MODEL, revision=REVISIONS[NLI_MODEL])
