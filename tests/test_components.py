@@ -197,6 +197,7 @@ def test_no_package_outside_the_annotators_names_a_task():
         if not (name := file.relative_to(ROOT / "recast").as_posix()).startswith(("annotators/", "migrations"))
         for task in names.findall(without_examples(file.read_text(encoding="utf-8")))
     }
+    found.remove(("sources/misreading.py", "srl"))  # There it is the name of a corpus's column of roles.
     assert {(name, task) for name, task in found if not (task == "whgap" and name in with_gap_commands)} == set()
 
 
