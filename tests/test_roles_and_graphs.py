@@ -4,6 +4,9 @@ import pytest
 from helpers import conllu, edges, records, write
 
 import recast
+from recast.annotation.sentence import Role
+from recast.parsing.parser import load_parser
+from recast.parsing.roles.sharing import with_implied
 
 
 @pytest.mark.parametrize(
@@ -43,3 +46,33 @@ def test_all_labels_occur_and_nearness_does_not_give_links_away(built):
     counts = Counter((abs(t.span1[0] - t.span2[0]), t.label == "no-relation") for t in targets)
     unlinked_shares = [counts[d, True] / (counts[d, True] + counts[d, False]) for d in (1, 2, 3, 4)]
     assert max(unlinked_shares) - min(unlinked_shares) < 0.06
+
+
+@pytest.mark.parametrize(
+    ("text", "verbs"),
+    [
+        ("The agency works to prevent, detect, and eliminate fraud.", {"prevent", "detect", "eliminate"}),
+        ("We must identify, assess and manage fraud.", {"identify", "assess", "manage"}),
+        ("She smiled and denied fraud.", {"denied"}),
+        ("He was arrested and admitted fraud.", {"admitted"}),
+        ("They left early and reported fraud.", {"reported"}),
+    ],
+)
+def test_coordinated_verbs_share_an_object_if_they_can_take_one(text, verbs):
+    (sentence,) = load_parser().parse([text])
+    fraud = sentence.tokens.index("fraud")
+    last = Role(fraud - 1, fraud, "ARG1", "learned", (fraud, fraud + 1))
+    assert {sentence[role.predicate].form for role in with_implied(sentence, [last])} == verbs
+
+
+def test_a_relative_pronoun_brings_its_antecedent():
+    (sentence,) = load_parser().parse(["I liked the old song that you wrote."])
+    pronoun = Role(7, 5, "R-ARG1", "learned", (5, 6), "write.01", 0.9)
+    noun = Role(7, 4, "ARG1", "antecedent", (2, 5), "write.01", 0.9)
+    assert with_implied(sentence, [pronoun]) == [noun, pronoun]
+    assert with_implied(sentence, [noun, pronoun]) == [noun, pronoun]
+
+
+def test_the_graph_links_a_shared_object_to_each_verb():
+    graph = edges(recast.annotate("semgraph", "The agency works to prevent, detect, and eliminate fraud."))
+    assert {(verb, "relation-to-concept", "fraud") for verb in ("prevent", "detect", "eliminate")} <= graph

@@ -112,7 +112,7 @@ TASK = Task.of(
         depends_on=lambda options: labeller_identity(options.roles),
         features=False,
         language="en",
-        version=3,
+        version=4,
     ),
     Origins("rule", {"role:*:learned": "model"}),
     Drawing(background=("no-relation",)),

@@ -69,7 +69,7 @@ TASK = Task.of(
         takes="roles",
         features=False,
         language="en",
-        version=3,
+        version=4,
     ),
     Origins("rule", {"propbank": "source", "learned": "model"}),
     Rewriting(rewrite),

@@ -13,10 +13,11 @@ from recast.models.pinned import ACCURATE_ENCODER, pinned
 from recast.parsing.learned import shipped
 from recast.parsing.roles.rules import rule_roles
 from recast.parsing.roles.scales import with_scales
+from recast.parsing.roles.sharing import with_implied
 from recast.storage.cache import remembered
 from recast.storage.hashes import file_hash
 
-ROLES = Stage("roles", 2)  # With the shipped weights.
+ROLES = Stage("roles", 3)  # With the shipped weights.
 LEARNED = "learned"
 ENCODER = "encoder"
 RULES = "rules"
@@ -81,8 +82,9 @@ def _learned_roles(sentences: Sequence[Sentence], labeller: str, options: Device
         labelled = [sentence.found_roles or [] for sentence in sentences]
     else:
         labelled = _network(labeller, options).predict(sentences)
-    # A user's own model may follow another scheme.
-    return list(map(with_scales, sentences, labelled)) if labeller in SHIPPED else labelled
+    if labeller not in SHIPPED:  # A user's own model may follow another scheme.
+        return labelled
+    return [with_scales(sentence, with_implied(sentence, roles)) for sentence, roles in zip(sentences, labelled)]
 
 
 def _remembered_roles(sentences: Sequence[Sentence], labeller: str, options: DeviceOptions) -> list[list[Role]]:

@@ -60,7 +60,8 @@ def understood_subject(sentence: Sentence, verb: Word) -> tuple[Word, str] | Non
     return (subject, rule or "subject") if subject else None
 
 
-def _antecedent(sentence: Sentence, pronoun: Word) -> Word | None:
+def antecedent(sentence: Sentence, pronoun: Word) -> Word | None:
+    """The noun that a relative pronoun stands for, if the word is one."""
     if pronoun.lower in RELATIVE_PRONOUNS or pronoun.lower in ("where", "when"):
         for clause in sentence.ancestors(pronoun):
             if clause.deprel == "acl:relcl":
@@ -70,7 +71,7 @@ def _antecedent(sentence: Sentence, pronoun: Word) -> Word | None:
 
 def _arguments(sentence: Sentence, verb: Word) -> Iterator[Argument]:
     for word, label, rule in _surface_arguments(sentence, verb):
-        if noun := _antecedent(sentence, word):
+        if noun := antecedent(sentence, word):
             yield noun, label, "relative-clause"
             yield word, f"R-{label}", "relative-pronoun"
         else:
