@@ -1,4 +1,4 @@
-"""Gaps from plain text, on Rimell et al.'s sentences and on test files of three treebanks: text_gaps.py [accurate]
+"""Gaps from plain text, on Rimell et al.'s sentences and on files of three treebanks: text_gaps.py [accurate]
 
 `accurate` scores only the first of these, from the trees of --accurate.
 """
@@ -13,9 +13,10 @@ from gold import f_score, read_jsonl
 
 from recast.annotation.sentence import Sentence
 from recast.annotators.whgap.finder import shipped_finder
-from recast.annotators.whgap.from_trees import filler_of
 from recast.parsing.parser import load_parser
 from training.gaps import traced
+
+CRAFT_STEP = 6  # Its test files are long, so only one sentence in so many is scored.
 
 
 def plain_rule(sentence: Sentence) -> set[tuple[int, int]]:
@@ -49,9 +50,11 @@ for name, system in (("learned", learned), ("plain rule", plain_rule)):
         hits[row["kind"]] += [is_found(gap, system(sentence), sentence.tokens) for gap in row["gaps"]]
     kinds = ", ".join(f"{kind} {sum(found)}/{len(found)}" for kind, found in hits.items())
     print(f"Rimell et al., {name}: recall {100 * np.mean(list(chain(*hits.values()))):.1f} ({kinds})")
-for corpus in () if is_accurate else ("wsj", "masc", "craft"):
-    cases = traced(corpora() / "treebanks/test" / corpus)
-    gold = {(n, gap.host.head.start, filler_of(gap.site)) for n, (_, found) in enumerate(cases) for gap in found}
+for corpus in () if is_accurate else ("train/wsj", "test/wsj", "test/masc", "test/craft"):
+    cases = traced(corpora() / "treebanks" / corpus, step=CRAFT_STEP if "craft" in corpus else 1)
+    if corpus == "train/wsj":  # The finder is not trained on it. The errors in its first half were read.
+        cases = cases[(len(cases) - 1) // 2 :]
+    gold = {(n, gap.host, gap.filler) for n, (_, found) in enumerate(cases) for gap in found}
     scores = [
         f_score({(n, *pair) for n, (sentence, _) in enumerate(cases) for pair in system(sentence)}, gold)
         for system in (learned, plain_rule)

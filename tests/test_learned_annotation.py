@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from helpers import ROOT, cli, records, words, write, write_jsonl
+from helpers import ROOT, cli, conllu, records, words, write, write_jsonl
 
 import recast
 from recast.annotation.sentence import Word
+from recast.annotators.whgap.finder import shipped_finder
 from recast.models.transformer import TransformerEncoder
+from recast.parsing.from_conllu import sentence_from_conllu
 from recast.parsing.learned.corrector import _lemma
 from recast.parsing.roles.labeller import Labeller
 from recast.probes.cautions import made_labels
@@ -161,6 +163,9 @@ def test_the_shipped_weights_are_small_and_no_pickles():
         ("He ate what she cooked.", {("what", "cooked")}),
         ("This is the town that we talked about.", {("town", "about")}),
         ("I saw the car that she said he bought.", {("car", "bought")}),
+        ("Everyone I know laughed.", {("Everyone", "know")}),
+        ("She remembers the parties she used to throw.", {("parties", "throw")}),
+        ("She gave him a book to read.", {("book", "read")}),
         ("I met the woman who wrote the book and directed the film.", {("woman", "wrote")}),
     ],
 )
@@ -168,6 +173,12 @@ def test_gaps_in_plain_text(text, gaps):
     record = recast.annotate("whgap", text)
     hosts = [target for target in record.targets if target.label == "gap-host"]
     assert {(record.tokens[target.info["filler"]], words(record, target.span2)) for target in hosts} >= gaps
+
+
+def test_the_gap_of_a_small_clause_is_its_adjectives():
+    rows = ["tasks NOUN NNS 0 root", "that PRON WDT 4 obj", "they PRON PRP 4 nsubj", "find VERB VBP 1 acl:relcl"]
+    (gap,) = shipped_finder().predict(sentence_from_conllu(conllu(*rows, "hard ADJ JJ 4 xcomp")))
+    assert (gap.filler.form, [host.form for host in gap.hosts]) == ("tasks", ["hard"])
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from recast.annotators.contrasig.tagger import Evidence, Tagger, TaggerExample
 from recast.annotators.whgap.corpus import read_treebank
 from recast.annotators.whgap.dependencies import find_dependencies
 from recast.annotators.whgap.finder import GapFinder
+from recast.annotators.whgap.finder_training import KnownGap
 from recast.annotators.whgap.higgins import HigginsModel
 from recast.annotators.whgap.ranker import PathRanker
 from recast.learning.annotator import LearnedAnnotator, Lessons
@@ -90,12 +91,12 @@ def roles():
 def gaps_in_text():
     sources = [tree.source for tree in treebank().trees]
     sentences = load_parser(pretokenized=True).parse([" ".join(source.words()) for source in sources])
-    traced = [(sentence, find_dependencies(source)[0]) for sentence, source in zip(sentences, sources)]
+    traced = [(one, list(map(KnownGap.of, find_dependencies(source)[0]))) for one, source in zip(sentences, sources)]
 
     def hosts(model):
         return [{host.index for gap in model.predict(sentence) for host in gap.hosts} for sentence in sentences]
 
-    return Trial(traced, hosts, [{gap.host.head.start for gap in gaps} for _, gaps in traced])
+    return Trial(traced, hosts, [{gap.host for gap in gaps} for _, gaps in traced])
 
 
 def gaps_in_trees():

@@ -45,7 +45,7 @@ TASK = Task.of(
         tallies=("untraced_wh_phrases",),
         features=False,
         language="en",
-        version=2,
+        version=3,
     ),
     Origins("model", {"trace": "source", "null-operator": "source", "in-reach": "rule"}),
     Sidecars({"paths": paths}),

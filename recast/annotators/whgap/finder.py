@@ -20,6 +20,7 @@ from recast.annotators.whgap.sites import (
     must_have_gap,
     possible_hosts,
     text_sites,
+    true_host,
 )
 from recast.annotators.whgap.text_features import filler_features, host_features, lacks, predicate_of
 from recast.core.progress import Progress, silent
@@ -69,7 +70,7 @@ class GapFinder(Learner[Sequence[Traced], Sentence, list[TextGap]]):
 
     @classmethod
     def fit(cls, examples: Sequence[Traced], *, progress: Progress = silent) -> Self:
-        """Learn from parsed sentences, each with the dependencies that a treebank's traces give."""
+        """Learn from parsed sentences, each with its gaps."""
         frames = verb_frames(sentence for sentence, _ in examples)
         return cls(frames, fitted_weights(examples, frames))
 
@@ -151,7 +152,7 @@ class GapFinder(Learner[Sequence[Traced], Sentence, list[TextGap]]):
         noun, noun_probability = _likeliest(nouns, self._probabilities(filler_features(sentence, site, nouns)))
         filler = [noun, *noun.dependents("flat")][-1]  # As in treebanks, a name is headed by its last word.
         slot = self._slot(sentence, site, host, filler)
-        hosts = [host, *self._across_the_board(sentence, site, host, slot)]
+        hosts = [true_host(sentence, site, host), *self._across_the_board(sentence, site, host, slot)]
         later = [word for word in site.clause.subtree() if word.index >= site.span[1] and word not in hosts]
         others = list(filter(_is_verb_or_preposition, later))
         return TextGap(site, hosts, others, filler, slot, round(host_probability * noun_probability, 2))
@@ -178,7 +179,7 @@ def _likeliest(words: Sequence[Word], probabilities: Sequence[float]) -> tuple[W
 
 @cache
 def shipped_finder() -> GapFinder:
-    """The one that was fitted to the traces of MASC and CRAFT."""
+    """The one that was fitted to the traces of MASC and CRAFT, and to a language model's labels of news."""
     return GapFinder.load(SHIPPED_FINDER)
 
 

@@ -1,27 +1,44 @@
-"""Training the gap finder: a treebank's traces, laid over our parser's trees of the same words."""
+"""Training the gap finder: known gaps, laid over our parser's trees of the same words."""
 
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from recast.annotation.sentence import Sentence, Word
+from recast.annotation.spans import Span
 from recast.annotators.whgap.dependencies import Dependency
 from recast.annotators.whgap.from_trees import filler_of, wh_span
-from recast.annotators.whgap.sites import TextSite, filler_candidates, host_candidates, text_sites
+from recast.annotators.whgap.sites import TextSite, filler_candidates, host_candidates, text_sites, true_host
 from recast.annotators.whgap.text_features import filler_features, host_features
 from recast.core.errors import DataError
 from recast.models.linear import fit_choices, incidence
 from recast.parsing.roles.rules import is_passive
 
-PENALTY = 0.5
+PENALTY = 3.0
 ITERATIONS = 150
 LEAST_WEIGHT = 0.01
 _LEAST_USES = 3  # of a verb
 _GRADES = 4  # of how often a verb has an object
-Traced = tuple[Sentence, list[Dependency]]  # the parser's tree, and the treebank's dependencies in the same words
 _Choice = tuple[list[list[str]], list[bool]]  # each option's features, and whether it is right
+
+
+class KnownGap(NamedTuple):
+    """A gap to learn from: its WH phrase, and the places of its host and its filler."""
+
+    span: Span
+    host: int
+    filler: int
+
+    @classmethod
+    def of(cls, dependency: Dependency) -> Self:
+        """The gap that a treebank's trace shows."""
+        return cls(wh_span(dependency.site), dependency.host.head.start, filler_of(dependency.site))
+
+
+Traced = tuple[Sentence, list[KnownGap]]  # the parser's tree, and the gaps in the same words
 
 
 def verb_frames(sentences: Iterable[Sentence]) -> dict[str, int]:
@@ -37,8 +54,8 @@ def verb_frames(sentences: Iterable[Sentence]) -> dict[str, int]:
     }
 
 
-def _starts_at(dependency: Dependency, site: TextSite) -> bool:
-    start, end = wh_span(dependency.site)
+def _starts_at(gap: KnownGap, site: TextSite) -> bool:
+    start, end = gap.span
     return max(start, site.span[0]) < min(end, site.span[1])
 
 
@@ -47,13 +64,14 @@ def _possible_heads(noun: Word) -> set[int]:
     return {noun.index, *(part.index for part in noun.dependents("flat", "conj", "nummod"))}
 
 
-def _choices(sentence: Sentence, dependencies: Sequence[Dependency], frames: Mapping[str, int]) -> Iterator[_Choice]:
+def _choices(sentence: Sentence, gaps: Sequence[KnownGap], frames: Mapping[str, int]) -> Iterator[_Choice]:
     for site in text_sites(sentence):
-        gold = [dependency for dependency in dependencies if _starts_at(dependency, site)]
-        hosts = {dependency.host.head.start for dependency in gold}
+        gold = [gap for gap in gaps if _starts_at(gap, site)]
+        hosts = {gap.host for gap in gold}
         words = host_candidates(sentence, site)
-        yield host_features(sentence, site, words, frames), [*(word.index in hosts for word in words), not gold]
-        fillers = {filler_of(dependency.site) for dependency in gold}
+        is_host = [word.index in hosts or true_host(sentence, site, word).index in hosts for word in words]
+        yield host_features(sentence, site, words, frames), [*is_host, not gold]
+        fillers = {gap.filler for gap in gold}
         nouns = filler_candidates(sentence, site)
         yield filler_features(sentence, site, nouns), [bool(_possible_heads(noun) & fillers) for noun in nouns]
 

@@ -1,16 +1,20 @@
 """The places in a parsed sentence where a WH dependency may start, and the words that could host or fill its gap."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from recast.annotation.sentence import FINITE_TAGS, NOMINAL, ROOT, Sentence, Word
 from recast.annotation.spans import Span
 from recast.parsing.flags import heads_clause, is_finite
+from recast.parsing.roles.rules import VERBS, is_passive
 from recast.storage.word_lists import word_lists
 
 WH_TAGS = frozenset({"WDT", "WP", "WP$", "WRB"})
 MAX_REACH = 60  # words from the WH phrase
 _NEAR = 16
+_SUBJECT_LENGTH = 5  # words, in a clause that the parser missed
+_FILLER_REACH = 10  # words before the WH phrase
 _LISTS = word_lists(__file__)["words"]
 _INSIDE_PHRASE = frozenset({"det", "amod", "advmod", "compound", "nummod"})
 _NOUNS = NOMINAL | {"DET", "SYM"}
@@ -74,9 +78,14 @@ def _clause_of(sentence: Sentence, head: Word, span: Span) -> Word:
     return top
 
 
+def _is_noun(word: Word) -> bool:
+    """Also true of an adjective that heads a noun phrase: "the best that we have"."""
+    return word.upos in _NOUNS or (word.upos == "ADJ" and word.dependent("det") is not None)
+
+
 def _follows_noun(sentence: Sentence, start: int) -> bool:
     before = (word for word in reversed(sentence.words[max(0, start - 3) : start]) if not word.is_punctuation)
-    return any(word.upos in _NOUNS for word in islice(before, 1))
+    return any(map(_is_noun, islice(before, 1)))
 
 
 def text_sites(sentence: Sentence) -> list[TextSite]:
@@ -109,7 +118,27 @@ def text_sites(sentence: Sentence) -> list[TextSite]:
             sites.append(
                 TextSite((start, start + 1), "0 to" if first.lower in ("to", "for") else "0", None, word, True)
             )
+    covered = {place for site in sites for place in range(site.span[0], site.span[1] + 1)}
+    sites += [site for site in _unparsed_relatives(sentence) if not covered.intersection(site.span)]
     return sorted({site.span: site for site in sites}.values(), key=lambda site: site.span)
+
+
+def _unparsed_relatives(sentence: Sentence) -> Iterator[TextSite]:
+    """Where the words alone suggest a relative clause: a noun, and then "to" or a subject and its verb."""
+    for noun, opening in pairwise(sentence.words):
+        if noun.upos != "NOUN" and noun.lower not in _LISTS["antecedents"]:
+            continue
+        near = takewhile(lambda word: not word.is_punctuation, sentence.words[opening.index + 1 :][:_SUBJECT_LENGTH])
+        verb = next((word for word in near if word.upos in ("VERB", "AUX")), None)
+        if verb is None:
+            continue
+        clause = sentence[verb.head] if verb.relation in ("aux", "cop") else verb
+        span = (noun.index, opening.index)
+        opens_subject = opening.xpos in ("PRP", "PRP$", "DT", "NNP") or (noun.xpos, opening.xpos) == ("NNS", "NNS")
+        if opening.lower == "to" and verb.xpos == "VB":
+            yield TextSite(span, "0 to", None, clause, True)
+        elif opens_subject and verb.xpos in FINITE_TAGS:
+            yield TextSite(span, "0", None, clause, True)
 
 
 def is_stranded(sentence: Sentence, word: Word) -> bool:
@@ -144,6 +173,12 @@ def _within_reach(sentence: Sentence, site: TextSite, later: list[Word]) -> list
     return later[:_NEAR]
 
 
+def _is_main_verb(sentence: Sentence, site: TextSite, verb: Word) -> bool:
+    """As "laughed" is in "everyone I know laughed", where no other verb is left for the noun."""
+    others = [*sentence.words[: site.span[0]], *sentence.words[verb.index + 1 :]]
+    return site.word in ("0", "that") and not any(word.xpos in FINITE_TAGS for word in others)
+
+
 def _evident_holes(sentence: Sentence, site: TextSite, later: list[Word]) -> list[Word]:
     """Where the words alone show that a noun phrase is missing. Treebanks have too few of these to learn them from."""
     if is_adverbial(site) or _opens_with_verb(sentence, site) or site.word == "0 to":
@@ -170,6 +205,7 @@ def _evident_holes(sentence: Sentence, site: TextSite, later: list[Word]) -> lis
             and after is not None
             and after.xpos in FINITE_TAGS
             and after.lemma != "do"
+            and not _is_main_verb(sentence, site, after)
         ):
             holes.append(sentence[after.head] if after.relation == "aux" else after)  # "the man who they said had left"
         elif (word.xpos == "VBN" or naming) and last and later[0].lemma == "be" and not site.after_noun:
@@ -201,12 +237,12 @@ def filler_candidates(sentence: Sentence, site: TextSite) -> list[Word]:
     start = site.span[0] if site.head or sentence[site.span[0]].lower == "for" else site.span[1]
     found = [site.head] if site.head and site.word != "that" else []
     before = [
-        word
-        for word in sentence.words[:start]
-        if word.upos in _NOUNS and word.relation not in ("det", "compound", "nummod")
+        word for word in sentence.words[:start] if _is_noun(word) and word.relation not in ("det", "compound", "nummod")
     ]
     for last in before[-1:] if site.word not in _LISTS["never_relative"] else ():
         found += [last, *islice((w for w in sentence.ancestors(last) if w.index < start and w.upos in _NOUNS), 4)]
+        # The parser may have hung the phrases between them from the verb.
+        found += [word for word in before if word.index >= start - _FILLER_REACH and word.upos in ("NOUN", "PROPN")]
     attached = sentence.head(site.clause)
     found += [attached] if attached and attached.index < start and site.clause.relation == "acl" else []
     return list(dict.fromkeys(found)) or [sentence[site.span[0]]]
@@ -225,6 +261,17 @@ def possible_hosts(sentence: Sentence, site: TextSite) -> list[Word]:
         if word.lemma in _LISTS["bridge"] and any(c.index > word.index for c in word.dependents("ccomp"))
     ]
     return [word for word in words if word not in full] or words
+
+
+def true_host(sentence: Sentence, site: TextSite, verb: Word) -> Word:
+    """The verb, or as in treebanks the adjective of its small clause: "hard" in "a task that they find hard"."""
+    has_own_subject = any(subject.index >= site.span[1] for subject in verb.dependents("nsubj"))
+    has_own_object = any(word.index >= site.span[1] for word in verb.dependents("obj"))
+    is_full = has_own_object or is_passive(sentence, verb) or verb.lemma in VERBS["linking"]
+    if is_adverbial(site) or is_full or not has_own_subject:
+        return verb
+    predicates = (word for word in verb.dependents("xcomp") if word.upos == "ADJ")
+    return next((word for word in predicates if not word.dependent("cop", "mark")), verb)
 
 
 def is_adverbial(site: TextSite) -> bool:

@@ -5,16 +5,20 @@ A feature is a string: its name, and the values that it joins.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from statistics import fmean
 
 from recast.annotation.sentence import FINITE_TAGS, ROOT, Sentence, Word
 from recast.annotators.whgap.sites import TextSite, is_adverbial, is_stranded
 from recast.parsing.flags import is_finite
+from recast.parsing.learned.word_table import word_similarity
 from recast.parsing.roles.rules import is_passive
 from recast.storage.word_lists import word_lists
 
 _LISTS = word_lists(__file__)["words"]
 _MAX_PATH = 3
 _MOST_COUNTED = 3  # Any greater count or rank is taken for this.
+_LIKENESS_STEP = 0.12  # Cosines are rounded to this.
 _VERB_REACH = 3  # words after the WH phrase
 
 
@@ -123,7 +127,14 @@ def _as_host(sentence: Sentence, setting: _Setting, word: Word, frames: Mapping[
     complements = "+".join(relation for relation in ("ccomp", "xcomp") if word.dependent(relation))
     under_bridge = predicate.head != ROOT and sentence[predicate.head].lemma in _LISTS["bridge"]
     verbs_passed = sum(verb.index < word.index and verb.relation != "aux" for verb in setting.verbs)
+    before = sentence[word.index - 1]
+    after = _following(sentence, word.index + 1)
+    # These need no tree, so they hold where the parse is wrong.
+    leads_to_verb = after.lower == "to" and _following(sentence, word.index + 2).upos in ("VERB", "AUX")
+    subject_gap = setting.opens_with_verb
     return _spelt(
+        neighbours=(adverbial, subject_gap, word.upos, before.xpos == "TO", leads_to_verb, after.upos),
+        verb_and_next=(adverbial, subject_gap, word.xpos, frames.get(word.lemma), after.xpos),
         kinds=(site_kind, kind),
         path=(path,),
         path_and_kinds=(site_kind, path, kind),
@@ -140,13 +151,18 @@ def _as_host(sentence: Sentence, setting: _Setting, word: Word, frames: Mapping[
     )
 
 
-def _as_gapless(sentence: Sentence, site: TextSite) -> list[str]:
+def _as_gapless(sentence: Sentence, setting: _Setting, frames: Mapping[str, int]) -> list[str]:
+    site = setting.site
     kind = _site_kind(site)
     head = site.head
     # A null operator has no word of its own, so its span is already a word that leads into the clause.
     before = sentence[max(0, site.span[0] - 1) if head else site.span[0]]
     subject = site.clause.dependent("nsubj")
+    verb = setting.verbs[0] if setting.verbs else site.clause
+    determiner = before.dependent("det", "nmod:poss")
     return _spelt(
+        gapless_verb=(kind, frames.get(verb.lemma), _following(sentence, verb.index + 1).upos),
+        gapless_noun=(kind, site.clause.deprel, before.relation, determiner and determiner.lower),
         gapless_kind=(kind,),
         gapless_word=(site.word,),
         gapless_clause=(kind, site.clause.deprel),
@@ -170,7 +186,7 @@ def host_features(
         frames: for each verb, how often it has an object, from 0 to 3.
     """
     setting = _setting(sentence, site, words)
-    return [*(_as_host(sentence, setting, word, frames) for word in words), _as_gapless(sentence, site)]
+    return [*(_as_host(sentence, setting, word, frames) for word in words), _as_gapless(sentence, setting, frames)]
 
 
 def _has_plural_verb(sentence: Sentence, site: TextSite) -> bool | None:
@@ -192,12 +208,30 @@ def _as_its_own_filler(sentence: Sentence, site: TextSite, word: Word) -> list[s
         itself_word=(site.word,),
         itself_clause=(site.after_noun, site.clause.deprel),
         itself_place=(site.word, site.after_noun, _follows_comma(sentence, site)),
+        itself_phrase=(site.word, site.after_noun, word.index - site.span[0] > 0, word.xpos),
         itself_governs=(word.head == ROOT or site.clause.head == word.index,),
     )
 
 
-def _as_antecedent(sentence: Sentence, site: TextSite, noun: Word, rank: int) -> list[str]:
-    """`rank` is the number of candidates that stand nearer to the site."""
+@lru_cache(maxsize=20_000)
+def _personhood(noun: str) -> int:
+    """From -2 for a word like "system" to 2 for one like "teacher"."""
+
+    def likeness(kind: str) -> float:
+        return fmean(word_similarity(noun, other) or 0 for other in sorted(_LISTS[kind]))
+
+    return max(-2, min(2, round((likeness("persons") - likeness("things")) / _LIKENESS_STEP)))
+
+
+def _as_antecedent(sentence: Sentence, site: TextSite, noun: Word, nearer: Sequence[Word]) -> list[str]:
+    """`nearer` are the candidates that stand between it and the site."""
+    rank = min(_MOST_COUNTED, len(nearer))
+    between = sentence.words[noun.index + 1 : site.span[0] + (site.word in ("0", "0 to"))]
+    tags = {word.upos for word in between}
+    link = between[0].lower if between and between[0].upos in ("ADP", "CCONJ", "PUNCT") else bool(between)
+    governs_nearest = not nearer or noun in sentence.ancestors(nearer[0])
+    likeness = word_similarity(noun.lower, site.clause.lower)
+    asks_for_people = site.word in _LISTS["people"]
     after_comma = _follows_comma(sentence, site)
     is_parsers_choice = site.clause.head == noun.index
     case = noun.dependent("case")
@@ -211,9 +245,14 @@ def _as_antecedent(sentence: Sentence, site: TextSite, noun: Word, rank: int) ->
         rank=(rank, after_comma, noun.relation),
         preposition=(case and case.lower, rank > 0),
         agreement=(None if plural_verb is None else plural_verb == is_plural,),
-        noun_tag=(noun.xpos, after_comma, site.word in _LISTS["people"]),
+        noun_tag=(noun.xpos, after_comma, asks_for_people),
         determiner=(article, after_comma),
         noun_lemma=(noun.lemma, rank > 0),
+        personhood=(site.word, noun.upos, _personhood(noun.lower)),
+        link=(link, after_comma),
+        between=("VERB" in tags, "PUNCT" in tags, "CCONJ" in tags, governs_nearest, after_comma),
+        over_nearest=(article, nearer and nearer[0].xpos, nearer and bool(nearer[0].dependent("det")), after_comma),
+        likeness=(likeness and round(likeness / _LIKENESS_STEP),),
     )
 
 
@@ -223,6 +262,6 @@ def filler_features(sentence: Sentence, site: TextSite, words: Sequence[Word]) -
     return [
         _as_its_own_filler(sentence, site, word)
         if word is site.head
-        else _as_antecedent(sentence, site, word, min(_MOST_COUNTED, nearest_first.index(word)))
+        else _as_antecedent(sentence, site, word, nearest_first[: nearest_first.index(word)])
         for word in words
     ]
