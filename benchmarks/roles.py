@@ -1,6 +1,7 @@
-"""Roles and semantic graphs from plain text, on the development parts of EWT and MASC: roles.py [held-out]
+"""Roles and semantic graphs from plain text, on the development parts of EWT and MASC: roles.py [held-out|news]
 
 `held-out` scores only the documents of MASC's training part that settings are chosen on.
+`news` scores the examples of PropBank's lexicon that quote the WSJ, and were kept out of training.
 """
 
 import sys
@@ -13,7 +14,7 @@ from common import corpora
 from gold import annotated, f_score, read_jsonl
 
 import recast
-from training.corpora import LISTED
+from training.corpora import LISTED, quoted_news
 from training.words_of import owners
 
 SETTINGS = {
@@ -109,6 +110,18 @@ def on_held_out() -> None:
         print(f"{name}: {role_scores(held_out, options, only_verbs=True)}", flush=True)
 
 
+def on_news() -> None:
+    """People judged one predicate in each example."""
+    examples = quoted_news()
+    records = annotated("srl", [{"text": " ".join(example.words)} for example in examples], pretokenized=True)
+    ours, gold = [], []
+    for number, (example, record) in enumerate(zip(examples, records)):
+        found = our_arguments(number, {"words": example.words}, record)
+        ours += [role for role in found if role.predicate in example.rolesets]
+        gold += [Argument(number, role.predicate, role.label, None, role.span, None) for role in example.roles]
+    print(f"default: spans {f1_by('span', ours, gold):.1f} on {len(examples)} predicates")
+
+
 def on_development_parts() -> None:
     ewt = read_jsonl(corpora() / "ewt/roles.jsonl")
     masc = read_jsonl(corpora() / "masc/roles.jsonl")
@@ -123,5 +136,7 @@ def on_development_parts() -> None:
 
 if sys.argv[1:] == ["held-out"]:
     on_held_out()
+elif sys.argv[1:] == ["news"]:
+    on_news()
 else:
     on_development_parts()

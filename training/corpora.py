@@ -135,6 +135,14 @@ def frames(*, held_out: bool = False) -> list[FramedWords]:
     ]
 
 
+def quoted_news() -> list[FramedWords]:
+    """The lexicon's examples that quote our part of the WSJ, and so are never trained on."""
+    sentences = [*bracketed_words("treebanks/train/wsj"), *bracketed_words("treebanks/test/wsj")]
+    news = set().union(*(_stretches(words) for words in sentences if len(words) > SHARED_WORDS))
+    quoting = [framed for framed in _examples() if not news.isdisjoint(_stretches(framed.words))]
+    return [replace(framed, words=plain_words(framed.words)) for framed in quoting]
+
+
 def _stretches(words: Sequence[str]) -> set[int]:
     pieces = re.findall(r"[a-z0-9]+", " ".join(plain_words(words)).lower().replace(" n't", "n't"))
     starts = range(max(1, len(pieces) - SHARED_WORDS + 1))
