@@ -235,7 +235,7 @@ def test_a_model_is_an_author_below_people_and_never_gold():
     assert (score.accuracy.value, score.models["tiny-lm"].precision.value) == (100, 50)
     assert recast.origin_shares("data").counts == {"rule": 100, "model": 10, "reviewer": 10}
     text = card(release={"name": "Nouns"})
-    assert "The model tiny-lm labelled 10" in text and "Krippendorff" not in text
+    assert "20 record(s) by the model tiny-lm" in text and "Krippendorff" not in text
     authors = {(row["reviewer"], row["by"]) for row in read_jsonl(Path("hub/rebuild/corrections.jsonl"))}
     assert authors == {("tiny-lm", "model"), ("person-1", "person")}
 
