@@ -175,7 +175,7 @@ def _training_runs(result: BehaviourResult) -> dict[str, dict[str, int]]:
 
 
 def _checkpoint_charts(result: BehaviourResult) -> Iterator[Chart]:
-    """The accuracy over training: on all the items beside the baselines, and for each key that they were sliced by."""
+    """The accuracy over training: on all the items beside the best baseline, and for each key of a slice."""
     runs = _training_runs(result)
     accuracy = {scored.model: scored.accuracy for scored in result.results}
     curves: dict[str, list[Point]] = defaultdict(list)
@@ -186,8 +186,9 @@ def _checkpoint_charts(result: BehaviourResult) -> Iterator[Chart]:
             for part in result.slices:
                 series = Series(f"{name}, {part.value}", f"{run} {part.key} {part.value}", "")
                 curves[part.key].append(Point.of(series, step, part.accuracy[model]))
-    for step in {step for steps in runs.values() for step in steps.values()}:
-        curves[""] += [Point.of(_baseline(name), step, score) for name, score in result.baselines.items()]
+    best = max(result.baselines, key=lambda name: result.baselines[name].value)
+    for step in sorted({step for steps in runs.values() for step in steps.values()}):
+        curves[""].append(Point.of(_baseline(best), step, result.baselines[best]))
     for key, points in curves.items():
         caption = f"Accuracy on {describe_items(result)} over training{key and f', by {key}'}, with 95% bands."
         name = f"checkpoints-{key and f'by-{key}-'}{result.source}"

@@ -38,6 +38,7 @@ _SERIES_HEIGHT = 0.1
 _TEXT_LINE_HEIGHT = 0.16
 _ROW_MARGIN = 0.08
 _MOST_LAYERS = 150  # Up to here each x gets a tick.
+_THOUSAND = 1000
 _LOGARITHMIC_FROM = 150  # the ratio of the last x to the first
 
 
@@ -100,6 +101,7 @@ def _draw_curves(axes: Any, chart: Chart, styles: dict[Series, Json]) -> list[An
     least = min(filter(None, ticks), default=1)
     if ticks[-1] > _LOGARITHMIC_FROM * least:  # Checkpoints are often saved at steps that double.
         axes.set_xscale("symlog", linthresh=least)
+        axes.xaxis.set_major_formatter(lambda step, _: f"{step / 1000:g}k" if step >= _THOUSAND else f"{step:g}")
     elif ticks[-1] <= _MOST_LAYERS:
         axes.set_xticks(ticks)
     axes.grid(axis="y", color="#dddddd", linewidth=0.5)
