@@ -54,6 +54,10 @@ def _english_doubt(draft: Draft, subject: Word, verb: Word) -> str | None:
         return EITHER_FORM
     if subject.index > verb.index and verb is clause:
         return EITHER_FORM
+    if subject.feats.get("Case") == "Acc":
+        return "the parse is doubtful"
+    if verb.xpos == "VBZ" and english_form(verb, verb.lemma, {"Tense": "Past"}) == verb.lemma:  # as "she read"
+        return ALSO_RIGHT
     above = sentence.head(clause)
     governors = {word.lower for word in clause.dependents("mark")} | ({above.lemma} if above else set())
     if not governors.isdisjoint(_LISTS["subjunctive"]["past" if verb.lower in ("was", "were") else "present"]):

@@ -1,5 +1,6 @@
 """NLI pairs from natural sentences: a word is widened, and its polarity mark gives the label in each direction."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -11,7 +12,7 @@ from recast.annotation.targets import Target
 from recast.models.wordnet import load_wordnet
 from recast.rewriting.draft import Draft
 from recast.rewriting.pairs import Pair
-from recast.rewriting.phrases import phrase
+from recast.rewriting.phrases import first_verb, phrase
 from recast.storage.word_lists import word_lists
 from recast.tasks.task import Item
 
@@ -19,11 +20,12 @@ _LISTS = word_lists(__file__, "rewrites")
 _WORDS = _LISTS["words"]
 _INFERENCES = {"monotone": "upward", "antitone": "downward", "none": "non-monotone"}
 _USUAL_SENSE = 0.8  # the share of a word's uses that one sense must have, for that sense to be taken for granted
-_HYPERNYM_STEPS = 3
+_HYPERNYM_STEPS = 10
 _LEAST_USES = 5  # in WordNet's tagged texts, for a word to count as common
 # In words. The parses of short sentences are seldom wrong, so more kinds of modifier are dropped from them.
 _SHORT = 14
-_LONGEST_SENTENCE = 28
+_VERY_SHORT = 10
+_LONGEST_SENTENCE = 20
 _LONGEST_PHRASE = 7
 
 
@@ -35,6 +37,8 @@ def _is_plain_phrase(sentence: Sentence, modifier: Word) -> bool:
         return False
     is_last = end == len(sentence) or sentence[end].upos in ("PUNCT", "VERB", "AUX") or len(sentence) <= _SHORT
     has_operator = any(word.lower in _WORDS["trusted"] for word in words)
+    if sentence[start - 1].lemma in _WORDS["needing_a_phrase"]:  # as "based"
+        return False
     return is_last and not has_operator and not any(word.is_punctuation for word in sentence.words[start - 1 : end])
 
 
@@ -44,6 +48,8 @@ def _stands_free(sentence: Sentence, modifier: Word, noun: Word) -> bool:
     if words[-1].index >= noun.index or f"{modifier.lower}_{noun.lemma}" in _WORDS["idioms"]:
         return False
     before = sentence[words[0].index - 1] if words[0].index else noun
+    if before.upos in ("ADP", "PART") and sentence[before.index - 1].form == "-":  # as "mid-to late"
+        return False
     is_inside = before.upos in ("ADV", "CCONJ") and before.head >= words[0].index and before.relation != "cc"
     return not is_inside and sentence[words[-1].index + 1].upos != "CCONJ" and not (modifier.dependent("cc", "punct"))
 
@@ -52,8 +58,26 @@ def _prepositions(word: Word) -> set[str]:
     return {marker.lower for marker in word.dependents("case")}
 
 
+def _is_a_bare_complement(sentence: Sentence, noun: Word) -> bool:
+    """Whether a noun follows a preposition with no determiner. "In early rounds" then says nothing without "early".
+
+    After "without", "a lot of" or a subject such as "no cook", it just stands for some such things.
+    """
+    is_a_portion = _prepositions(noun) == {"of"} and sentence[noun.head].lemma in _WORDS["portions"]
+    if is_a_portion or "without" in _prepositions(noun):
+        return False
+    is_bare = noun.dependent("case") and not noun.dependent("det", "nmod:poss", "nummod")
+    subject = sentence.roots[0].dependent("nsubj")
+    is_counted = subject and any(
+        word.lower in (*_WORDS["counting"], "no", "every", "all") for word in subject.subtree()
+    )
+    return bool(is_bare and not is_counted and len(sentence) > _VERY_SHORT)
+
+
 def _narrows_noun(sentence: Sentence, modifier: Word, noun: Word) -> bool:
     if noun.lemma in _WORDS["light"] or (noun.dependent("conj") and len(sentence) > _SHORT):
+        return False
+    if modifier.index < noun.index and _is_a_bare_complement(sentence, noun):
         return False
     if modifier.relation == "amod":
         is_plain = modifier.xpos in ("JJ", "VBN", "VBG") and "NumType" not in modifier.feats
@@ -62,13 +86,22 @@ def _narrows_noun(sentence: Sentence, modifier: Word, noun: Word) -> bool:
         return is_plain and _stands_free(sentence, modifier, noun)
     if modifier.deprel == "compound":  # Many are names of their own, which long sentences are full of.
         is_free = modifier.upos == "NOUN" and _stands_free(sentence, modifier, noun)
+        is_free &= not noun.dependent("cop") or len(sentence) < _VERY_SHORT - 1  # "It was an alarm bell."
         return is_free and len(sentence) <= _SHORT and modifier is noun.dependent("compound")
     if noun.lemma in _WORDS["relational"] or not _is_plain_phrase(sentence, modifier):
         return False
     if modifier.deprel == "nmod":
-        return bool(_prepositions(modifier) & _WORDS["of_nouns"]) and modifier.lemma not in _WORDS["light"]
+        if noun.relation == "obj" and sentence[noun.head].lemma in _WORDS["joining"]:
+            return False
+        is_a_range = (
+            _prepositions(modifier) == {"of"} and noun.subtree()[0].lower == "all" and len(sentence) <= _VERY_SHORT
+        )
+        return (
+            bool(is_a_range or _prepositions(modifier) & _WORDS["of_nouns"]) and modifier.lemma not in _WORDS["light"]
+        )
     if modifier.deprel == "acl":
-        return modifier.xpos in ("VBN", "VBG") and len(sentence) <= _SHORT and not modifier.dependent("mark")
+        is_a_phrase = bool(modifier.children) and not modifier.dependent("mark")
+        return modifier.xpos in ("VBN", "VBG") and len(sentence) <= _SHORT and is_a_phrase
     return modifier.deprel == "acl:relcl" and modifier.subtree()[0].lower in RELATIVE_PRONOUNS
 
 
@@ -76,7 +109,7 @@ def _narrows_verb(sentence: Sentence, modifier: Word, verb: Word) -> bool:
     if verb.lemma in _WORDS["needing_a_phrase"]:
         return False
     if modifier.relation == "advmod":
-        return modifier.lower in _WORDS["how"]
+        return modifier.lower in _WORDS["how"] and verb.lemma not in _WORDS["needing_a_manner"]
     if modifier.relation == "advcl":
         is_time = modifier.subtree()[0].lower in ("after", "while", "when") and modifier.dependent("nsubj") is not None
         return is_time and verb.xpos == "VBD" and _is_plain_phrase(sentence, modifier)
@@ -84,6 +117,10 @@ def _narrows_verb(sentence: Sentence, modifier: Word, verb: Word) -> bool:
         return False
     if modifier.lemma in _WORDS["times"] and not _prepositions(modifier):  # as "this morning"
         return True
+    # What "could happen" or "is widely spoken" in one place need not be so in general.
+    is_qualified = any(word.lower in _WORDS["qualifying"] for word in verb.children)
+    if is_qualified or verb.lemma in _WORDS["joining"]:
+        return False
     has_object = verb.dependent("obj") is not None
     if modifier.upos not in ("NOUN", "PROPN") or modifier.lemma in _WORDS["light"] or not _prepositions(modifier):
         return False
@@ -142,7 +179,7 @@ def _is_asserted(sentence: Sentence, word: Word, *, is_downward: bool) -> bool:
         else:
             is_plain = step.relation in ("root", "nsubj", "obj", "iobj", "obl", "nmod")
         is_order = step.relation == "root" and not step.dependent("nsubj", "expl")
-        is_order &= not is_downward or step.dependent("advcl") is not None
+        is_order &= not is_downward or (step.dependent("advcl") is not None and len(sentence) > _SHORT)
         if not is_plain or is_order:
             return False
     return True
@@ -160,13 +197,29 @@ def _is_in_scope(sentence: Sentence, word: Word, operator: str) -> bool:
     return not is_hedged and (len(phrases) <= 1 or len(sentence) <= _SHORT or "restrictor" in operator)
 
 
+def _may_be_generic(sentence: Sentence, word: Word) -> bool:
+    """Whether a word stands in a phrase that may name a kind. What holds of "small shops" need not hold of "shops"."""
+    finite = first_verb(sentence.roots[0])
+    is_timeless = finite.xpos in ("VBP", "VBZ") and not sentence.roots[0].dependent("expl") and finite.lemma != "have"
+    for step in (word, *sentence.ancestors(word)):
+        has_determiner = step.dependent("det", "nmod:poss", "nummod") or step.subtree()[0].lower in _WORDS["counting"]
+        is_bare = step.upos == "NOUN" and step.relation != "compound" and not has_determiner
+        if is_bare and (step.relation == "nsubj" or (is_timeless and step is word and len(sentence) > _SHORT // 2)):
+            return True
+    return False
+
+
 def _is_trusted(sentence: Sentence, word: Word, target: Target) -> bool:
     """Whether a word's mark rests on at most one operator, of a kind that the rules seldom get wrong."""
     if " > " in target.rule:
         return False
     if target.label == "none":  # After "the", a change may or may not matter. After "exactly two", it always does.
-        return target.rule.startswith(("exactly", "precisely"))
+        return target.rule.startswith(("exactly", "precisely")) or bool(re.match(r"only \d", target.rule))
     is_downward = target.label == "antitone"
+    if any(step.lemma == "call" for step in sentence.ancestors(word)):  # A name cannot be widened.
+        return False
+    if not is_downward and _may_be_generic(sentence, word):
+        return False
     if is_downward and _WORDS["trusted"].isdisjoint(target.rule.partition(" (")[0].split()):
         return False
     # A negation that the mark does not rest on may yet reach the word.
@@ -206,6 +259,19 @@ def _coordinations(draft: Draft, word: Word) -> Iterator[tuple[Draft, Draft]]:
             yield draft.delete(sentence.words[word.index : joiner.index + 1]), draft
 
 
+def _names_a_participant(sentence: Sentence, noun: Word) -> bool:
+    """Whether a plain count noun says who does or undergoes something. In "as a cook" or "has two sons" it does not."""
+    is_counted = noun.xpos == "NNS" or (noun.xpos == "NN" and noun.dependent("det") is not None)
+    if not is_counted or noun.dependent("compound", "nmod", "conj", "amod", "appos", "nmod:poss"):
+        return False
+    verb = sentence[noun.head] if noun.relation in ("nsubj", "obj") else None
+    is_event = verb and verb.upos == "VERB" and verb.lemma not in _WORDS["of_kinds"] and not verb.dependent("iobj")
+    # "A mailbox must be red" is about the kind.
+    is_a_rule = noun.relation == "nsubj" and verb and first_verb(verb).xpos in ("MD", "VBZ", "VBP")
+    is_indefinite = any(word.lower in ("a", "an") for word in noun.dependents("det"))
+    return bool(is_event) and not (is_a_rule and is_indefinite) and sentence[-1].form in (".", "!")
+
+
 def _widenings(item: Item, draft: Draft, word: Word) -> Iterator[tuple[str, Draft, Draft]]:
     """Each way to make a word true of more: its name, the narrower sentence and the wider one."""
     modifiers = [child for child in word.children if _narrows(draft.sentence, child, word)]
@@ -216,11 +282,7 @@ def _widenings(item: Item, draft: Draft, word: Word) -> Iterator[tuple[str, Draf
         yield "modifier", draft, draft.delete([below for modifier in leading for below in modifier.subtree()])
     for narrower, wider in _coordinations(draft, word):
         yield "conjunct", narrower, wider
-    is_counted = word.xpos == "NNS" or (word.xpos == "NN" and word.dependent("det") is not None)
-    is_bare = (
-        is_counted and word.relation != "compound" and not word.dependent("compound", "nmod", "conj", "amod", "appos")
-    )
-    if kind := item.options.wordnet and is_bare and hypernym(word.lemma):
+    if kind := item.options.wordnet and _names_a_participant(draft.sentence, word) and hypernym(word.lemma):
         yield "hypernym", draft, draft.replace(word, kind)
 
 
@@ -228,9 +290,11 @@ def _is_opaque(sentence: Sentence) -> bool:
     """Whether the sentence is too long for its marks to be trusted, or its truth hangs on more than they show."""
     for word in sentence:
         counts = any(later.upos == "NUM" for later in sentence.words[word.index + 1 : word.index + 3])
-        if word.lower in _WORDS["opaque"] or (word.lower in _WORDS["comparing"] and not counts):
+        compares = word.lower in _WORDS["comparing"] or word.xpos == "JJS"
+        if word.lower in _WORDS["opaque"] or (compares and not counts):
             return True
-    return len(sentence) > _LONGEST_SENTENCE
+    is_loose = sentence[-1].form not in (".", "!") or sum(word.form == "," for word in sentence) > 1
+    return len(sentence) > (_SHORT if is_loose else _LONGEST_SENTENCE)
 
 
 def rewrite(item: Item, draft: Draft, targets: list[Target]) -> Iterator[Pair | Rejection]:

@@ -67,6 +67,8 @@ def _can_swap(verb: Word, agent: Word, patient: Word) -> bool:
 
 def _is_asserted(sentence: Sentence, verb: Word) -> bool:
     has_particle = any(word.lower in _WORDS["particles"] for word in verb.children)
+    for place in verb.dependents("obl"):  # as in "threw him out the door"
+        has_particle |= any(word.lower in _WORDS["directions"] for word in place.dependents("case"))
     if verb.dependent(*_FURTHER_ARGUMENTS) or has_particle:
         return False
     if verb.lemma in _VERBS["needing_more"] and any(
@@ -75,6 +77,9 @@ def _is_asserted(sentence: Sentence, verb: Word) -> bool:
         return False
     finite = first_verb(verb)
     is_tensed = finite.lemma == "will" or (finite.feats.get("VerbForm") == "Fin" and "Tense" in finite.feats)
+    subject = verb.dependent("nsubj")
+    if subject and finite.xpos == "VBP" and agreement_with(subject) == {"Number": "Sing", "Person": "3"}:
+        return False  # The sentence has a slip, or its parse has.
     # A later clause of its own cannot take this one back.
     later = [word for word in verb.dependents("conj") if word.dependent("nsubj") and word.dependent("cc")]
     end = min((word.subtree()[0].index + 2 for word in later), default=len(sentence))

@@ -8,11 +8,13 @@ from recast.annotation.targets import Target
 from recast.rewriting.draft import Draft
 from recast.rewriting.pairs import Pair
 from recast.rewriting.phrases import clause_of, first_verb
+from recast.rewriting.spacing import MARKS
 from recast.storage.word_lists import word_lists
 from recast.tasks.task import Item
 
 _VERBS = word_lists(__file__, "rewrites")["verbs"]
 _LEAST_CONFIDENCE = 0.8
+_CONJUNCTIONS = ("for", "as", "since", "after", "before", "until", "like", "than")  # and prepositions too
 _PRONOUNS = {"subject": ("he", "it", "they"), "other": ("him", "it", "them")}
 
 
@@ -62,6 +64,20 @@ def _filled(draft: Draft, wh: Word, host: Word, filler: Word, slot: str) -> Draf
     return draft.insert(pronoun, after=wh)
 
 
+def _could_be_a_subject(sentence: Sentence, filler: Word, verb: Word) -> bool:
+    """Whether a filler could begin a clause of its own, once its WH word is gone, and leave a sound sentence."""
+    if filler.relation == "nsubj":  # "Women [who] have gems and cars should pay" would be two clauses.
+        return any(word.upos == "CCONJ" for word in clause_of(sentence, verb).subtree())
+    if filler.relation not in ("obj", "obl", "nmod") or filler.dependent("conj"):
+        return True
+    start = filler.subtree()[0]
+    is_set_off = start.is_punctuation or sentence[start.index - 1].is_punctuation or start.lower in _CONJUNCTIONS
+    above = list(sentence.ancestors(filler))
+    takes_a_clause = any(word.lemma in _VERBS["taking_clauses"] for word in above[:2])
+    # "There's a man wants you" is heard too.
+    return is_set_off or takes_a_clause or bool(filler.dependent("cop") or above[0].dependent("expl"))
+
+
 def _without_filler(draft: Draft, wh: Word, host: Word, filler: Word, slot: str) -> Draft | None:
     """The sentence without its WH word. None where English can do without that."""
     sentence = draft.sentence
@@ -72,23 +88,23 @@ def _without_filler(draft: Draft, wh: Word, host: Word, filler: Word, slot: str)
         )
         before = sentence[wh.index - 1] if wh.index else None
         after_noun = before is not None and before.upos in ("NOUN", "PROPN", "PRON", "DET", "NUM")
+        # "I know [what] it did" and "all [what] they strive for" are sound too.
+        needs_object &= host.lemma != "do" and sentence[wh.index + 1].lower != "all"
         is_inside = wh.index > 0 and not after_noun  # "Does it mean that ...?" is a question too.
         return draft.delete(wh) if wh.lower == "what" and needs_object and is_last and is_inside else None
     verb = sentence[wh.index + 1]
-    above = list(sentence.ancestors(filler))
-    is_embedded = filler.relation != "nsubj" and (
-        filler.dependent("cop") or any(word.lemma in _VERBS["taking_clauses"] for word in above[:2])
-    )
     # "The man killed" and "the dog walks" read as phrases.
     is_surely_finite = verb.upos == "AUX" or (clause_of(sentence, verb) is verb and verb.dependent("obj") is not None)
-    is_embedded = is_embedded or any(word.dependent("expl") for word in above[:1])  # "There's a man wants you."
-    if filler is wh or is_embedded or not is_surely_finite or sentence[wh.index - 1].is_punctuation:
+    if filler is wh or not is_surely_finite or sentence[wh.index - 1].is_punctuation:
         return None
-    return draft.delete(wh)
+    return None if _could_be_a_subject(sentence, filler, verb) else draft.delete(wh)
 
 
 def rewrite(_item: Item, draft: Draft, targets: list[Target]) -> Iterator[Pair | Rejection]:
     """For each gap of a single WH word, the sentence with the gap filled, and the one without that word."""
+    if not any(word.form in MARKS["stops"] for word in draft.sentence.words[-3:]):
+        yield Rejection("the text is not a well-formed sentence")
+        return
     gaps = [target for target in targets if target.label == "gap-host"]
     for gap in gaps:
         wh, host, filler = (draft.word_at(token) for token in (gap.span1[0], gap.spans[1][0], gap.filler or 0))
