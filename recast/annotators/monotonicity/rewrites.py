@@ -218,6 +218,8 @@ def _is_trusted(sentence: Sentence, word: Word, target: Target) -> bool:
     is_downward = target.label == "antitone"
     if any(step.lemma == "call" for step in sentence.ancestors(word)):  # A name cannot be widened.
         return False
+    if is_downward and word.dependent("cop") and "all" in target.rule.split():
+        return False  # In "they were all pilots", "all" belongs to the subject.
     if not is_downward and _may_be_generic(sentence, word):
         return False
     if is_downward and _WORDS["trusted"].isdisjoint(target.rule.partition(" (")[0].split()):
