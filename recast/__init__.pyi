@@ -11,9 +11,10 @@ from .behaviour.behaving import Behaved as Behaved, behave as behave
 from .behaviour.erasers import Eraser as Eraser
 from .behaviour.erasure import Erased as Erased, erase as erase
 from .behaviour.finetuning import Finetuned as Finetuned, finetune as finetune
-from .building.build import annotate as annotate, build as build
+from .building.build import build as build
 from .building.drafting import draft as draft
 from .building.generate import generate as generate
+from .building.one_text import annotate as annotate
 from .building.schema_checks import SchemaDiff as SchemaDiff, check_schema as check_schema, diff_schemas as diff_schemas
 from .building.search import SearchResult as SearchResult, search as search
 from .building.validate import Validation as Validation, iter_findings as iter_findings, validate as validate

@@ -1,4 +1,4 @@
-"""`build` and `annotate`: sources in, records out."""
+"""`build`: sources in, records out."""
 
 import logging
 import tempfile
@@ -8,12 +8,9 @@ from contextlib import ExitStack
 from functools import cached_property, partial
 from itertools import chain, islice, repeat, takewhile
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from recast.annotation.examples import Example
-from recast.annotation.records import Record, Rejection
 from recast.building import BUILDING
 from recast.building.balancing import NO_BALANCE, balance_keys
 from recast.building.crashes import watch_crashes
@@ -23,37 +20,30 @@ from recast.building.holding_out import word_holdouts
 from recast.building.items import texts_to_parse
 from recast.building.kept_outcomes import KeptOutcomes
 from recast.building.languages import in_known_languages, needed_layer, with_parser
-from recast.building.outcomes import Outcome, Parses, annotate_chunk, parse_chunk
+from recast.building.options import BUILD_CONFIGS, BuildOptions, is_default_parser, parser_for
+from recast.building.outcomes import Outcome, Parses, annotate_chunk
 from recast.building.pair_making import PairMaker, PairOptions
 from recast.building.parses import ParseSupply
 from recast.building.scouting import Scout, Scouted, can_be_read_again
 from recast.building.validate import iter_findings
 from recast.building.writer import BuildResult, Labelling, dataset_writer
-from recast.core.config import Config, Name, Names, Usage, refuse_unknown, takes
+from recast.core.config import refuse_unknown, takes
 from recast.core.identity import identity_of
 from recast.core.json_rows import Json
-from recast.core.languages import LanguageOption
 from recast.core.progress import Progress, silent
 from recast.core.split_names import UNSPLIT
 from recast.core.text import listed_counts
 from recast.dataset.manifest import Manifest, read_manifest
 from recast.dataset.selection import Selection
 from recast.dataset.splits import load_splitter
-from recast.formats.common.layouts import read_label
-from recast.formats.trees import TREE_START, tree_example
-from recast.formats.trees.tree import parse_tree
 from recast.models.devices import place
 from recast.models.encoder import DeviceOptions
-from recast.models.spacy_models import DEFAULT_MODEL
 from recast.parsing import GIVEN_TREES
-from recast.parsing.parser import Parser, ParserOptions, load_parser
 from recast.sources import READING
-from recast.sources.options import BuildReadOptions, LabelOption
+from recast.sources.options import BuildReadOptions
 from recast.sources.placing import placed
-from recast.sources.reader import ANNOTATED_LAYOUTS, SourceReader, unusable
-from recast.sources.spacy_docs import Doc, spaced_texts
+from recast.sources.reader import ANNOTATED_LAYOUTS, SourceReader
 from recast.tasks.abilities import Surveying
-from recast.tasks.options import TaskOptions
 from recast.tasks.registry import TASKS, load_task, note_task
 from recast.tasks.task import Task
 
@@ -62,58 +52,6 @@ logger = logging.getLogger(__name__)
 # Small chunks keep every worker busy on a small corpus; large ones give the networks full batches.
 FIRST_CHUNKS = (256,) * 4
 CHUNK_ROWS = 1024
-
-
-class ParserChoice(Config):
-    """The option that names the parser."""
-
-    parser: Annotated[Name, Usage(path=True)] = Field(
-        default=DEFAULT_MODEL,
-        description="A spaCy model's name or folder, stanza, tokens, or another installed parser. "
-        "Other languages get their own spaCy model.",
-    )
-
-
-class Work(Config):
-    """The option that says how many processes to use."""
-
-    jobs: Annotated[int | None, Usage(incidental=True)] = Field(
-        default=None, ge=1, description="Processes that parse and annotate. By default a long build uses every core."
-    )
-
-
-class BuildOptions(ParserChoice, Work, Selection):
-    """The options of a build, besides those of its sources, its task and its parser."""
-
-    split: str = Field(
-        default="80/10/10", description="Shares of train, val and test; none; or source, for the source's own splits."
-    )
-    limit: int | None = Field(default=None, ge=1, description="Keep a sample of at most this many records.")
-    balance: Annotated[Names, Usage(metavar="KEY,...", commas=True)] = Field(
-        default=(),
-        description="Leave out targets until the labels are balanced within each word, upos, position, distance, "
-        "nearby word (word-1, word+2) or word that a pattern names (V.lemma).",
-    )
-    scheduler: Annotated[str | None, Usage(metavar="ADDRESS", incidental=True)] = Field(
-        default=None, description="Run on this Dask scheduler's workers."
-    )
-    max_crashes: Annotated[float, Usage(incidental=True)] = Field(
-        default=0.05, ge=0, le=1, description="Fail if the parser or the annotator crashes on more than this share."
-    )
-
-
-BUILD_CONFIGS = (BuildOptions, PairOptions, BuildReadOptions, TaskOptions)
-
-
-def _parser_for(task: Task, options: Mapping[str, Any]) -> Parser:
-    """The parser that the options name. If the task declares a `device` or the like, it keeps that to itself."""
-    redeclared = {name for name in ParserOptions.model_fields if task.options.redeclares(name)} - {"pretokenized"}
-    shared = {name: value for name, value in options.items() if name not in redeclared}
-    return load_parser(ParserChoice.pick(options).parser, **shared)
-
-
-def _is_default(parser: Parser) -> bool:
-    return parser.name == DEFAULT_MODEL and parser.options.correct_trees and not parser.options.accurate
 
 
 def _in_chunks(examples: Iterable[Example]) -> Iterator[list[Example]]:
@@ -137,7 +75,7 @@ class Build:
         self._parsed_layer = needed_layer(self.task, [*self._balance, *self._held_words])
         options = with_parser(options, self._parsed_layer)
         self.options = BuildOptions.pick(options)
-        self.parser = _parser_for(self.task, options)
+        self.parser = parser_for(self.task, options)
         self.splitter = load_splitter(self.options.split, **options)
         refuse_unknown(options, *BUILD_CONFIGS, self.task.options, self.parser.Options, self.splitter.Options)
         self.annotating = self.task.options.pick(options)
@@ -209,7 +147,7 @@ class Build:
             return None
         if not any(texts_to_parse(self.task, example) for example in chunk):
             return None
-        return identity_of(self._task_identity, parses.identity, self._balance, _is_default(self.parser))
+        return identity_of(self._task_identity, parses.identity, self._balance, is_default_parser(self.parser))
 
     @cached_property
     def _task_identity(self) -> str:
@@ -227,7 +165,7 @@ class Build:
             task,
             self.annotating,
             balance=self._balance,
-            is_default_parser=_is_default(self.parser),
+            is_default_parser=is_default_parser(self.parser),
             rewrite=self._pairs.rewrite if self._pairs else None,
         )
 
@@ -371,62 +309,3 @@ def with_leaks(result: BuildResult) -> BuildResult:
             listed_counts(by_split),
         )
     return result
-
-
-def _lone_example(task: Task, texts: list[str]) -> Example:
-    may_be_tree = task.annotator.reads == "tree-or-parse" or task.annotator.takes in ("tags", "constituents")
-    if task.annotator.reads == "tree" or (may_be_tree and TREE_START.match(texts[0])):
-        return tree_example(parse_tree(texts[0]), "1", "")
-    return Example("1", tuple(" ".join(text.split()) for text in texts))
-
-
-@takes(ParserChoice, LabelOption, LanguageOption, TaskOptions)
-def annotate(
-    task: str | Path | Task,
-    text: str | Doc,
-    hypothesis: str | Doc | None = None,
-    *,
-    fields: Mapping[str, Any] | None = None,
-    progress: Progress = silent,
-    **options: Any,
-) -> Record | Rejection:
-    """Label one text, or one pair, and write nothing.
-
-    Args:
-        task: as for `build`.
-        text: a sentence, a premise, or a bracketed tree. A spaCy Doc keeps its tokens and its language.
-        hypothesis: the second sentence of a pair.
-        fields: what a table's other columns would hold, such as `answer`.
-        progress: is told when a model is being fetched.
-
-    Returns:
-        The record, or a Rejection that says why the task has none for this text.
-
-    Example:
-        >>> record = recast.annotate("pos", "Dogs bark.")
-        >>> [target.label for target in record.targets]
-        ['NOUN', 'VERB', 'PUNCT']
-    """
-    task = load_task(task)
-    texts, of_docs = spaced_texts([text] if hypothesis is None else [text, hypothesis])
-    given = of_docs | {name: value for name, value in options.items() if value is not None}
-    given = dict(with_parser(given, needed_layer(task)))
-    parser = _parser_for(task, given)
-    place(DeviceOptions.among(parser.options))  # Refuses a device that is not there.
-    refuse_unknown(options, ParserChoice, LabelOption, LanguageOption, task.options, parser.Options)
-    example = _lone_example(task, texts)
-    example.language = LanguageOption.pick(given).language
-    label = LabelOption.pick(options).label
-    example.label = read_label(label, ()) if label else next(iter(task.annotator.labels), None)
-    example.fields = dict(fields or {})
-    example.rejection = example.rejection or unusable(example)
-    (example,) = in_known_languages([example], task, parser, needed_layer(task), progress)
-    wanted = list(texts_to_parse(task, example))
-    if wanted:
-        parser.describe()  # Says what is wrong with a model before loading it does.
-    chunk = ([example], parse_chunk(parser, wanted))
-    annotating = task.options.pick(task.options.for_one_text | given)
-    (outcome,) = annotate_chunk(task, annotating, chunk, is_default_parser=_is_default(parser))
-    if outcome.trace:
-        logger.warning("%s", outcome.trace.rstrip())
-    return outcome.rejection or outcome.record()

@@ -25,9 +25,10 @@ from recast.annotators.pattern_tasks.layers import (
     most_used,
     used_layers,
 )
-from recast.building.build import Build, ParserChoice, Work
+from recast.building.build import Build
 from recast.building.executors import start_workers
 from recast.building.forecast import Forecast
+from recast.building.options import ParserChoice, Work
 from recast.building.outcomes import ONE_CHUNK_AT_A_TIME, Parses, prepared_item
 from recast.building.parses import ParseSupply
 from recast.building.tgrep import TreePattern

@@ -9,8 +9,8 @@ import click
 import recast
 from recast.annotators.pattern_tasks.layers import ROLE, layer_needs
 from recast.building import search as searching
-from recast.building.build import BUILD_CONFIGS, ParserChoice, Work
 from recast.building.generate import generator_of
+from recast.building.options import BUILD_CONFIGS, ParserChoice, Work
 from recast.building.outcomes import with_labels
 from recast.building.search import SearchOptions
 from recast.cli import common

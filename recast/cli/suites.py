@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import recast
-from recast.building.build import Work
+from recast.building.options import Work
 from recast.cli import common
 from recast.cli.common import PATH, progress_display, show, strict_option
 from recast.cli.options import command, key_values

@@ -11,7 +11,7 @@ from typing import Any
 
 import tomli_w
 
-from recast.building.build import BUILD_CONFIGS
+from recast.building.options import BUILD_CONFIGS
 from recast.core.config import Config
 from recast.core.errors import InputError
 from recast.core.json_rows import Json

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from recast.behaviour.results import BehaviourResult, Erasure
-from recast.building.build import Work
+from recast.building.options import Work
 from recast.core.config import refuse_unknown, takes
 from recast.core.errors import InputError
 from recast.core.findings import Finding

@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from recast.building import BUILDING
-from recast.building.build import BUILD_CONFIGS, Build
+from recast.building.build import Build
 from recast.building.generate import generate, generator_identity, generator_of
+from recast.building.options import BUILD_CONFIGS
 from recast.building.schema_checks import find_schema
 from recast.building.writer import BuildResult
 from recast.core.errors import InputError
