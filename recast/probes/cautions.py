@@ -49,7 +49,7 @@ def encoder_cautions(encoder: Encoder, dataset: Dataset, table: Table, extractio
     """
     described = encoder.describe()
     if not described.get("untrained") and made_labels(dataset, encoder.name, described.get("revision")):
-        yield f"{encoder.name} helped to make these labels, which flatters it; test another encoder"
+        yield f"{encoder.name} helped to make these labels, which may flatter it; test another encoder"
     yield from language_cautions(encoder, dataset)
     if not encoder.reads_ahead:
         yield _decoder_caution(encoder, table)
