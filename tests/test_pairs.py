@@ -277,6 +277,7 @@ def test_the_page_marks_the_difference_and_takes_a_rejection(data, page, monkeyp
     server = Server(data / "pairs", "first")
     monkeypatch.undo()
     reviewer = Reviewer(page, f"http://127.0.0.1:{server.port}/").open("queue=random")
+    assert page.locator("#accuracy").is_hidden()
     marked = set(page.locator("#record mark").all_inner_texts())
     assert marked in ({"is", "are"}, {"has", "have"}, {"was", "were"})
     reviewer.do("reject")
@@ -330,3 +331,27 @@ def test_checkpoints_of_one_run_make_a_curve():
     }
     assert [chart.curve for chart in result(**{"a/checkpoint-5": 1, "a/checkpoint-9": 2, "gpt2": 3})] == [False, True]
     assert [chart.curve for chart in result(**{"a/checkpoint-5": 1, "b/checkpoint-9": 2})] == [False]
+
+
+def russian(subject, verb, gender):
+    return (
+        f"# text = {subject} {verb}.\n1\t{subject}\t{subject}\tNOUN\t_\tGender={gender}|Number=Sing\t2\tnsubj\t_\t_\n"
+        f"2\t{verb}\tстоять\tVERB\t_\tGender={gender}|Mood=Ind|Number=Sing|Tense=Past|VerbForm=Fin\t0\troot\t_\tSpaceAfter=No\n"
+        "3\t.\t.\tPUNCT\t_\t_\t2\tpunct\t_\t_\n\n"
+    )
+
+
+def test_a_verb_is_put_in_another_gender_or_person(tmp_path):
+    source = write(tmp_path / "trees.conllu", russian("Дом", "стоял", "Masc") + russian("Лампа", "стояла", "Fem"))
+    assert made(tmp_path, "agreement", source, language="ru", feature="Gender") == {
+        ("Дом стоял.", "Дом стояла."),
+        ("Лампа стояла.", "Лампа стоял."),
+    }
+    assert ("She is here.", "She am here.") in made(tmp_path, "agreement", ["She is here."], feature="Person")
+
+
+def test_a_recipe_makes_pairs(tmp_path):
+    step = f'name = "few"\ntask = "agreement"\nsources = ["{SUBJECTS.name}"]\npairs = true'
+    recipe = write(tmp_path / "r.toml", f'check_encoder = "random"\n[[datasets]]\n{step}\n')
+    recast.run(recipe, tmp_path / "out", data=FIXTURES)
+    assert len(pairs_in(tmp_path / "out/datasets/few")) > 150

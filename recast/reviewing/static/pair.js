@@ -18,6 +18,7 @@ function question({ nli }) {
 function hideEditing() {
   const unused = [filters.label.parentElement, filters.rule.parentElement, byId("bulk-relabel"), byId("bulk-label")];
   unused.push(byId("editing"), byId("choice"), byId("attributes"), byId("list"), document.querySelector("details"));
+  unused.push(byId("accuracy"));
   for (const control of unused) control.hidden = true;
   for (const queue of ["useful", "doubtful"]) filters.queue.querySelector(`[value=${queue}]`).hidden = true;
 }
