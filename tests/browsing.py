@@ -76,12 +76,14 @@ class Reviewer:
         return self
 
     def press(self, keys):
+        self.settled()  # A record that has only just appeared takes no key.
         for key in keys.split():
             self.page.keyboard.press(key)
             said = self.settled()
         return said
 
     def click(self, selector, **options):
+        self.settled()
         self.page.locator(selector).first.click(**options)
         return self.settled()
 
