@@ -93,7 +93,7 @@ def test_a_study_tells_its_accuracy_on_labels_that_people_changed_removed_and_ad
         and people.lookups["words"].low < everything.lookups["words"].value < people.lookups["words"].high
     )
     assert lead.low <= everything.differences[0].second_minus_first.value <= lead.high
-    assert len(people_table(study.result).rows) == 6
+    assert len(people_table(study.result).rows) == 7  # two probes, four lookups and a difference
 
 
 @pytest.mark.parametrize(("low", "outcome"), [(-7, "does not measurably beat"), (2, "beats")])
