@@ -60,6 +60,14 @@ def imported(tmp_path, schema, *rows):
     return recast.import_dataset(source, tmp_path / "data", schema=schema, split="none", force=True).path
 
 
+# Playwright's own waiting would look again only after half a second.
+UNTIL_IDLE = """() => new Promise((resolve, reject) => {
+  const look = () => (document.body.ariaBusy === "false" ? resolve() : setTimeout(look, 10));
+  setTimeout(() => reject(new Error("the page stayed busy")), 60_000);
+  look();
+})"""
+
+
 class Reviewer:
     """Each action returns what the page says once the server has answered."""
 
@@ -67,7 +75,7 @@ class Reviewer:
         self.page, self.address = page, address
 
     def settled(self):
-        self.page.wait_for_selector("body[aria-busy=false]")
+        self.page.evaluate(UNTIL_IDLE)
         return self.page.inner_text("#status")
 
     def open(self, query=""):

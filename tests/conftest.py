@@ -75,18 +75,22 @@ def wordnet(corpora):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def window():
+    """One for all tests, since a new tab costs half as much as a new window."""
     from playwright.sync_api import sync_playwright
 
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
         pytest.skip("no Chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        flags = ["--disable-background-networking", "--disable-gpu"]
+        window = playwright.chromium.launch(executable_path=chromium, args=flags).new_context()
+        window.new_page()  # The window would close with its last tab.
+        yield window
 
 
 @pytest.fixture
-def page(browser):
-    opened, errors = browser.new_page(), []
+def page(window):
+    opened, errors = window.new_page(), []
     opened.on("pageerror", lambda error: errors.append(error))
     yield opened
     opened.close()

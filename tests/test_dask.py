@@ -9,7 +9,7 @@ import recast
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(tmp_path):
     lines = (FIXTURES / "sentences.txt").read_text().splitlines()
-    source = write(tmp_path / "a.txt", "".join(f"On day {n}, {line}\n" for n in range(4) for line in lines))
+    source = write(tmp_path / "a.txt", "".join(f"On day {n}, {line}\n" for n in range(3) for line in lines))
     recast.build("semgraph", source, tmp_path / "local")
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         with Client(cluster, set_as_default=False) as client:

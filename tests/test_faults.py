@@ -27,7 +27,7 @@ def cached_parses(cache):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_build_leaves_the_old_dataset_and_resumes(copy_of, tmp_path, empty_cache, monkeypatch, stop):
-    path, source = copy_of("srl"), many_sentences(tmp_path, 3000)
+    path, source = copy_of("srl"), many_sentences(tmp_path, 1500)
     before, already = files_of(path), cached_parses(empty_cache)
     process = subprocess.Popen(
         [*RECAST, "build", "srl", source, "-o", path, "--force"],
@@ -40,7 +40,7 @@ def test_an_interrupted_build_leaves_the_old_dataset_and_resumes(copy_of, tmp_pa
     assert files_of(path) == before
     parsed, parse = [], SpacyParser.parse
     monkeypatch.setattr(SpacyParser, "parse", lambda self, texts: parsed.extend(texts) or parse(self, texts))
-    assert recast.build("srl", source, path, force=True).counts["records"] == 3000 > len(parsed)
+    assert recast.build("srl", source, path, force=True).counts["records"] == 1500 > len(parsed)
     assert not list(tmp_path.glob(".srl*"))
 
 

@@ -22,7 +22,7 @@ def test_an_installed_copy_works_outside_the_checkout(tmp_path, source):
     elif not (ROOT / ".git").exists():
         pytest.skip("not a git checkout")
     package = next(tmp_path.glob("*.whl"), f"git+{ROOT.resolve().as_uri()}")
-    subprocess.run([*pip, "install", "--no-deps", "--target", tmp_path / "site", package], check=True)
+    subprocess.run([*pip, "install", "--no-deps", "--no-compile", "--target", tmp_path / "site", package], check=True)
     program = f"""import recast
 assert recast.__file__.startswith({str(tmp_path)!r})
 built = recast.build("monotonicity", {str(FIXTURES / "quantifiers.tsv")!r}, "data")

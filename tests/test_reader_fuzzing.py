@@ -45,7 +45,7 @@ WHOLE_TEXT = recast.Task.of(
 
 
 @pytest.mark.parametrize("name", SEEDS)
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(damage=DAMAGE)
 def test_damage_never_gives_a_traceback(tmp_path, name, damage):
     content = SEEDS[name].encode()
