@@ -17,6 +17,7 @@ from recast.core.identity import Stage
 from recast.core.user_code import local_imports
 from recast.parsing.parser import load_parser
 from recast.storage.cache import remembered
+from recast.storage.first_seen import FirstSeen
 
 IDENTITIES = """
 import recast
@@ -136,3 +137,10 @@ def test_a_rebuild_annotates_only_where_the_rows_or_the_options_changed(task, so
     assert build(seed=78) and annotated
     write(source, "".join(source.read_text().splitlines(keepends=True)[:-1]))
     assert build() != first and annotated
+
+
+def test_keys_past_those_in_memory_are_remembered_too(monkeypatch):
+    monkeypatch.setattr("recast.storage.first_seen.KEYS_IN_MEMORY", 2)
+    seen = FirstSeen()
+    assert [seen.add(key, number) for number, key in enumerate("abcdbd")] == [None, None, None, None, 1, 3]
+    assert [seen.get(key) for key in "ace"] == [0, 2, None]

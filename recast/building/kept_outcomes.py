@@ -1,6 +1,7 @@
 """The outcomes of a built-in task's chunks, kept in the cache, so that a rebuild only has to select and write."""
 
 import json
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
@@ -22,8 +23,11 @@ Annotate = Callable[[Iterable[Chunk]], Iterable[list[Outcome]]]
 @cache
 def _installation() -> str:
     """A stamp of recast's own files. Whoever edits a built-in task must see the change at the next build."""
-    files = (file for file in Path(__file__).parents[1].rglob("*.*") if file.suffix != ".pyc")
-    return identity_of(sorted((str(file), file.stat().st_mtime_ns) for file in files))
+    stamps = {}
+    for folder, subfolders, names in os.walk(Path(__file__).parents[1]):
+        subfolders[:] = set(subfolders) - {"__pycache__"}
+        stamps[folder] = {name: os.stat(os.path.join(folder, name)).st_mtime_ns for name in names}
+    return identity_of(stamps)
 
 
 def _to_row(outcome: Outcome) -> list[Json]:

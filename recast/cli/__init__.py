@@ -1,5 +1,6 @@
 """The `recast` command: options in, one API call, a result printed."""
 
+import atexit
 import gc
 import io
 import logging
@@ -46,6 +47,9 @@ class _Commands(click.Group):
                 formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Records are many small objects without cycles; by default the collector keeps scanning spaCy's and torch's.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)  # Nor need it scan them all once more as the process ends.
         handler = Warnings()
         logging.getLogger("recast").addHandler(handler)
         try:
@@ -76,7 +80,5 @@ def main() -> None:
 
     Exit 0: done. Exit 1: the data failed a validation or a check. Exit 2: a bad call or an unreadable input.
     """
-    # Records are many small objects without cycles; by default the collector keeps scanning spaCy's and torch's.
-    gc.set_threshold(20_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe has no arrows.
         sys.stdout.reconfigure(errors="backslashreplace")
